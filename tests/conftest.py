@@ -1,0 +1,70 @@
+"""Fixtures that every test folder shares."""
+
+import functools
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tickbridge.install import install
+
+ROOT = Path(__file__).resolve().parent.parent
+
+settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
+settings.load_profile("repeatable")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_channels():
+    """Keeps the tests away from the user's own hubs and games."""
+    # Not under pytest's own folder, whose long name may not fit in a Unix socket's address.
+    with (
+        tempfile.TemporaryDirectory(prefix="tb-", ignore_cleanup_errors=True) as folder,
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setenv("TICKBRIDGE_DIR", folder)
+        patch.delenv("TICKBRIDGE_CHANNEL", raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def godot():
+    """The path of Godot 4. Without one the test is skipped, or fails in CI."""
+    found = shutil.which(os.environ.get("GODOT") or "godot")
+    if found is None:
+        give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+        give_up("Godot 4 was not found: set GODOT, or run scripts/test")
+    return Path(found)
+
+
+@pytest.fixture(scope="session")
+def godot_project(godot, tmp_path_factory):
+    """`godot_project(folder)` is the session's copy of that project, with the addon installed.
+
+    A relative folder counts from the repository's root.
+    """
+
+    @functools.cache
+    def copy(source):
+        project = tmp_path_factory.mktemp("godot") / source.name
+        shutil.copytree(source, project, ignore=shutil.ignore_patterns(".godot"))
+        install(project)
+        return project
+
+    return lambda folder: copy((ROOT / folder).resolve())
+
+
+@pytest.fixture(scope="session")
+def shared_model():
+    """`shared_model("ml-agents/NAME.onnx")` is someone else's model, kept beside the repository."""
+
+    def find(relative):
+        path = ROOT.parent / "shared" / "models" / relative
+        if not path.is_file():
+            pytest.skip(f"the model {relative} is not in ../shared/models")
+        return path
+
+    return find
