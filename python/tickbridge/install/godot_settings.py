@@ -13,7 +13,7 @@ from tickbridge.errors import InputError
 _STRING = r'"(?:[^"\\]|\\.)*+"'
 _BLANK = re.compile(r"(?:[\s\ufeff]|;[^\n]*+)*+")
 _SECTION = re.compile(r"\[([^\]\n]*)\]")
-_KEY = re.compile(rf'({_STRING}|[^=\n"]++)[ \t]*=\s*')
+_KEY = re.compile(rf'({_STRING}|[^=\n"]++)[ \t]*=[ \t]*')
 _TOKEN = re.compile(rf'{_STRING}|;[^\n]*|[^\s";()\[\]{{}},]+|[^"]', re.DOTALL)
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
 _LIST = re.compile(r"(PackedStringArray\s*\(|\[).*[)\]]", re.DOTALL)
@@ -40,6 +40,8 @@ class GodotSettings:
         self._newline = "\r\n" if "\r\n" in self._text else "\n"
         if "\0" in self._text:
             raise InputError(f"{path} is not UTF-8 text, which Godot needs. Save it as UTF-8.")
+        if "\r" in self._text and "\n" not in self._text:
+            raise self._unreadable(0, "lines end in CR alone, and Godot needs LF or CRLF")
 
     def to_bytes(self) -> bytes:
         return self._text.encode(*_CODEC)
@@ -93,7 +95,7 @@ class GodotSettings:
                 end = self._value_tokens(key.end())[-1].end()
                 entry = _Entry(section, key[1].strip().strip('"'), key.end(), end)
             else:
-                raise self._unreadable(blank.end(), "expected [section] or key=value")
+                raise self._unreadable(blank.end(), "expected [section], key=value or ; comment")
             yield entry
             position = entry.end
 
