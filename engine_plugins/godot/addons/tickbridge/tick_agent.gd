@@ -1,0 +1,152 @@
+class_name TickAgent
+extends Node
+## One thing in the game that observes and acts.
+##
+## Set the exports and override [method _begin_episode], [method _observe] and [method _act].
+## Further sensors are the [TickSensor] nodes below it. The behavior, the sensors and the actions
+## are read once, in the first tick after the node has entered the tree.
+
+# Private names here are prefixed, because a script cannot declare a member that its base has.
+const _TICKBRIDGE_CHECKS := preload("agent_checks.gd")
+
+## The name of this kind of agent. All agents of a behavior have the same sensors and actions.
+@export var behavior: String = "agent"
+## How many values [method _observe] writes. With 0 there is no sensor named "vector".
+@export_range(0, 256, 1, "or_greater") var vector_size: int = 0
+## How many of its latest frames the vector holds, oldest first.
+@export_range(1, 16, 1, "or_greater") var vector_stack: int = 1
+## How many continuous actions [method _act] gets.
+@export_range(0, 32, 1, "or_greater") var continuous_actions: int = 0
+## The number of choices of each discrete action.
+@export var discrete_branches: PackedInt32Array = PackedInt32Array()
+## The decisions after which an episode is truncated. With 0 there is no limit.
+@export_range(0, 10000, 1, "or_greater") var max_steps: int = 0:
+	set(value):
+		max_steps = maxi(value, 0)
+		_tickbridge_schedule()
+## The ticks from one decision to the next. With 0 it decides only after [method request_decision].
+@export_range(0, 60, 1, "or_greater") var decision_period: int = 1:
+	set(value):
+		decision_period = maxi(value, 0)
+		_tickbridge_schedule()
+## The tick within the period on which it decides, to spread agents over ticks.
+@export_range(0, 59, 1, "or_greater") var decision_offset: int = 0:
+	set(value):
+		decision_offset = maxi(value, 0)
+		_tickbridge_schedule()
+
+var _tickbridge_link := TickAgentLink.new()
+
+
+# Godot calls this in every script of the chain, so no subclass can forget `super`.
+func _notification(what: int) -> void:
+	match what:
+		NOTIFICATION_ENTER_TREE:
+			if not Engine.is_editor_hint():
+				_tickbridge_link.enter(self)
+				_tickbridge_link.set_paused(not can_process())
+		NOTIFICATION_EXIT_TREE:
+			_tickbridge_link.exit()
+		NOTIFICATION_PAUSED, NOTIFICATION_UNPAUSED:
+			_tickbridge_link.set_paused(what == NOTIFICATION_PAUSED)
+
+
+func _get_configuration_warnings() -> PackedStringArray:
+	return _TICKBRIDGE_CHECKS.find_warnings(self)
+
+
+## Adds to what the agent has earned since its last decision.
+func add_reward(reward: float) -> void:
+	_tickbridge_link.add_reward(reward)
+
+
+## Marks the episode as won or lost. It ends after this tick's scripts.
+func end_episode() -> void:
+	_tickbridge_link.end_episode()
+
+
+## Marks the episode as cut short, as by a time limit. It ends after this tick's scripts.
+func truncate_episode() -> void:
+	_tickbridge_link.truncate_episode()
+
+
+## Makes the agent decide in the next exchange, whatever its period.
+func request_decision() -> void:
+	_tickbridge_link.request_decision()
+
+
+## Rules out one choice for this decision. Call it from [method _mask_actions].
+func forbid_action(branch: int, choice: int) -> void:
+	if not _tickbridge_link.forbid_action(branch, choice):
+		var text := "%s: forbid_action(%d, %d) failed." % [get_path(), branch, choice]
+		text += " Call it from _mask_actions(), within the branches %s." % str(discrete_branches)
+		_tickbridge_link.report_error(text)
+
+
+## Resets the agent and its part of the world. A physics step follows before it observes again.
+func _begin_episode() -> void:
+	pass
+
+
+## Writes [member vector_size] values. The writer is valid only during this call.
+func _observe(_writer: ObservationWriter) -> void:
+	pass
+
+
+## Applies one decision, before the tick's other scripts. The arrays may be kept.
+func _act(_continuous: PackedFloat32Array, _discrete: PackedInt32Array) -> void:
+	pass
+
+
+## Calls [method forbid_action] for each choice that is not allowed now.
+func _mask_actions() -> void:
+	pass
+
+
+## Decides when no hub does, by setting elements of the arrays. They start as zeros, and go on to
+## [method _act].
+func _heuristic(_continuous: PackedFloat32Array, _discrete: PackedInt32Array) -> void:
+	pass
+
+
+func _tickbridge_schedule() -> void:
+	_tickbridge_link.set_schedule(decision_period, decision_offset, max_steps)
+
+
+# The link calls this between tasks, once the node is in the tree.
+func _tickbridge_join() -> void:
+	var path := str(get_path())
+	var sensors := _TICKBRIDGE_CHECKS.find_sensors(self)
+	var errors := _TICKBRIDGE_CHECKS.find_errors(self, sensors)
+	if not errors.is_empty():
+		_tickbridge_link.report_error("%s: %s" % [path, " ".join(errors)])
+		return
+	if vector_size > 0:
+		var shape := PackedInt32Array([mini(vector_size, 0x7FFFFFFF)])
+		_tickbridge_link.add_sensor(
+			null, "vector", shape, vector_stack, TickSensor.Kind.VECTOR, TickSensor.Dtype.FLOAT32
+		)
+	for sensor: Node in sensors:
+		_tickbridge_add_sensor(sensor)
+	_tickbridge_name_actions()
+	_tickbridge_schedule()
+	_tickbridge_link.join(behavior, path, continuous_actions, discrete_branches)
+
+
+# For the addon's own subclasses, whose games name their actions: call
+# _tickbridge_link.add_action_name(name, discrete, size) for each, in the game's order.
+func _tickbridge_name_actions() -> void:
+	pass
+
+
+func _tickbridge_add_sensor(sensor: Node) -> void:
+	var sensor_name: String = _tickbridge_ask(sensor, &"_sensor_name", sensor.name)
+	var shape: PackedInt32Array = sensor.call(&"_sensor_shape")
+	var stack: int = sensor.get(&"stack") if &"stack" in sensor else 1
+	var kind: int = _tickbridge_ask(sensor, &"_sensor_kind", TickSensor.Kind.VECTOR)
+	var dtype: int = _tickbridge_ask(sensor, &"_sensor_dtype", TickSensor.Dtype.FLOAT32)
+	_tickbridge_link.add_sensor(sensor, sensor_name, shape, stack, kind, dtype)
+
+
+func _tickbridge_ask(sensor: Node, method: StringName, default: Variant) -> Variant:
+	return sensor.call(method) if sensor.has_method(method) else default

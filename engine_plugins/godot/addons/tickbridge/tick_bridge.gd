@@ -1,0 +1,117 @@
+extends Node
+## The TickBridge autoload: finds a hub, and opens and closes every tick.
+
+## A hub has begun to drive the agents.
+signal hub_connected
+## The hub is gone, and the agents use their heuristic.
+signal hub_disconnected
+## The hub asks for a fresh start. The global generator is already seeded, if it gave a seed, and
+## every agent begins an episode next.
+signal reset_requested
+
+enum Mode { OFFLINE, LOCKSTEP, REALTIME }
+
+const Settings := preload("settings.gd")
+const _LAST_PRIORITY := 0x7FFFFFFF
+# The launcher cannot read an exported game's tick rate, and passes this as --fixed-fps.
+const _EXPORTED_FIXED_FPS := 60
+
+var _runtime := TickRuntime.new()
+var _close_tick: Callable = _runtime.close_tick
+
+
+# Connecting here, not in _ready, puts the seed and the parameters in place before the main scene
+# is instantiated.
+func _init() -> void:
+	process_mode = Node.PROCESS_MODE_ALWAYS
+	process_physics_priority = _LAST_PRIORITY
+	var version := Engine.get_version_info()
+	var engine := "Godot %d.%d" % [version["major"], version["minor"]]
+	var channel: String = Settings.read(Settings.CHANNEL)
+	var connects: bool = OS.is_debug_build() or Settings.read(Settings.CONNECT_IN_RELEASE)
+	var budget_ms: float = Settings.read(Settings.BUDGET_MS)
+	var fallback_ms: int = Settings.read(Settings.FALLBACK_MS)
+	var budget_us := maxi(roundi(budget_ms * 1000.0), 0)
+	_runtime.start(self, engine, channel, connects, budget_us, maxi(fallback_ms, 0))
+	_apply_seed(_runtime.get_seed())
+	if _runtime.is_launched() and OS.get_environment("TICKBRIDGE_SHOW").is_empty():
+		_run_one_tick_a_frame()
+	# This signal comes before every node's _physics_process, in a paused tree too.
+	var tree := Engine.get_main_loop() as SceneTree
+	tree.physics_frame.connect(_runtime.open_tick)
+
+
+# Deferring from the last node puts the close behind the tick's other deferred calls as well.
+func _physics_process(_delta: float) -> void:
+	_close_tick.call_deferred()
+
+
+func _notification(what: int) -> void:
+	if what == NOTIFICATION_PREDELETE:
+		_runtime.stop()
+
+
+func get_mode() -> Mode:
+	return _runtime.get_mode() as Mode
+
+
+func is_hub_connected() -> bool:
+	return _runtime.get_mode() != Mode.OFFLINE
+
+
+## The hub's latest seed, for generators of the game's own; [param default] if it gave none.
+func get_seed(default: int = 0) -> int:
+	var hub_seed: Variant = _runtime.get_seed()
+	return default if hub_seed == null else hub_seed
+
+
+## The value that the hub has set under this name, or [param default].
+func get_parameter(parameter: String, default: float = 0.0) -> float:
+	return _runtime.get_parameter(parameter, default)
+
+
+## Adds a sample to a stat. The hub gets its count, sum, least, greatest and last sample.
+func report_stat(stat: String, value: float) -> void:
+	_runtime.report_stat(stat, value)
+
+
+## Warns in Godot's log and the hub's.
+func report_warning(text: String) -> void:
+	_runtime.report_warning(text)
+
+
+## Reports an error in Godot's log and to the hub. It ends a lockstep run.
+func report_error(text: String) -> void:
+	_runtime.report_error(text)
+
+
+# With --fixed-fps Godot never sleeps, whatever the limits on its frame rate. Where that rate is
+# not the game's, the time scale keeps each tick's delta what it was.
+func _run_one_tick_a_frame() -> void:
+	var tick_rate := Engine.physics_ticks_per_second
+	if OS.has_feature("template") and tick_rate != _EXPORTED_FIXED_FPS:
+		Engine.physics_ticks_per_second = _EXPORTED_FIXED_FPS
+		Engine.time_scale *= float(_EXPORTED_FIXED_FPS) / tick_rate
+
+
+func _apply_seed(hub_seed: Variant) -> void:
+	if hub_seed != null:
+		var value: int = hub_seed
+		seed(value)
+
+
+# The runtime calls the three methods below.
+func _on_mode_changed(mode: int) -> void:
+	if mode == Mode.OFFLINE:
+		hub_disconnected.emit()
+	else:
+		hub_connected.emit()
+
+
+func _on_reset(hub_seed: Variant) -> void:
+	_apply_seed(hub_seed)
+	reset_requested.emit()
+
+
+func _on_quit(exit_code: int) -> void:
+	get_tree().quit(exit_code)

@@ -1,0 +1,40 @@
+class_name TickSensor
+extends Node
+## One named observation of the [TickAgent] above it.
+##
+## Override [method _sensor_shape] and [method _sensor_write]. Any node whose script has those two
+## methods is a sensor, so one that needs a transform can extend [Node2D] or [Node3D] instead.
+## A sensor may also define:
+## [br]- [code]_sensor_begin_episode() -> void[/code], called after its agent's
+## [method TickAgent._begin_episode].
+## [br]- [code]_sensor_prepare(sensors: Array) -> void[/code], for work that is done for many agents
+## at once. Before a behavior's agents observe, it is called on the first of their sensors of this
+## name, with all of them.
+## [br]- [code]_sensor_name() -> String[/code], in place of the node's name.
+
+## What the values mean, so that a learner can choose a network.
+enum Kind { VECTOR, RAYS, GRID, BUFFER, IMAGE }
+## How the values travel. A byte stands for its value / 255.
+enum Dtype { FLOAT32, UINT8 }
+
+## How many frames the observation holds, oldest first on the last axis.
+@export_range(1, 16, 1, "or_greater") var stack: int = 1
+
+
+## The shape of one frame: [code][n][/code], [code][rows, n][/code] or [code][h, w, c][/code].
+## It is asked for once, before the agent's first episode.
+func _sensor_shape() -> PackedInt32Array:
+	return PackedInt32Array()
+
+
+## Writes one frame. The writer is valid only during this call.
+func _sensor_write(_writer: ObservationWriter) -> void:
+	pass
+
+
+func _sensor_kind() -> Kind:
+	return Kind.VECTOR
+
+
+func _sensor_dtype() -> Dtype:
+	return Dtype.FLOAT32
