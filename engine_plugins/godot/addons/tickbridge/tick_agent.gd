@@ -18,7 +18,7 @@ const _TICKBRIDGE_CHECKS := preload("agent_checks.gd")
 ## How many continuous actions [method _act] gets.
 @export_range(0, 32, 1, "or_greater") var continuous_actions: int = 0
 ## The number of choices of each discrete action.
-@export var discrete_branches: PackedInt32Array = PackedInt32Array()
+@export var discrete_branches: PackedInt32Array = []
 ## The decisions after which an episode is truncated. With 0 there is no limit.
 @export_range(0, 10000, 1, "or_greater") var max_steps: int = 0:
 	set(value):
