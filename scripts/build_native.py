@@ -20,14 +20,12 @@ CORE_DIR = ROOT / "bridge" / "src"
 # Without contraction, every platform rounds alike.
 COMPILE_FLAGS = ("-std=c11", "-O2", "-mcpu=baseline", "-ffp-contract=off", "-fvisibility=hidden")
 WARNING_FLAGS = ("-Wall", "-Wextra", "-Wshadow", "-Wstrict-prototypes")
+UCRT_PARTS = ("convert", "environment", "heap", "math", "private", "runtime", "stdio", "string")
 WINDOWS_IMPORTS = (
     "kernel32",
     "advapi32",
     "ws2_32",
-    *(
-        f"api-ms-win-crt-{part}-l1-1-0"
-        for part in ("convert", "environment", "heap", "math", "private", "stdio", "string")
-    ),
+    *(f"api-ms-win-crt-{part}-l1-1-0" for part in UCRT_PARTS),
 )
 
 
@@ -65,7 +63,7 @@ PLATFORMS = {
         "x86_64-windows-gnu",
         "{}.dll",
         "win_amd64",
-        compile_flags=("-DTB_NO_CRT", "-fno-stack-protector", "-mno-stack-arg-probe"),
+        compile_flags=("-DTB_NO_CRT", "-fno-stack-protector"),
     ),
     "macos-x86_64": Platform("x86_64-macos.11.0", "lib{}.dylib", "macosx_11_0_x86_64"),
     "macos-arm64": Platform("aarch64-macos.11.0", "lib{}.dylib", "macosx_11_0_arm64"),
@@ -132,12 +130,15 @@ def _link(objects: list[Path], target: Platform, output: Path) -> None:
     inputs: list[str | Path] = ["-target", target.target, *objects, *target.link_flags]
     if output.suffix == ".dll":
         # `zig cc` would first spend minutes on MinGW's C runtime. With TB_NO_CRT the core brings
-        # its own entry point, and the rest comes from the runtime that Windows ships.
-        options = ["-O", "ReleaseFast", "-fstrip", "-fno-compiler-rt", "-fentry=_DllMainCRTStartup"]
+        # its own entry point, and the rest comes from the runtime that Windows ships, but for the
+        # stack probe, which is in Zig's compiler-rt.
+        options = ["-O", "ReleaseFast", "-fstrip", "-fcompiler-rt", "-fentry=_DllMainCRTStartup"]
         imports = [f"-l{name}" for name in WINDOWS_IMPORTS]
         _zig("build-lib", "-dynamic", *options, *inputs, *imports, f"-femit-bin={output}")
     else:
-        _zig("cc", "-shared", "-O2", *inputs, "-o", output)
+        # Otherwise the library would go by the name of the scratch folder's file.
+        own_name = "-install_name,@rpath/" if output.suffix == ".dylib" else "-soname,"
+        _zig("cc", "-shared", "-O2", f"-Wl,{own_name}{output.name}", *inputs, "-o", output)
 
 
 def _zig(*arguments: str | Path) -> None:
