@@ -1,0 +1,187 @@
+"""Runs an ONNX model for one behavior."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tickbridge.batch import Actions, Batch
+from tickbridge.errors import BridgeError, InputError
+from tickbridge.policy import rewriting, roles
+from tickbridge.policy.base import no_actions, random_generator
+from tickbridge.policy.decoding import Decoder, make_decoder
+from tickbridge.policy.memory import Memory
+from tickbridge.policy.model import Model
+from tickbridge.policy.options import PolicyOptions
+from tickbridge.policy.plan import make_plan
+from tickbridge.policy.sessions import Session, open_session
+from tickbridge.specs import BehaviorSpec
+
+# A binding keeps its observations alive, and with them a segment that the hub may have outgrown.
+MAX_BINDINGS = 256
+_MAX_BOUND_BYTES = 256 << 20
+
+_Step = Callable[[Batch], object]
+
+
+@dataclass(slots=True)
+class _Binding:
+    """The model, bound to the arrays of one `Batch.obs`.
+
+    Attributes:
+        held: Whatever ONNX Runtime has the address of, and `obs`, so that its id stays its own.
+        steps: What fills the inputs that cannot be read where they lie.
+    """
+
+    rows: int
+    held: object
+    nbytes: int
+    steps: list[_Step]
+    run: Callable[[], None]
+    decode: Decoder
+
+
+class ModelPolicy:
+    """One inference call a batch. All the matching is done beforehand, once for each binding."""
+
+    def __init__(self, model: Model, spec: BehaviorSpec, options: PolicyOptions) -> None:
+        self._path = model.path
+        self._spec = spec
+        self._plan = plan = make_plan(model, spec, options)
+        self._random = None if options.deterministic else random_generator(options.seed, spec)
+        self._session = self._open_session(model, options)
+        needed = {value.name for value in self._session.get_inputs()}
+        self._inputs = {n: layout for n, layout in plan.batching.inputs.items() if n in needed}
+        self._previous_actions = [
+            name for name, layout in self._inputs.items() if layout.role == roles.PREVIOUS_ACTION
+        ]
+        self._remembered = [
+            name for name in self._inputs if name in plan.memories or name in self._previous_actions
+        ]
+        self.memory = Memory({name: self._inputs[name] for name in self._remembered})
+        self._bindings: dict[int, _Binding] = {}
+        self._bound_bytes = 0
+        # By side and tensor. Every binding uses the first rows of the same arrays.
+        self._buffers: dict[tuple[str, str], NDArray[Any]] = {}
+
+    def act(self, batch: Batch) -> Actions:
+        binding = self._bindings.get(id(batch.obs))
+        if binding is None or binding.rows != len(batch.agent_id):
+            if not len(batch.agent_id):
+                return no_actions(self._spec)
+            binding = self._bind(batch)
+        for step in binding.steps:
+            step(batch)
+        try:
+            binding.run()
+        except Exception as error:
+            raise InputError(
+                f"{self._path} failed on a batch of {binding.rows} '{self._spec.name}' agents: "
+                f"{str(error).strip()}"
+            ) from error
+        return binding.decode(batch)
+
+    def _open_session(self, model: Model, options: PolicyOptions) -> Session:
+        proto = rewriting.keep_outputs(model.proto, self._plan.outputs)
+        if self._random is None:
+            rewriting.remove_randomness(proto)
+        else:
+            rewriting.seed_random_nodes(proto, self._random)
+        try:
+            return open_session(proto, options)
+        except BridgeError:
+            raise
+        except Exception as error:
+            raise InputError(
+                f"ONNX Runtime cannot load {model.path}: {str(error).strip()}"
+            ) from error
+
+    def _bind(self, batch: Batch) -> _Binding:
+        self._check(batch)
+        plan, rows = self._plan, len(batch)
+        steps: list[_Step] = []
+        inputs = {name: self._input(name, batch, steps) for name in self._inputs}
+        outputs = {}
+        for name in plan.outputs:
+            measured = plan.batching.outputs[name]
+            outputs[name] = self._buffer(("out", name), rows, (measured.width,), measured.dtype)
+        decode = make_decoder(plan.parts, outputs, self._spec, self._random)
+        if self._remembered:
+            targets = {name: inputs[name].reshape(rows, -1) for name in self._remembered}
+            steps.append(partial(self.memory.recall, targets))
+            states = {name: outputs[out] for name, out in plan.memories.items() if name in inputs}
+            decode = partial(self._decode_and_remember, decode, states)
+        binding = _Binding(
+            rows,
+            (batch.obs, inputs, outputs),
+            sum(array.nbytes for array in batch.obs.values()),
+            steps,
+            plan.batching.bind(self._session, rows, inputs, outputs),
+            decode,
+        )
+        self._keep(id(batch.obs), binding)
+        return binding
+
+    def _check(self, batch: Batch) -> None:
+        """ONNX Runtime is given bare addresses, so a wrong shape would read past an array."""
+        for sensor in self._spec.sensors:
+            array = batch.obs.get(sensor.name)
+            if array is None or array.shape != (len(batch), *sensor.shape):
+                found = "is missing" if array is None else f"has shape {list(array.shape)}"
+                raise InputError(
+                    f"This policy was loaded for '{self._spec.name}' with the sensor {sensor}, "
+                    f"which {found} in this batch of {len(batch)}. Load a policy for each behavior."
+                )
+
+    def _input(self, name: str, batch: Batch, steps: list[_Step]) -> NDArray[Any]:
+        """Returns the array that an input is bound to, and adds the steps that fill it."""
+        layout, feed = self._inputs[name], self._plan.feeds.get(name)
+        dtype = layout.tensor.dtype
+        if feed and (view := feed.view(batch.obs, dtype)) is not None:
+            return view
+        array = self._buffer(("in", name), len(batch), layout.shape, dtype)
+        role, random = layout.role, self._random
+        if feed:
+            steps += [partial(_call, copy) for copy in feed.copiers(batch.obs, array)]
+        elif role == roles.MASK:
+            columns = array.reshape(len(batch), -1)
+            steps.append(lambda batch: np.copyto(columns, batch.action_mask))
+        elif role == roles.NOISE and random is not None:
+            steps.append(lambda batch: np.copyto(array, random.standard_normal(array.shape)))
+        else:
+            array.fill(layout.fill)
+        return array
+
+    def _buffer(
+        self, key: tuple[str, str], rows: int, shape: tuple[int, ...], dtype: np.dtype[Any]
+    ) -> NDArray[Any]:
+        buffer = self._buffers.get(key)
+        if buffer is None or len(buffer) < rows:
+            capacity = rows if buffer is None else max(rows, 2 * len(buffer))
+            buffer = self._buffers[key] = np.zeros((capacity, *shape), dtype)
+        return buffer[:rows]
+
+    def _keep(self, key: int, binding: _Binding) -> None:
+        bindings = self._bindings
+        if key in bindings:
+            self._bound_bytes -= bindings.pop(key).nbytes
+        self._bound_bytes += binding.nbytes
+        while bindings and (len(bindings) >= MAX_BINDINGS or self._bound_bytes > _MAX_BOUND_BYTES):
+            self._bound_bytes -= bindings.pop(next(iter(bindings))).nbytes
+        bindings[key] = binding
+
+    def _decode_and_remember(
+        self, decode: Decoder, states: dict[str, Any], batch: Batch
+    ) -> Actions:
+        actions = decode(batch)
+        for name in self._previous_actions:
+            states[name] = actions.discrete
+        self.memory.store(states, batch)
+        return actions
+
+
+def _call(function: Callable[[], object], batch: Batch) -> None:
+    function()
