@@ -1,0 +1,5 @@
+"""One module a command, found by `main`.
+
+Each has `add_parser(subparsers)`, which sets the default `run(args) -> int`. All of them are
+imported at every start, so each imports what is slow only inside `run`.
+"""

@@ -1,0 +1,207 @@
+"""`tickbridge serve`: plays games with policies."""
+
+import argparse
+import sys
+from contextlib import nullcontext, redirect_stdout
+from typing import TYPE_CHECKING
+
+from tickbridge.cli import arguments
+from tickbridge.cli.main import INTERRUPTED
+from tickbridge.cli.terminal import progress, say
+from tickbridge.errors import EngineLostError, InputError
+
+if TYPE_CHECKING:
+    from tickbridge.hub import Hub
+    from tickbridge.serving import Server
+
+_HEADLESS_TIMEOUT = 60.0
+_WINDOW_HANG_TIMEOUT = 24 * 3600.0  # A person may drag the window, or sit at a breakpoint.
+
+
+def add_parser(subparsers: arguments.Subparsers) -> None:
+    parser = subparsers.add_parser(
+        "serve",
+        help="play a game with a policy",
+        description="Play a game with a policy. With --launch it starts the game. Without, it "
+        "waits for games, such as one started with Play in the editor, until Ctrl-C.",
+    )
+    add_flags(parser)
+    parser.set_defaults(run=run)
+
+
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    """Adds every flag that `run` reads."""
+    _add_policy_flags(parser.add_argument_group("policy"))
+    _add_game_flags(parser.add_argument_group("game"))
+    group = parser.add_argument_group("run")
+    limit = group.add_mutually_exclusive_group()
+    limit.add_argument(
+        "--episodes",
+        type=arguments.count,
+        metavar="N",
+        help="stop when each behavior's first N episodes to start have ended",
+    )
+    limit.add_argument(
+        "--steps", type=arguments.count, metavar="N", help="stop after N agent steps"
+    )
+    group.add_argument(
+        "--seed",
+        type=arguments.seed,
+        metavar="N",
+        help="seeds the game and the policy (default: 0 with --launch, otherwise unseeded)",
+    )
+    group.add_argument(
+        "--timeout",
+        type=arguments.seconds,
+        metavar="SECONDS",
+        help="give up on a game that does not start, hangs or asks for no decision for this long "
+        f"(default: {_HEADLESS_TIMEOUT:g} for a launched game without a window, otherwise never)",
+    )
+    group.add_argument("--json", action="store_true", help="print only a JSON summary on stdout")
+
+
+def _add_policy_flags(group: "argparse._ArgumentGroup") -> None:
+    group.add_argument(
+        "--policy",
+        action="append",
+        required=True,
+        metavar="[BEHAVIOR=]SOURCE",
+        help="an .onnx file, random, heuristic, FILE.py[:NAME] or MODULE:NAME; repeat it to give "
+        "behaviors their own",
+    )
+    group.add_argument(
+        "--deterministic", action="store_true", help="take the most likely action, do not sample"
+    )
+    group.add_argument(
+        "--map",
+        action="append",
+        default=[],
+        metavar="[BEHAVIOR=]TENSOR=ROLE",
+        help="say what a model's input or output is for, such as x=rays+vector or y=@logits",
+    )
+    group.add_argument("--watch", action="store_true", help="reload a model when its file changes")
+    arguments.add_runtime_flags(group)
+
+
+def _add_game_flags(group: "argparse._ArgumentGroup") -> None:
+    where = group.add_mutually_exclusive_group()
+    where.add_argument(
+        "--launch", metavar="GAME", help="a Godot project folder, an exported game or sim:NAME"
+    )
+    where.add_argument(
+        "--channel",
+        metavar="NAME",
+        help="the name under which games find this hub (default: default)",
+    )
+    group.add_argument(
+        "--instances", type=arguments.count, metavar="N", help="launch N copies of the game"
+    )
+    group.add_argument("--show", action="store_true", help="launch with a window, at normal speed")
+    group.add_argument(
+        "--parameter",
+        type=arguments.parameter,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="set a number that the game reads; may be repeated",
+    )
+    group.add_argument(
+        "--mode",
+        choices=("lockstep", "realtime"),
+        help="whether the game waits for every answer (default: lockstep with --launch, "
+        "otherwise realtime)",
+    )
+    group.add_argument(
+        "--wait", choices=("auto", "zmq"), default="auto", help="zmq always sleeps and never spins"
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    from tickbridge.cli import summary
+
+    _settle_defaults(args)
+    # What a Python policy prints must not end up in the JSON.
+    with redirect_stdout(sys.stderr) if args.json else nullcontext():
+        server, interrupted = _play(args)
+    if args.json:
+        print(summary.summary_json(server))
+    else:
+        print(summary.summary_text(server, server.hub.stats))
+        if args.mode == "realtime" and server.engines:
+            print(f"\n{summary.realtime_text(server)}")
+    cut_short = bool(args.episodes or args.steps) and not server.finished
+    if cut_short and not interrupted and not server.lost:
+        raise EngineLostError("The game quit before the run was complete.")
+    if server.lost:
+        return EngineLostError.exit_status
+    return INTERRUPTED if cut_short else 0
+
+
+def _settle_defaults(args: argparse.Namespace) -> None:
+    if args.launch is None:
+        if args.instances or args.show:
+            flag = "--show" if args.show else "--instances"
+            raise InputError(f"{flag} is for a game that tickbridge starts. Add --launch GAME.")
+        args.mode = args.mode or "realtime"
+        return
+    args.mode = args.mode or "lockstep"
+    args.seed = args.seed or 0
+    if not args.show:
+        args.timeout = args.timeout or _HEADLESS_TIMEOUT
+
+
+def _play(args: argparse.Namespace) -> tuple["Server", bool]:
+    """Returns the server with its figures, and whether Ctrl-C stopped it."""
+    from tickbridge.cli.summary import progress_text
+    from tickbridge.policy.options import PolicyOptions
+    from tickbridge.serving import PolicyTable, Server
+
+    options = PolicyOptions(
+        deterministic=args.deterministic,
+        seed=args.seed,
+        providers=tuple(args.provider),
+        threads=args.threads,
+        watch=args.watch,
+    )
+    policies = PolicyTable(
+        arguments.policy_sources(args.policy), options, arguments.mappings(args.map)
+    )
+    with _open_hub(args) as hub:
+        server = Server(
+            hub,
+            policies,
+            episodes=args.episodes,
+            steps=args.steps,
+            expected=policies.named_behaviors,
+            timeout=args.timeout,
+            outlive_engines=args.launch is None,
+            on_progress=lambda server: progress.show(progress_text(server, args.episodes)),
+        )
+        try:
+            if args.launch is None:
+                say(
+                    f"Waiting for games on the channel '{args.channel or 'default'}'. Ctrl-C stops."
+                )
+            server.run()
+        except KeyboardInterrupt:
+            return server, True
+        finally:
+            progress.clear()
+    return server, False
+
+
+def _open_hub(args: argparse.Namespace) -> "Hub":
+    from tickbridge import launch, listen
+
+    shared = {"mode": args.mode, "wait": args.wait, "parameters": dict(args.parameter)}
+    if args.launch is None:
+        return listen(args.channel or "default", seed=args.seed, **shared)
+    return launch(
+        args.launch,
+        args.instances or 1,
+        args.seed,
+        show=args.show,
+        startup_timeout=args.timeout or _HEADLESS_TIMEOUT,
+        hang_timeout=args.timeout or _WINDOW_HANG_TIMEOUT,
+        **shared,
+    )

@@ -1,0 +1,75 @@
+"""Messages and the progress line, which share stderr. Text is never read as markup."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+
+class _ProgressLine:
+    """One line that is redrawn in place. It costs microseconds, so a live game does not notice."""
+
+    def __init__(self) -> None:
+        self._length = 0
+
+    def show(self, text: str) -> None:
+        """Replaces the line. Does nothing unless stderr is a terminal."""
+        if sys.stderr.isatty():
+            columns = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+            text = text[: columns - 1]
+            print(
+                f"\r{text:{self._length}}" if self._length else text,
+                end="",
+                file=sys.stderr,
+                flush=True,
+            )
+            self._length = len(text)
+
+    def clear(self) -> None:
+        """Removes the line."""
+        if self._length:
+            print(f"\r{'':{self._length}}\r", end="", file=sys.stderr, flush=True)
+            self._length = 0
+
+
+progress = _ProgressLine()
+
+
+def say(message: str) -> None:
+    """Writes a line for the person, apart from a command's result."""
+    progress.clear()
+    print(message, file=sys.stderr, flush=True)
+
+
+def table(rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
+    """Lines cells up: the first columns to the left, and the numbers after them to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(
+            cell.ljust(width) if index < text_columns else cell.rjust(width)
+            for index, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in rows
+    )
+
+
+class _Handler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        level = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
+        say(level + record.getMessage())
+
+
+@contextmanager
+def logging_to_stderr() -> Iterator[None]:
+    """Shows the library's notes, warnings and errors."""
+    logger, handler = logging.getLogger("tickbridge"), _Handler()
+    level = logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        progress.clear()
+        logger.removeHandler(handler)
+        logger.setLevel(level)

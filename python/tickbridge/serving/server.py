@@ -1,0 +1,194 @@
+"""The loop that answers a hub's batches."""
+
+import logging
+from collections.abc import Callable, Collection
+from math import inf
+from time import perf_counter
+from typing import TYPE_CHECKING
+
+from tickbridge.batch import Actions, Batch
+from tickbridge.errors import EngineLostError, InputError
+from tickbridge.policy.base import Policy
+from tickbridge.serving.tally import Episode, Tally
+from tickbridge.specs import BehaviorSpec
+
+if TYPE_CHECKING:
+    from tickbridge.hub import EngineInfo, Hub
+
+_REVIEW_SECONDS = 0.25
+LATE_BEHAVIOR_SECONDS = 5.0
+
+_log = logging.getLogger("tickbridge")
+
+
+class Server:
+    """Plays a hub's games with policies. Its figures stay valid if `run` is interrupted.
+
+    Args:
+        policy_for: Makes a behavior's policy when the behavior appears; a `PolicyTable` does.
+        episodes: Stop when each behavior's first so many episodes to start have ended.
+        steps: Stop after the exchange that reaches so many agent steps.
+        expected: Behaviors that must appear. When the others have played their episodes, these
+            get `LATE_BEHAVIOR_SECONDS` more.
+        timeout: Seconds without a batch before `NoBatchError`. A behavior that has had no agents
+            for as long no longer holds up the end of a run.
+        all_engines: Wait for every engine in each exchange, so that a run repeats.
+        outlive_engines: Wait for more games when the last one has gone.
+        on_exchange: Sees each exchange's batches and actions, just before these are sent.
+        on_episode: Sees each episode that counts.
+        on_progress: Called a few times a second while batches come, with the engines at work.
+
+    Attributes:
+        tallies: By behavior.
+        seconds: From the first exchange to the end of the run.
+        finished: The limit was reached.
+        lost: An error for each engine that went without saying goodbye.
+        engines: The last figures seen of every engine, by index.
+    """
+
+    def __init__(
+        self,
+        hub: "Hub",
+        policy_for: Callable[[BehaviorSpec], Policy],
+        *,
+        episodes: int | None = None,
+        steps: int | None = None,
+        expected: Collection[str] = (),
+        timeout: float | None = None,
+        all_engines: bool = False,
+        outlive_engines: bool = False,
+        on_exchange: Callable[[dict[str, Batch], dict[str, Actions]], None] | None = None,
+        on_episode: Callable[[Episode], None] | None = None,
+        on_progress: Callable[["Server"], None] | None = None,
+    ) -> None:
+        self.hub = hub
+        self.tallies: dict[str, Tally] = {}
+        self.seconds = 0.0
+        self.finished = False
+        self.lost: list[EngineLostError] = []
+        self.engines: dict[int, EngineInfo] = {}
+        self._policy_for = policy_for
+        self._episodes = episodes
+        self._steps = inf if steps is None else steps
+        self._expected = expected
+        self._timeout = timeout
+        self._all_engines = all_engines
+        self._outlive_engines = outlive_engines
+        self._on_exchange = on_exchange
+        self._on_episode = on_episode
+        self._on_progress = on_progress
+        self._players: dict[str, tuple[Callable[[Batch], Actions], Tally]] = {}
+        self._started: float | None = None
+        self._others_done_at: float | None = None
+        self._last_active: dict[str, tuple[int, float]] = {}  # Agent steps, and since when.
+
+    @property
+    def agent_steps(self) -> int:
+        """The deciding rows answered so far."""
+        return sum(tally.agent_steps for tally in self.tallies.values())
+
+    def run(self) -> None:
+        """Serves until the limit is reached or the last engine has gone.
+
+        A lost engine is logged at once and kept in `lost`, and the others go on.
+        """
+        try:
+            while not self.finished:
+                try:
+                    self._serve()
+                except EngineLostError as error:
+                    self._lose(error)
+                    if not (self._outlive_engines or self.hub.engines):
+                        break
+        finally:
+            self._take_figures(perf_counter())
+        if self.finished and (missing := self._missing()):
+            raise InputError(
+                f"The behavior '{missing[0]}' never appeared. The game has "
+                f"{', '.join(map(repr, self.tallies))}. Check the name."
+            )
+
+    def _serve(self) -> None:
+        # This is the hot loop: attributes are read once, and nothing calls numpy needlessly.
+        receive, send, players = self.hub.receive, self.hub.send, self._players
+        timeout, all_engines, on_exchange = self._timeout, self._all_engines, self._on_exchange
+        steps_left = self._steps - self.agent_steps
+        review_at = 0.0
+        while not self.finished:
+            batches = receive(timeout, all_engines)
+            answers = {}
+            for name, batch in batches.items():
+                act, tally = players.get(name) or self._add_players(name)
+                if len(batch.ended.agent_id):
+                    tally.finish(batch.ended)
+                    if tally.complete:
+                        review_at = 0.0
+                if tally.enrolling and 1 in batch.first.tobytes():
+                    tally.enrol(batch)
+                actions = act(batch)
+                if rows := len(batch.agent_id):
+                    answers[name] = actions
+                    tally.agent_steps += rows
+                    steps_left -= rows
+            if on_exchange is not None:
+                on_exchange(batches, answers)
+            send(answers)
+            if steps_left <= 0:
+                self.finished = True
+            elif (now := perf_counter()) >= review_at:
+                review_at = now + _REVIEW_SECONDS
+                self._review(now)
+
+    def _add_players(self, name: str) -> tuple[Callable[[Batch], Actions], Tally]:
+        for spec in self.hub.behaviors.values():
+            if spec.name not in self._players:
+                tally = Tally(spec.name, self._episodes, self._on_episode)
+                self._players[spec.name] = (self._policy_for(spec).act, tally)
+                self.tallies[spec.name] = tally
+        if self._started is None:
+            self._started = perf_counter()
+        return self._players[name]
+
+    def _review(self, now: float) -> None:
+        self.finished = self._episodes is not None and self._episodes_are_played(now)
+        if now - (self._started or now) - self.seconds >= _REVIEW_SECONDS:
+            self._take_figures(now)
+            if self._on_progress:
+                self._on_progress(self)
+
+    def _episodes_are_played(self, now: float) -> bool:
+        waiting = [tally for tally in self.tallies.values() if not tally.complete]
+        idle = [tally for tally in waiting if self._is_idle(tally, now)]
+        if len(idle) < len(waiting):
+            return False
+        self._others_done_at = self._others_done_at or now
+        if self._missing() and now - self._others_done_at < LATE_BEHAVIOR_SECONDS:
+            return False
+        for tally in idle:
+            _log.warning(
+                "'%s' played %d of %d episodes, and then made no decision for %g s.",
+                *(tally.behavior, tally.episodes, self._episodes, self._timeout),
+            )
+        return True
+
+    def _is_idle(self, tally: Tally, now: float) -> bool:
+        steps, since = self._last_active.get(tally.behavior, (-1, now))
+        if steps != tally.agent_steps:
+            self._last_active[tally.behavior] = (tally.agent_steps, now)
+            return False
+        return self._timeout is not None and now - since >= self._timeout
+
+    def _missing(self) -> list[str]:
+        return [name for name in self._expected if name not in self.tallies]
+
+    def _take_figures(self, now: float) -> None:
+        if self._started is not None:
+            self.seconds = now - self._started
+        self.engines.update({engine.index: engine for engine in self.hub.engines})
+
+    def _lose(self, error: EngineLostError) -> None:
+        _log.log(logging.INFO if error.quit else logging.ERROR, "%s", error)
+        if not error.quit:
+            self.lost.append(error)
+        for tally in self.tallies.values():
+            tally.forget_engine(error.engine)

@@ -1,0 +1,63 @@
+"""Which policy plays which behavior."""
+
+from collections.abc import Mapping
+
+from tickbridge.errors import InputError
+from tickbridge.policy.base import Policy
+from tickbridge.policy.loading import OpenedSource, Source
+from tickbridge.policy.options import PolicyOptions
+from tickbridge.specs import BehaviorSpec
+
+
+class PolicyTable:
+    """Policies by behavior; the key None stands for every behavior that has no entry.
+
+    Every source is read at once, so that a missing or broken one is refused before a game starts.
+    `mappings` has the same keys; its None entry goes to each model that has the tensor.
+    """
+
+    def __init__(
+        self,
+        sources: Mapping[str | None, Source],
+        options: PolicyOptions | None = None,
+        mappings: Mapping[str | None, Mapping[str, str]] | None = None,
+    ) -> None:
+        self._sources = {
+            behavior: OpenedSource(source, options or PolicyOptions())
+            for behavior, source in sources.items()
+        }
+        self._mappings = mappings or {}
+        for behavior, mapping in self._mappings.items():
+            models = self._sources.values() if behavior is None else [self._source_for(behavior)]
+            known = frozenset[str]().union(*(model.tensor_names for model in models))
+            for tensor in mapping:
+                if known.isdisjoint({tensor, f"{tensor}:0"}):
+                    raise InputError(
+                        f"The mapping names '{tensor}', which is not one of the model's inputs "
+                        f"and outputs ({', '.join(sorted(known)) or 'there is no model'})."
+                    )
+
+    @property
+    def named_behaviors(self) -> list[str]:
+        """The behaviors that have an entry of their own."""
+        return [name for name in {**self._sources, **self._mappings} if name is not None]
+
+    def __call__(self, spec: BehaviorSpec) -> Policy:
+        """Returns a new policy for the behavior."""
+        source = self._source_for(spec.name)
+        shared = {
+            tensor: role
+            for tensor, role in self._mappings.get(None, {}).items()
+            if not source.tensor_names.isdisjoint({tensor, f"{tensor}:0"})
+        }
+        return source.policy_for(spec, {**shared, **self._mappings.get(spec.name, {})} or None)
+
+    def _source_for(self, behavior: str) -> OpenedSource:
+        source = self._sources.get(behavior) or self._sources.get(None)
+        if source is None:
+            named = ", ".join(f"'{name}'" for name in self._sources)
+            raise InputError(
+                f"The behavior '{behavior}' has no policy; there is one only for {named}. Check "
+                f"the names, or add {behavior}=FILE, {behavior}=random or {behavior}=heuristic."
+            )
+        return source
