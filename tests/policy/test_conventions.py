@@ -164,6 +164,12 @@ def test_godot_rl_warns_until_an_order_that_could_be_sorted_is_confirmed(load, c
     assert "--map output=@sorted_actions" in caplog.text
 
 
+def test_godot_rl_joins_observation_keys_in_the_order_of_their_names(load):
+    spec = spec_of(3, obs=2, goal=1)
+    actions = load(godot(3), spec).act(batch_of(spec, 1, obs=[[0.5, 1]], goal=[[0.25]]))
+    assert actions.continuous.tolist() == [[0.25, 0.5, 1]]
+
+
 def test_godot_rl_binary_action_respects_the_mask(load):
     spec = spec_of(3, [2], MIXED, obs=4)
     batch = batch_of(spec, 40, masked=True)

@@ -31,7 +31,8 @@ def make_decoder(
     discrete = [c for c in columns if c[0].kind in ("indices", "logits", "sign")]
     if not discrete:
         return lambda batch: Actions(continuous())
-    choose = _discrete(discrete, spec, random)
+    read = [outputs[name] for name in {part.output for part, _ in discrete}]
+    choose = _discrete(discrete, read, spec, random)
     return lambda batch: Actions(continuous(), choose(batch))
 
 
@@ -54,7 +55,10 @@ def _continuous(columns: _Columns) -> Callable[[], NDArray[np.float32] | None]:
 
 
 def _discrete(
-    columns: _Columns, spec: BehaviorSpec, random: np.random.Generator | None
+    columns: _Columns,
+    outputs: list[NDArray[Any]],
+    spec: BehaviorSpec,
+    random: np.random.Generator | None,
 ) -> Callable[[Batch], NDArray[Any]]:
     first_part, first = columns[0]
     if len(columns) == 1 and first_part.kind == "indices" and first.dtype.kind != "f":
@@ -63,30 +67,47 @@ def _discrete(
     shape = (len(first), len(branches))
 
     def choose(batch: Batch) -> NDArray[Any]:
-        choices: NDArray[Any] = np.empty(shape, np.int32)
+        # Most games mask nothing, and searching bytes is far quicker than numpy's `all`.
+        mask = batch.action_mask if 0 in batch.action_mask.tobytes() else None
+        choices = np.empty(shape, np.int32)
         for part, source in columns:
-            targets = slice(part.target, part.target + (part.size if part.kind == "indices" else 1))
             if part.kind == "indices":
-                chosen = np.rint(source) if source.dtype.kind == "f" else source
+                choices[:, _targets(part)] = np.rint(np.nan_to_num(source))
             else:
-                allowed = batch.action_mask[:, branches[part.target]]
-                chosen = _choose(part, source, allowed, random)
-            if isnan(source.max()):
-                # A NaN must reach the hub, which reports it, and not pass for a choice.
-                choices = choices.astype(np.float32)
-                chosen = np.where(np.isnan(source).any(axis=1, keepdims=True), np.nan, chosen)
-            choices[:, targets] = chosen
+                allowed = None if mask is None else mask[:, branches[part.target]]
+                choices[:, part.target] = _choose(part, source, allowed, random)
+        for output in outputs:
+            if isnan(np.vdot(output, output)):
+                return _with_nans(choices, columns)
         return choices
 
     return choose
 
 
 def _choose(
-    part: Part, source: NDArray[Any], allowed: NDArray[np.bool_], random: np.random.Generator | None
+    part: Part,
+    source: NDArray[Any],
+    allowed: NDArray[np.bool_] | None,
+    random: np.random.Generator | None,
 ) -> NDArray[Any]:
     if part.kind == "sign":
-        return allowed[:, 1:] & ((source > 0) | ~allowed[:, :1])
+        wanted = source[:, 0] > 0
+        return wanted if allowed is None else allowed[:, 1] & (wanted | ~allowed[:, 0])
     # The largest of logits plus Gumbel noise is a sample of their softmax.
     scores = source if random is None else source + random.gumbel(size=source.shape)
-    chosen: NDArray[np.intp] = np.where(allowed, scores, -np.inf).argmax(axis=1, keepdims=True)
+    if allowed is not None:
+        scores = np.where(allowed, scores, -np.inf)
+    chosen: NDArray[np.intp] = scores.argmax(1)
     return chosen
+
+
+def _with_nans(choices: NDArray[np.int32], columns: _Columns) -> NDArray[Any]:
+    """A NaN must reach the hub, which reports it, and not pass for a choice."""
+    marked = choices.astype(np.float32)
+    for part, source in columns:
+        marked[np.isnan(source).any(axis=1), _targets(part)] = np.nan
+    return marked if np.isnan(marked).any() else choices
+
+
+def _targets(part: Part) -> slice:
+    return slice(part.target, part.target + (part.size if part.kind == "indices" else 1))

@@ -87,7 +87,9 @@ def match_sensors(
         if name in explicit:
             feeds[name] = _explicit_feed(each, explicit[name], by_name, layout)
         elif stem in by_name:
-            feeds[name] = _feed(each, (by_name[stem],), layout)
+            namesake, offer = (by_name[stem],), proposed.get(name, ())
+            joined = len(offer) > 1 and _fits(each, offer) and not _fits(each, namesake)
+            feeds[name] = _feed(each, offer if joined else namesake, layout)
     rest = [each for each in inputs if each.tensor.name not in feeds]
     taken = {sensor for feed in feeds.values() for sensor in feed.sensors}
     offers = {each: proposed.get(each.tensor.name, ()) for each in rest}

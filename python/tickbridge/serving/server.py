@@ -78,6 +78,7 @@ class Server:
         self._on_episode = on_episode
         self._on_progress = on_progress
         self._players: dict[str, tuple[Callable[[Batch], Actions], Tally]] = {}
+        self._policies: dict[BehaviorSpec, Policy] = {}
         self._started: float | None = None
         self._others_done_at: float | None = None
         self._last_active: dict[str, tuple[int, float]] = {}  # Agent steps, and since when.
@@ -140,11 +141,13 @@ class Server:
                 self._review(now)
 
     def _add_players(self, name: str) -> tuple[Callable[[Batch], Actions], Tally]:
-        for spec in self.hub.behaviors.values():
-            if spec.name not in self._players:
-                tally = Tally(spec.name, self._episodes, self._on_episode)
-                self._players[spec.name] = (self._policy_for(spec).act, tally)
-                self.tallies[spec.name] = tally
+        # Every model that is known at the start loads before the clock does.
+        for each in self.hub.behaviors if self._started is None else [name]:
+            spec = self.hub.behaviors[each]
+            if spec not in self._policies:
+                self._policies[spec] = self._policy_for(spec)
+            tally = self.tallies.setdefault(each, Tally(each, self._episodes, self._on_episode))
+            self._players[each] = (self._policies[spec].act, tally)
         if self._started is None:
             self._started = perf_counter()
         return self._players[name]
@@ -192,3 +195,4 @@ class Server:
             self.lost.append(error)
         for tally in self.tallies.values():
             tally.forget_engine(error.engine)
+        self._players.clear()  # The game may come back edited, with other sensors or actions.

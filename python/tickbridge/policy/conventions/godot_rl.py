@@ -4,6 +4,7 @@ from tickbridge.policy import roles
 from tickbridge.policy.conventions.base import Convention
 from tickbridge.policy.model import Model
 from tickbridge.policy.sensors import ImageLayout
+from tickbridge.specs import BehaviorSpec, SensorSpec
 
 
 class GodotRl(Convention):
@@ -19,8 +20,12 @@ class GodotRl(Convention):
         return "Godot RL Agents"
 
     def input_roles(self) -> dict[str, str]:
-        # Despite its name it carries no state: the addon always passes 1.
-        return self._inputs_by_stem({"state_ins": roles.ONES})
+        # Despite its name `state_ins` carries no state: the addon always passes 1.
+        return self._inputs_by_stem({"state_ins": roles.ONES, "seq_lens": roles.ONES})
+
+    def proposed_sensors(self, spec: BehaviorSpec) -> dict[str, tuple[SensorSpec, ...]]:
+        # A trainer that flattens several observation keys into `obs` sorts them first.
+        return {"obs": tuple(sorted(spec.sensors, key=lambda sensor: sensor.name))}
 
     def output_roles(self, deterministic: bool) -> dict[str, str]:
         return {"output": roles.ACTIONS}
