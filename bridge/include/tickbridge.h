@@ -1,0 +1,440 @@
+/* tickbridge: the engine's side of the bridge, for any C or C++ engine.
+ *
+ * The core decides what happens when; the engine carries out the tasks that it is handed.
+ * One tick:
+ *
+ *     tb_tick_open(bridge, frame);
+ *     while (tb_next_task(bridge, &task)) carry_out(&task);
+ *     ... the game's scripts ...
+ *     tb_tick_close(bridge);
+ *     while (tb_next_task(bridge, &task)) carry_out(&task);
+ *     ... the physics step ...
+ *
+ * Threads: call everything on one bridge from one thread. The core starts none.
+ * Text: UTF-8, zero-terminated, and copied where the core keeps it.
+ * Re-entry: while carrying out a task, the game may call anything but tb_tick_open,
+ * tb_tick_close, tb_next_task and tb_destroy.
+ * Mistakes: a stale agent, a row or an index out of range is never undefined behaviour. What a
+ * person should hear of comes back as a TB_TASK_WARNING or TB_TASK_ERROR, and goes to the hub too.
+ * Memory: once the number of agents has stopped growing, a tick allocates nothing. Running out of
+ * memory ends the process.
+ */
+#ifndef TICKBRIDGE_H
+#define TICKBRIDGE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(TB_STATIC)
+#define TB_API
+#elif defined(_WIN32) && defined(TB_BUILDING)
+#define TB_API __declspec(dllexport)
+#elif defined(_WIN32)
+#define TB_API __declspec(dllimport)
+#else
+#define TB_API __attribute__((visibility("default")))
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TB_PROTOCOL_VERSION 1
+
+/* Limits. Anything past one is refused with an error. */
+#define TB_MAX_BEHAVIORS 256
+#define TB_MAX_AGENTS 262144          /* in one engine at one time */
+#define TB_MAX_SENSORS 64             /* of one behavior */
+#define TB_MAX_OBSERVATION (1u << 26) /* values of one sensor, its stack included */
+#define TB_MAX_ACTIONS 65536          /* continuous actions; and choices of all branches */
+#define TB_MAX_NAME 255               /* bytes of a behavior's, sensor's or stat's name */
+#define TB_MAX_STATS 256              /* different names */
+#define TB_MAX_MESSAGE (64u << 20)    /* bytes of a control message */
+#define TB_MAX_NESTING 32             /* lists and maps inside one another in a message */
+
+/* ---- The bridge ---------------------------------------------------------------------------- */
+
+typedef struct tb_bridge tb_bridge;
+
+typedef struct tb_config {
+    const char *engine;   /* shown to people, such as "Godot 4.6" */
+    const char *channel;  /* NULL for "default"; the variable TICKBRIDGE_CHANNEL overrides it */
+    uint32_t connect;     /* 0: seek a hub only if TICKBRIDGE_CHANNEL is set (release builds) */
+    uint32_t budget_us;   /* real time: the longest that one frame waits for actions */
+    uint32_t fallback_ms; /* real time: agents use their heuristic once an answer is this late */
+} tb_config;
+
+typedef enum tb_mode {
+    TB_MODE_OFFLINE = 0, /* no hub: agents use their heuristic */
+    TB_MODE_LOCKSTEP = 1,
+    TB_MODE_REALTIME = 2
+} tb_mode;
+
+/* Connects by itself, with a budget of 1 ms and a fallback after 250 ms. */
+TB_API tb_config tb_default_config(void);
+
+/* If a hub is waiting, the greeting is done on return, so that tb_get_seed and tb_parameter can be
+ * used before the game builds its world. Otherwise the bridge looks for one as the game plays. */
+TB_API tb_bridge *tb_create(const tb_config *config);
+
+/* Reports the remaining agents as gone, says goodbye and frees everything. Accepts NULL. */
+TB_API void tb_destroy(tb_bridge *bridge);
+
+TB_API tb_mode tb_get_mode(const tb_bridge *bridge);
+
+/* 1 if a hub started this process. Such an engine gets TB_TASK_QUIT when its hub is gone. */
+TB_API int tb_is_launched(const tb_bridge *bridge);
+
+/* 1 and the seed, if the hub has given one in its greeting or in a reset. */
+TB_API int tb_get_seed(const tb_bridge *bridge, uint64_t *seed);
+
+/* Tells the person and the hub of a problem that the plugin found. An error ends a lockstep run. */
+TB_API void tb_warn(tb_bridge *bridge, const char *text);
+TB_API void tb_error(tb_bridge *bridge, const char *text);
+
+/* For a sensor that must draw, in an engine that cannot. If the hub launched this engine and its
+ * first exchange is still to come, the hub starts it again with a display. Otherwise the hub
+ * reports an error. */
+TB_API void tb_need_display(tb_bridge *bridge);
+
+/* ---- Behaviors ----------------------------------------------------------------------------- */
+
+typedef enum tb_dtype {
+    TB_FLOAT32 = 0,
+    TB_UINT8 = 1 /* a byte b stands for b / 255 */
+} tb_dtype;
+
+/* What the values mean, so that a learner can choose a network. The layout is the same for all. */
+typedef enum tb_sensor_kind {
+    TB_SENSOR_VECTOR = 0,
+    TB_SENSOR_RAYS = 1,
+    TB_SENSOR_GRID = 2,
+    TB_SENSOR_BUFFER = 3,
+    TB_SENSOR_IMAGE = 4
+} tb_sensor_kind;
+
+typedef struct tb_sensor_spec {
+    const char *name;
+    uint32_t kind;     /* a tb_sensor_kind */
+    uint32_t dtype;    /* a tb_dtype */
+    uint32_t rank;     /* 1 to 3 */
+    uint32_t shape[3]; /* of one frame: (n), (rows, n) or (h, w, c) */
+    uint32_t stack;    /* frames kept, 1 or more; oldest first on the last axis */
+} tb_sensor_spec;
+
+/* A name for one branch, or for a run of continuous actions. */
+typedef struct tb_action_name {
+    const char *name;
+    uint32_t discrete; /* 1: the next branch, of `size` choices. 0: the next `size` continuous */
+    uint32_t size;
+} tb_action_name;
+
+typedef struct tb_behavior_spec {
+    const char *name;
+    const tb_sensor_spec *sensors;
+    const uint32_t *branches; /* the number of choices of each discrete action */
+    uint32_t sensor_count;
+    uint32_t branch_count;
+    uint32_t continuous_count;
+    uint32_t action_name_count;         /* 0, or enough to cover all actions */
+    const tb_action_name *action_names; /* in the game's order, which some models' outputs keep */
+} tb_behavior_spec;
+
+/* Returns the behavior's index, counted from 0; the same one for the same name. `owner` names who
+ * asks, such as a node's path. Returns -1, with an error, if the spec is invalid or differs from
+ * the one that the name already has; that error names both owners. */
+TB_API int32_t tb_behavior_add(tb_bridge *bridge, const tb_behavior_spec *spec, const char *owner);
+
+/* ---- Agents -------------------------------------------------------------------------------- */
+
+/* A slot in the low 32 bits and a generation above them. 0 is no agent. */
+typedef uint64_t tb_agent;
+
+typedef struct tb_agent_config {
+    const char *name; /* for error messages; may be NULL */
+    uint64_t tag;     /* the engine's own, such as a pointer; handed back in tasks */
+    uint32_t behavior;
+    uint32_t decision_period; /* decides when tick % period == offset % period; 0: on request */
+    uint32_t decision_offset;
+    uint32_t max_steps; /* decisions after which an episode is truncated; 0: no limit */
+} tb_agent_config;
+
+/* Returns 0, with an error, past TB_MAX_AGENTS or for an unknown behavior. The agent's first
+ * episode begins in the next tb_tick_open or tb_tick_close. */
+TB_API tb_agent tb_agent_add(tb_bridge *bridge, const tb_agent_config *config);
+
+/* The hub gets a row that is `gone` and repeats the agent's previous observation. */
+TB_API void tb_agent_remove(tb_bridge *bridge, tb_agent agent);
+
+TB_API void tb_agent_set_schedule(tb_bridge *bridge, tb_agent agent, uint32_t decision_period,
+                                  uint32_t decision_offset, uint32_t max_steps);
+
+/* A paused agent makes no decisions. Ticks are not counted while every agent is paused. */
+TB_API void tb_agent_set_paused(tb_bridge *bridge, tb_agent agent, int paused);
+
+TB_API void tb_request_decision(tb_bridge *bridge, tb_agent agent);
+
+/* A reward that is not finite is an error and is left out. */
+TB_API void tb_add_reward(tb_bridge *bridge, tb_agent agent, double reward);
+TB_API void tb_add_rewards(tb_bridge *bridge, const tb_agent *agents, const double *rewards,
+                           uint32_t count);
+
+/* These only mark the agent; the episode ends in the next tb_tick_close. If both are called,
+ * the episode counts as terminated. */
+TB_API void tb_end_episode(tb_bridge *bridge, tb_agent agent);
+TB_API void tb_truncate_episode(tb_bridge *bridge, tb_agent agent);
+
+/* ---- Ticks and tasks ----------------------------------------------------------------------- */
+
+typedef enum tb_task_kind {
+    TB_TASK_BEGIN_EPISODE = 1, /* reset these agents */
+    TB_TASK_OBSERVE = 2,       /* write each agent's sensors, and its mask */
+    TB_TASK_OBSERVE_LAST = 3,  /* write each agent's sensors: its episode is over */
+    TB_TASK_ACT = 4,           /* apply `continuous` and `discrete` */
+    TB_TASK_HEURISTIC = 5,     /* these agents choose and apply their own actions */
+    TB_TASK_RESET = 6,         /* seed the game if `has_seed`; every agent then begins an episode */
+    TB_TASK_WARNING = 7,       /* show `text` */
+    TB_TASK_ERROR = 8,         /* show `text` */
+    TB_TASK_QUIT = 9,          /* end the process; handed out once */
+    TB_TASK_COMMAND = 10       /* see "Commands" */
+} tb_task_kind;
+
+/* Pointers belong to the core and are valid until the next tb_next_task. An engine ignores kinds
+ * that it does not know. */
+typedef struct tb_task {
+    uint32_t kind;     /* a tb_task_kind */
+    uint32_t behavior; /* all agents of a task have the same one */
+    uint32_t count;    /* rows */
+    uint32_t has_seed;
+    uint64_t seed;
+    const tb_agent *agents;  /* [count], oldest first. Skip a 0: it was removed during the task */
+    const uint64_t *tags;    /* [count] */
+    const float *continuous; /* [count, continuous_count], finite */
+    const int32_t *discrete; /* [count, branch_count], in range */
+    const char *text;
+    uint64_t command_tag; /* see "Commands" */
+    uint64_t object_tag;
+} tb_task;
+
+/* Starts the exchange. `frame` is any number that changes when a new frame is drawn: in real time,
+ * the ticks of one frame share one budget. */
+TB_API void tb_tick_open(tb_bridge *bridge, uint64_t frame);
+
+/* Ends the episodes that are marked, and begins the next ones. */
+TB_API void tb_tick_close(tb_bridge *bridge);
+
+/* Returns 1 and a task, or 0 when this half of the tick is done. It is here that the core waits
+ * for the hub. */
+TB_API int tb_next_task(tb_bridge *bridge, tb_task *task);
+
+/* ---- Writing observations ------------------------------------------------------------------ */
+
+/* One frame of one sensor. The fields are public so that a binding can write without a call for
+ * each value, if it keeps `count` as the functions below do. */
+typedef struct tb_writer {
+    void *data;          /* `size` values of `dtype` */
+    uint32_t dtype;      /* a tb_dtype */
+    uint32_t size;       /* h * w * c */
+    uint32_t shape[3];   /* (h, w, c); a lower rank is padded with 1 in front */
+    uint32_t count;      /* values given so far, those that did not fit included */
+    uint32_t strays;     /* [h, w, c] writes that lay outside the shape */
+    uint32_t dropped;    /* entities that did not fit in a buffer sensor */
+    uint32_t non_finite; /* the core's own from here on */
+    uint32_t sensor;
+    uint32_t row;
+    uint64_t opened_ns;
+} tb_writer;
+
+/* During an observe task, points `writer` at a row's zeroed frame, until the next tb_next_task.
+ * At any other time, or out of range, the writer has size 0 and takes nothing. */
+TB_API void tb_writer_open(tb_bridge *bridge, uint32_t row, uint32_t sensor, tb_writer *writer);
+
+/* Too many values were cut and too few stay padded with zeros: warns of either, once for each
+ * behavior and sensor. Leaves the writer with size 0. */
+TB_API void tb_writer_close(tb_bridge *bridge, tb_writer *writer);
+
+/* Points `writer` at the caller's own memory, which is left as it is. For tests of sensors. */
+TB_API void tb_writer_init(tb_writer *writer, void *data, const tb_sensor_spec *spec);
+
+/* Append. Into a uint8 sensor, a float is clamped to 0..1, scaled by 255 and rounded. Into a
+ * float sensor, a byte is divided by 255. */
+TB_API void tb_write(tb_writer *writer, float value);
+TB_API void tb_write_floats(tb_writer *writer, const float *values, uint32_t count);
+TB_API void tb_write_bytes(tb_writer *writer, const uint8_t *values, uint32_t count);
+
+/* Appends `count` values: 1 at `index` and 0 elsewhere; all 0 if `index` is out of range. */
+TB_API void tb_write_one_hot(tb_writer *writer, int32_t index, uint32_t count);
+
+/* Sets one value by its flat index. Appending goes on after the highest index so far. */
+TB_API void tb_write_at(tb_writer *writer, uint32_t index, float value);
+
+/* Sets one cell. A frame that is written this way counts as complete; the rest stays zero. */
+TB_API void tb_write_cell(tb_writer *writer, uint32_t h, uint32_t w, uint32_t c, float value);
+
+/* Writes one sensor for every row of the observe task, from `values`[count, values_per_row] of
+ * the given tb_dtype. */
+TB_API void tb_write_rows(tb_bridge *bridge, uint32_t sensor, const void *values, uint32_t dtype,
+                          uint32_t values_per_row);
+
+/* During TB_TASK_OBSERVE, a row's mask: a byte for each choice of each branch, end to end, all 1
+ * (allowed) to start with. The rows lie end to end too. NULL at any other time, or if the behavior
+ * has no discrete actions. Forbidding a whole branch is an error. */
+TB_API uint8_t *tb_mask(tb_bridge *bridge, uint32_t row);
+
+/* While the hub profiles, the time from tb_writer_open to tb_writer_close counts toward a sensor.
+ * Work that is done for all rows at once, such as drawing, is added with tb_add_sensor_time
+ * during the observe task. */
+TB_API int tb_is_profiling(const tb_bridge *bridge);
+TB_API void tb_add_sensor_time(tb_bridge *bridge, uint32_t sensor, uint64_t nanoseconds);
+
+/* ---- Parameters and stats ------------------------------------------------------------------ */
+
+/* The value that the hub has set, or `fallback`. */
+TB_API double tb_parameter(const tb_bridge *bridge, const char *name, double fallback);
+
+/* Adds a sample. The hub gets each name's count, sum, least, greatest and last sample. */
+TB_API void tb_report_stat(tb_bridge *bridge, const char *name, double value);
+
+/* ---- Values in messages -------------------------------------------------------------------- */
+
+typedef enum tb_type {
+    TB_NIL = 0,
+    TB_BOOL = 1,   /* `integer` */
+    TB_INT = 2,    /* `integer`, and `real` too */
+    TB_UINT = 3,   /* above INT64_MAX: the bits of `integer`, and `real` */
+    TB_FLOAT = 4,  /* `real` */
+    TB_TEXT = 5,   /* `size` `bytes` of UTF-8, with no terminating zero */
+    TB_BYTES = 6,  /* `size` `bytes` */
+    TB_LIST = 7,   /* the next `size` values are its items */
+    TB_MAP = 8,    /* the next 2 * `size` values are its keys and values in turn */
+    TB_TENSOR = 9, /* for tb_tensor_open */
+    TB_HANDLE = 10 /* `integer` is a tb_handle */
+} tb_type;
+
+typedef struct tb_value {
+    uint32_t type; /* a tb_type */
+    uint32_t size;
+    int64_t integer;
+    double real;
+    const uint8_t *bytes; /* in the reader's memory */
+} tb_value;
+
+/* Reads msgpack from memory that it does not own. */
+typedef struct tb_reader {
+    const uint8_t *at;
+    const uint8_t *end;
+} tb_reader;
+
+/* Returns 0 at the end, or if what follows is malformed. */
+TB_API int tb_read(tb_reader *reader, tb_value *value);
+
+/* Growing memory that msgpack is written to. */
+typedef struct tb_buffer tb_buffer;
+
+TB_API void tb_pack_nil(tb_buffer *out);
+TB_API void tb_pack_bool(tb_buffer *out, int value);
+TB_API void tb_pack_int(tb_buffer *out, int64_t value);
+TB_API void tb_pack_uint(tb_buffer *out, uint64_t value);
+TB_API void tb_pack_float(tb_buffer *out, double value);
+TB_API void tb_pack_text(tb_buffer *out, const char *text, uint32_t size);
+TB_API void tb_pack_bytes(tb_buffer *out, const void *bytes, uint32_t size);
+TB_API void tb_pack_list(tb_buffer *out, uint32_t count); /* then pack its items */
+TB_API void tb_pack_map(tb_buffer *out, uint32_t count);  /* then each key and its value */
+
+/* ---- Tensors in messages ------------------------------------------------------------------- */
+
+#define TB_MAX_TENSOR_RANK 8
+
+typedef enum tb_element {
+    TB_ELEMENT_BOOL = 0,
+    TB_ELEMENT_INT8 = 1,
+    TB_ELEMENT_UINT8 = 2,
+    TB_ELEMENT_INT16 = 3,
+    TB_ELEMENT_UINT16 = 4,
+    TB_ELEMENT_INT32 = 5,
+    TB_ELEMENT_UINT32 = 6,
+    TB_ELEMENT_INT64 = 7,
+    TB_ELEMENT_UINT64 = 8,
+    TB_ELEMENT_FLOAT32 = 9,
+    TB_ELEMENT_FLOAT64 = 10,
+    TB_ELEMENT_STRING = 11
+} tb_element;
+
+/* Row-major. Spelt out, it would fit in TB_MAX_MESSAGE bytes, so it is safe to allocate for. */
+typedef struct tb_tensor {
+    uint32_t element; /* a tb_element */
+    uint32_t rank;
+    uint32_t shape[TB_MAX_TENSOR_RANK];
+    uint32_t count;  /* the product of the shape */
+    uint32_t stored; /* `count`; or 1, for an element that stands for all */
+    tb_reader data;  /* for strings, `stored` texts to tb_read */
+} tb_tensor;
+
+/* Reads a TB_TENSOR value and infers a negative dimension. Returns NULL, or what is wrong. */
+TB_API const char *tb_tensor_open(const tb_value *value, tb_tensor *tensor);
+
+/* Writes all `count` numbers to `out` as another element type. Returns NULL, or what is wrong: a
+ * cast may go from bool to unsigned to signed to float and not back, and must keep whole numbers
+ * whole and finite ones finite. */
+TB_API const char *tb_tensor_copy(const tb_tensor *tensor, uint32_t element, void *out);
+
+/* Packs `count` elements; strings are given as `const char *`. The shape is as in a message: one
+ * dimension may be negative, and one element may stand for all. Returns NULL, or what is wrong,
+ * and has then packed nothing. */
+TB_API const char *tb_pack_tensor(tb_buffer *out, uint32_t element, const int32_t *shape,
+                                  uint32_t rank, const void *elements, uint32_t count);
+
+/* ---- Commands ------------------------------------------------------------------------------ */
+
+/* The hub can call the commands that a game registers, and nothing else. A call arrives between
+ * ticks as a TB_TASK_COMMAND: `text` is the command's name, `command_tag` its tag, and
+ * `object_tag` that of its object, or 0. Read tb_command_arguments, then either pack at most one
+ * value into tb_command_result or call tb_command_fail. The next tb_next_task answers the hub. */
+
+/* An object that the hub can address. 0 is the game itself. A removed handle never returns. */
+typedef uint64_t tb_handle;
+
+TB_API tb_handle tb_object_add(tb_bridge *bridge, uint64_t tag);
+
+/* Removes its commands too. */
+TB_API void tb_object_remove(tb_bridge *bridge, tb_handle object);
+
+/* Returns 0 if the handle is stale or was never given out. */
+TB_API int tb_object_tag(const tb_bridge *bridge, tb_handle object, uint64_t *tag);
+
+TB_API void tb_pack_handle(tb_buffer *out, tb_handle object);
+
+typedef struct tb_command_spec {
+    const char *name;
+    const char *help; /* one line for people, such as the arguments' names; may be NULL */
+    uint64_t tag;
+    uint32_t least_arguments;
+    uint32_t most_arguments;
+} tb_command_spec;
+
+/* Replaces the object's command of that name. Returns 0, with an error, for a bad name or handle.
+ */
+TB_API int tb_command_add(tb_bridge *bridge, tb_handle object, const tb_command_spec *spec);
+TB_API void tb_command_remove(tb_bridge *bridge, tb_handle object, const char *name);
+
+/* Returns the number of arguments, which is within the command's bounds. They are well formed,
+ * every tensor among them opens, and every handle is live. */
+TB_API uint32_t tb_command_arguments(tb_bridge *bridge, tb_reader *arguments);
+
+/* Left empty, the result is nil. */
+TB_API tb_buffer *tb_command_result(tb_bridge *bridge);
+
+typedef enum tb_failure {
+    TB_COMMAND_FAILED = 0,
+    TB_WRONG_ARGUMENTS = 1,
+    TB_BAD_HANDLE = 2, /* such as an object that the engine finds freed */
+    TB_UNKNOWN_COMMAND = 3
+} tb_failure;
+
+/* The first failure of a call is the one that counts. */
+TB_API void tb_command_fail(tb_bridge *bridge, uint32_t failure, const char *text);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,137 @@
+/* Agents: their slots, and what a game tells the core of them. */
+#include <stdio.h>
+
+#include "bridge.h"
+
+#define QUIET_NS (5000 * TB_MS)
+
+static uint32_t take_slot(tb_bridge *bridge) {
+    if (bridge->free_slots.size) {
+        bridge->free_slots.size -= sizeof(uint32_t);
+        return TB_ITEMS(uint32_t, bridge->free_slots)[TB_COUNT(uint32_t, bridge->free_slots)];
+    }
+    uint32_t slot = TB_COUNT(tb_agent_state, bridge->agents);
+    if (slot < TB_MAX_AGENTS) *TB_PUSH(tb_agent_state, bridge->agents) = (tb_agent_state){0};
+    return slot;
+}
+
+void tb_release_slot(tb_bridge *bridge, tb_agent agent) {
+    *TB_PUSH(uint32_t, bridge->free_slots) = (uint32_t)agent;
+}
+
+tb_agent tb_agent_add(tb_bridge *bridge, const tb_agent_config *config) {
+    if (config->behavior >= bridge->behavior_count) {
+        tb_error(bridge, "tb_agent_add needs a behavior that tb_behavior_add returned.");
+        return 0;
+    }
+    uint32_t slot = take_slot(bridge);
+    if (slot == TB_MAX_AGENTS) {
+        tb_error(bridge, "An engine can have 262,144 agents at most. Run several instances.");
+        return 0;
+    }
+    tb_behavior *behavior = bridge->behaviors[config->behavior];
+    tb_agent_state *state = TB_ITEMS(tb_agent_state, bridge->agents) + slot;
+    *state = (tb_agent_state){.generation = state->generation % UINT32_MAX + 1,
+                              .alive = 1,
+                              .tag = config->tag,
+                              .behavior = behavior,
+                              .observation = state->observation,
+                              .name = state->name};
+    tb_buffer_fill(&state->observation, behavior->observation_bytes, 0);
+    state->name.size = 0;
+    tb_buffer_print(&state->name, "%s", config->name ? config->name : "");
+
+    tb_agent agent = (uint64_t)state->generation << 32 | slot;
+    tb_agent_set_schedule(bridge, agent, config->decision_period, config->decision_offset,
+                          config->max_steps);
+    *TB_PUSH(tb_agent, behavior->members) = agent;
+    behavior->has_new = 1;
+    bridge->alive_count++;
+    return agent;
+}
+
+void tb_agent_remove(tb_bridge *bridge, tb_agent agent) {
+    tb_agent_state *state = tb_find_agent(bridge, agent);
+    if (!state) return;
+    if (!tb_queue_gone(bridge, agent)) tb_release_slot(bridge, agent);
+    tb_agent *rows = TB_ITEMS(tb_agent, bridge->task_agents);
+    if (state->task_row < bridge->task.count && rows[state->task_row] == agent)
+        rows[state->task_row] = 0;
+    tb_agent_set_paused(bridge, agent, 0);
+    state->alive = 0;
+    state->behavior->has_removed = 1;
+    bridge->alive_count--;
+}
+
+void tb_agent_set_schedule(tb_bridge *bridge, tb_agent agent, uint32_t decision_period,
+                           uint32_t decision_offset, uint32_t max_steps) {
+    tb_agent_state *state = tb_find_agent(bridge, agent);
+    if (!state) return;
+    state->period = decision_period;
+    state->offset = decision_period ? decision_offset % decision_period : 0;
+    state->max_steps = max_steps;
+    state->behavior->may_end = 1;
+}
+
+void tb_agent_set_paused(tb_bridge *bridge, tb_agent agent, int paused) {
+    tb_agent_state *state = tb_find_agent(bridge, agent);
+    if (!state) return;
+    bridge->paused_count -= state->paused;
+    state->paused = paused != 0;
+    bridge->paused_count += state->paused;
+}
+
+void tb_request_decision(tb_bridge *bridge, tb_agent agent) {
+    tb_agent_state *state = tb_find_agent(bridge, agent);
+    if (state) state->due = 1;
+}
+
+void tb_add_reward(tb_bridge *bridge, tb_agent agent, double reward) {
+    tb_agent_state *state = tb_find_agent(bridge, agent);
+    if (!state) return;
+    double sum = state->reward + reward;
+    if (tb_is_finite(sum)) {
+        state->reward = sum;
+        return;
+    }
+    char what[64];
+    snprintf(what, sizeof what, "its reward is %s", tb_non_finite_name(sum));
+    state->bad_reward = 1;
+    tb_agent_fault(bridge, agent, what);
+}
+
+void tb_add_rewards(tb_bridge *bridge, const tb_agent *agents, const double *rewards,
+                    uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) tb_add_reward(bridge, agents[i], rewards[i]);
+}
+
+static void mark(tb_bridge *bridge, tb_agent agent, tb_ending ending) {
+    tb_agent_state *state = tb_find_agent(bridge, agent);
+    if (!state || !state->begun) return;
+    if (ending > state->ending) state->ending = (uint8_t)ending;
+    state->behavior->may_end = 1;
+}
+
+void tb_end_episode(tb_bridge *bridge, tb_agent agent) {
+    mark(bridge, agent, TB_TERMINATED);
+}
+
+void tb_truncate_episode(tb_bridge *bridge, tb_agent agent) {
+    mark(bridge, agent, TB_TRUNCATED);
+}
+
+void tb_agent_fault(tb_bridge *bridge, tb_agent agent, const char *what) {
+    tb_agent_state *state = tb_find_agent(bridge, agent);
+    tb_session *session = &bridge->session;
+    if (session->mode != TB_MODE_LOCKSTEP) {
+        if (tb_now_ns() < state->behavior->quiet_until_ns) return;
+        state->behavior->quiet_until_ns = tb_now_ns() + QUIET_NS;
+    }
+    tb_buffer *text = tb_new_text(bridge);
+    tb_buffer_print(text, "behavior '%s', agent %s", state->behavior->name,
+                    (const char *)state->name.data);
+    if (session->mode != TB_MODE_OFFLINE)
+        tb_buffer_print(text, "%s(id %lld)", state->name.size ? " " : "",
+                        (long long)tb_public_id(session, agent));
+    tb_error(bridge, tb_buffer_print(text, ": %s. Mend the code that computes it.", what));
+}

@@ -1,0 +1,105 @@
+/* Which agents begin, decide and end in a tick. */
+#include "bridge.h"
+
+#define EACH_MEMBER(member, behavior)                                                              \
+    for (tb_agent *member = TB_ITEMS(tb_agent, (behavior)->members),                               \
+                  *member##_end = member + TB_COUNT(tb_agent, (behavior)->members);                \
+         member != member##_end; member++)
+
+void tb_set_task_rows(tb_bridge *bridge, const tb_buffer *agents) {
+    uint32_t count = TB_COUNT(tb_agent, *agents);
+    tb_buffer_reserve(&bridge->task_agents, agents->size);
+    tb_buffer_reserve(&bridge->task_tags, agents->size);
+    tb_agent *rows = TB_ITEMS(tb_agent, bridge->task_agents);
+    uint64_t *tags = TB_ITEMS(uint64_t, bridge->task_tags);
+    for (uint32_t row = 0; row < count; row++) {
+        tb_agent agent = TB_ITEMS(tb_agent, *agents)[row];
+        tb_agent_state *state = tb_find_agent(bridge, agent);
+        rows[row] = state ? agent : 0;
+        tags[row] = state ? state->tag : 0;
+        if (state) state->task_row = row;
+    }
+    bridge->task.count = count;
+    bridge->task.agents = rows;
+    bridge->task.tags = tags;
+}
+
+void tb_list_new(tb_bridge *bridge, tb_behavior *behavior) {
+    behavior->listed.size = 0;
+    if (!behavior->has_new) return;
+    behavior->has_new = 0;
+    EACH_MEMBER(member, behavior) {
+        tb_agent_state *state = tb_find_agent(bridge, *member);
+        if (!state || state->begun) continue;
+        state->begun = 1;
+        *TB_PUSH(tb_agent, behavior->listed) = *member;
+    }
+}
+
+static int is_turn_of(const tb_agent_state *state, uint64_t tick) {
+    return state->period == 1 || (state->period && tick % state->period == state->offset);
+}
+
+void tb_list_ending(tb_bridge *bridge, tb_behavior *behavior) {
+    behavior->listed.size = 0;
+    if (!behavior->may_end || !behavior->members.size) return;
+    behavior->may_end = 0;
+    EACH_MEMBER(member, behavior) {
+        tb_agent_state *state = tb_find_agent(bridge, *member);
+        if (!state) continue;
+        if (state->ending == TB_GOES_ON && tb_is_at_limit(state)) {
+            /* The last action gets all of its ticks: the cut comes just before the next decision.
+             */
+            if (!state->paused && (state->due || is_turn_of(state, bridge->tick)))
+                state->ending = TB_TRUNCATED;
+            else
+                behavior->may_end = 1;
+        }
+        if (state->ending != TB_GOES_ON) *TB_PUSH(tb_agent, behavior->listed) = *member;
+    }
+}
+
+static void drop_removed(const tb_bridge *bridge, tb_behavior *behavior) {
+    size_t kept = 0;
+    EACH_MEMBER(member, behavior) {
+        if (tb_find_agent(bridge, *member)) TB_ITEMS(tb_agent, behavior->members)[kept++] = *member;
+    }
+    behavior->members.size = kept * sizeof(tb_agent);
+    behavior->has_removed = 0;
+}
+
+static void list_due(tb_bridge *bridge, tb_behavior *behavior, int starts_tick) {
+    if (behavior->has_removed) drop_removed(bridge, behavior);
+    behavior->due.size = 0;
+    if (!behavior->members.size) return;
+    tb_buffer_reserve(&behavior->due, behavior->members.size);
+    tb_agent *due = TB_ITEMS(tb_agent, behavior->due);
+    size_t count = 0;
+    EACH_MEMBER(member, behavior) {
+        tb_agent_state *state = TB_ITEMS(tb_agent_state, bridge->agents) + (uint32_t)*member;
+        if (starts_tick && !state->paused && is_turn_of(state, bridge->tick)) state->due = 1;
+        if (tb_decides_now(state)) due[count++] = *member;
+    }
+    behavior->due.size = count * sizeof(tb_agent);
+}
+
+int tb_count_rows(tb_bridge *bridge, int starts_tick) {
+    int any = 0;
+    for (uint32_t i = 0; i < bridge->behavior_count; i++) {
+        tb_behavior *behavior = bridge->behaviors[i];
+        list_due(bridge, behavior, starts_tick);
+        behavior->rows = 0;
+        behavior->ended_rows = tb_choose_ended(bridge, behavior);
+        any |= behavior->due.size || behavior->ended_rows;
+    }
+    return any;
+}
+
+void tb_count_decision(tb_agent_state *state) {
+    state->decisions++;
+    if (tb_is_at_limit(state)) state->behavior->may_end = 1;
+}
+
+void tb_leave_unaided(tb_agent_state *state, tb_agent agent) {
+    if (state->ending == TB_GOES_ON) *TB_PUSH(tb_agent, state->behavior->unaided) = agent;
+}

@@ -1,0 +1,56 @@
+/* Named numbers: parameters come from the hub, and stats go to it. */
+#include <string.h>
+
+#include "bridge.h"
+
+double tb_parameter(const tb_bridge *bridge, const char *name, double fallback) {
+    if (!bridge->parameters.size) return fallback;
+    tb_reader map = {bridge->parameters.data, bridge->parameters.data + bridge->parameters.size};
+    tb_value value;
+    return tb_field(map, name, TB_FLOAT, &value, NULL) ? value.real : fallback;
+}
+
+static tb_stat *find_stat(tb_bridge *bridge, const char *name) {
+    uint32_t count = TB_COUNT(tb_stat, bridge->stats);
+    for (uint32_t i = 0; i < count; i++)
+        if (strcmp(TB_ITEMS(tb_name, bridge->stat_names)[i], name) == 0)
+            return TB_ITEMS(tb_stat, bridge->stats) + i;
+    if (count == TB_MAX_STATS || !tb_is_name(name)) return NULL;
+    memcpy(TB_PUSH(tb_name, bridge->stat_names), name, strlen(name) + 1);
+    return memset(TB_PUSH(tb_stat, bridge->stats), 0, sizeof(tb_stat));
+}
+
+static void refuse(tb_bridge *bridge, const char *name, const char *reason) {
+    if (bridge->session.refused_stat) return;
+    bridge->session.refused_stat = 1;
+    tb_error(bridge, tb_buffer_print(tb_new_text(bridge), "stat '%.255s' %s", name, reason));
+}
+
+void tb_report_stat(tb_bridge *bridge, const char *name, double value) {
+    if (bridge->session.mode == TB_MODE_OFFLINE) return;
+    if (!tb_is_finite(value)) {
+        refuse(bridge, name, "got a NaN or an infinity. Look for a division by zero.");
+        return;
+    }
+    tb_stat *stat = find_stat(bridge, name);
+    if (!stat) {
+        refuse(bridge, name, "is refused: use at most 256 names, of 1 to 255 bytes each.");
+        return;
+    }
+    if (stat->count == 0 || value < stat->least) stat->least = value;
+    if (stat->count == 0 || value > stat->greatest) stat->greatest = value;
+    stat->count++;
+    stat->total += value;
+    stat->last = value;
+}
+
+void tb_publish_stats(tb_bridge *bridge) {
+    tb_session *session = &bridge->session;
+    uint32_t count = TB_COUNT(tb_stat, bridge->stats);
+    for (; session->totals.stat_count < count; session->totals.stat_count++) {
+        const char *name = TB_ITEMS(tb_name, bridge->stat_names)[session->totals.stat_count];
+        tb_pack_text_field(tb_begin_message(bridge, "stat", 1), "name", name);
+        tb_send_message(bridge);
+    }
+    if (count) memcpy(session->shared_stats, bridge->stats.data, bridge->stats.size);
+}
