@@ -29,3 +29,23 @@ class EngineLostError(BridgeError):
         super().__init__(message)
         self.engine = engine
         self.quit = quit
+
+
+class CommandError(BridgeError):
+    """The base of the errors of `Hub.call`. The game goes on."""
+
+
+class UnknownCommandError(CommandError):
+    """The game or object has no such command. The message lists those that it has."""
+
+
+class HandleError(CommandError):
+    """A handle was never given out, or its object has been removed."""
+
+
+class ArgumentError(CommandError):
+    """A command's arguments are too many, too few, or not what it takes."""
+
+
+class CommandFailedError(CommandError):
+    """The command ran and failed."""

@@ -1,0 +1,60 @@
+"""What a hub tells each engine that it welcomes."""
+
+import math
+import operator
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Literal
+
+from tickbridge.errors import InputError
+from tickbridge.transport.doorbell import MAX_ENGINES
+
+Mode = Literal["lockstep", "realtime"]
+Wait = Literal["auto", "zmq"]
+
+
+def checked_seed(seed: int | None) -> int | None:
+    if seed is None:
+        return None
+    if not hasattr(seed, "__index__") or not 0 <= seed < 2**64:
+        raise InputError(f"A seed is a whole number from 0 to 2**64 - 1, not {seed!r}.")
+    return operator.index(seed)
+
+
+def checked_parameters(parameters: Mapping[str, float]) -> dict[str, float]:
+    for name, value in parameters.items():
+        if not (isinstance(name, str) and isinstance(value, Real) and math.isfinite(value)):
+            raise InputError(f"The parameter {name!r} must be a finite number, not {value!r}.")
+    return {name: float(value) for name, value in parameters.items()}
+
+
+@dataclass
+class Settings:
+    mode: Mode
+    wait: Wait
+    max_engines: int
+    seed: int | None
+    parameters: dict[str, float] = field(default_factory=dict)
+    profile: bool = False
+    startup_timeout: float | None = None  # seconds; these two bind launched engines alone
+    hang_timeout: float | None = None
+    epoch: int = 0  # resets so far
+
+    def __post_init__(self) -> None:
+        if self.mode not in ("lockstep", "realtime"):
+            raise InputError(f"The mode is 'lockstep' or 'realtime', not {self.mode!r}.")
+        if self.wait not in ("auto", "zmq"):
+            raise InputError(f"The way to wait is 'auto' or 'zmq', not {self.wait!r}.")
+        if not isinstance(self.max_engines, int) or not 1 <= self.max_engines <= MAX_ENGINES:
+            raise InputError(f"A hub has 1 to {MAX_ENGINES} engines, not {self.max_engines!r}.")
+        self.seed = checked_seed(self.seed)
+        self.parameters = checked_parameters(self.parameters)
+
+    @property
+    def spins(self) -> bool:
+        return self.mode == "lockstep" and self.wait == "auto"
+
+
+def seed_field(seed: int | None, offset: int) -> dict[str, int]:
+    return {} if seed is None else {"seed": (seed + offset) % 2**64}

@@ -1,0 +1,164 @@
+"""bridge/include/tickbridge.h, for ctypes."""
+
+import ctypes
+import enum
+from ctypes import c_char_p, c_double, c_float, c_int, c_int32, c_uint32, c_uint64, c_void_p
+from typing import Any, get_args
+
+from tickbridge.errors import InputError
+from tickbridge.specs import BehaviorSpec, SensorDtype, SensorKind, SensorSpec
+from tickbridge.transport.native import load_core
+
+DTYPES = get_args(SensorDtype)
+
+
+class TaskKind(enum.IntEnum):
+    BEGIN_EPISODE = 1
+    OBSERVE = 2
+    OBSERVE_LAST = 3
+    ACT = 4
+    HEURISTIC = 5
+    RESET = 6
+    WARNING = 7
+    ERROR = 8
+    QUIT = 9
+    COMMAND = 10
+
+
+def _struct(name: str, /, **fields: Any) -> Any:
+    return type(name, (ctypes.Structure,), {"_fields_": list(fields.items())})
+
+
+_u32 = c_uint32
+Config = _struct(
+    "Config", engine=c_char_p, channel=c_char_p, connect=_u32, budget_us=_u32, fallback_ms=_u32
+)
+CSensorSpec = _struct(
+    "CSensorSpec", name=c_char_p, kind=_u32, dtype=_u32, rank=_u32, shape=_u32 * 3, stack=_u32
+)
+ActionName = _struct("ActionName", name=c_char_p, discrete=_u32, size=_u32)
+CBehaviorSpec = _struct(
+    "CBehaviorSpec",
+    name=c_char_p,
+    sensors=ctypes.POINTER(CSensorSpec),
+    branches=ctypes.POINTER(_u32),
+    sensor_count=_u32,
+    branch_count=_u32,
+    continuous_count=_u32,
+    action_name_count=_u32,
+    action_names=ctypes.POINTER(ActionName),
+)
+AgentConfig = _struct(
+    "AgentConfig", name=c_char_p, tag=c_uint64, behavior=_u32, period=_u32, offset=_u32, limit=_u32
+)
+Task = _struct(
+    "Task",
+    kind=_u32,
+    behavior=_u32,
+    count=_u32,
+    has_seed=_u32,
+    seed=c_uint64,
+    agents=c_void_p,
+    tags=c_void_p,
+    continuous=c_void_p,
+    discrete=c_void_p,
+    text=c_char_p,
+    command_tag=c_uint64,
+    object_tag=c_uint64,
+)
+CWriter = _struct(
+    "CWriter",
+    data=c_void_p,
+    dtype=_u32,
+    size=_u32,
+    shape=_u32 * 3,
+    count=_u32,
+    strays=_u32,
+    dropped=_u32,
+    non_finite=_u32,
+    sensor=_u32,
+    row=_u32,
+    opened_ns=c_uint64,
+)
+Reader = _struct("Reader", at=c_void_p, end=c_void_p)
+CommandSpec = _struct(
+    "CommandSpec", name=c_char_p, help=c_char_p, tag=c_uint64, least=_u32, most=_u32
+)
+
+_at, _id = c_void_p, c_uint64
+_PROTOTYPES: dict[str, tuple[Any, ...]] = {  # the result, then the arguments
+    "tb_default_config": (Config,),
+    "tb_create": (_at, _at),
+    "tb_destroy": (None, _at),
+    "tb_get_mode": (c_int, _at),
+    "tb_is_launched": (c_int, _at),
+    "tb_get_seed": (c_int, _at, _at),
+    "tb_last_error": (c_char_p, _at),
+    "tb_behavior_add": (c_int32, _at, _at, c_char_p),
+    "tb_agent_add": (_id, _at, _at),
+    "tb_agent_remove": (None, _at, _id),
+    "tb_agent_set_paused": (None, _at, _id, c_int),
+    "tb_request_decision": (None, _at, _id),
+    "tb_add_rewards": (None, _at, _at, _at, _u32),
+    "tb_end_episode": (None, _at, _id),
+    "tb_truncate_episode": (None, _at, _id),
+    "tb_tick_open": (None, _at, c_uint64),
+    "tb_tick_close": (None, _at),
+    "tb_next_task": (c_int, _at, _at),
+    "tb_writer_open": (None, _at, _u32, _u32, _at),
+    "tb_writer_close": (None, _at, _at),
+    "tb_writer_init": (None, _at, _at, _at),
+    "tb_write_floats": (None, _at, _at, _u32),
+    "tb_write_bytes": (None, _at, _at, _u32),
+    "tb_write_one_hot": (None, _at, c_int32, _u32),
+    "tb_write_at": (None, _at, _u32, c_float),
+    "tb_write_cell": (None, _at, _u32, _u32, _u32, c_float),
+    "tb_write_rows": (None, _at, _u32, _at, _u32, _u32),
+    "tb_mask": (_at, _at, _u32),
+    "tb_is_profiling": (c_int, _at),
+    "tb_add_sensor_time": (None, _at, _u32, c_uint64),
+    "tb_parameter": (c_double, _at, c_char_p, c_double),
+    "tb_report_stat": (None, _at, c_char_p, c_double),
+    "tb_object_add": (_id, _at, c_uint64),
+    "tb_object_remove": (None, _at, _id),
+    "tb_command_add": (c_int, _at, _id, _at),
+    "tb_command_arguments": (_u32, _at, _at),
+    "tb_command_result": (_at, _at),
+    "tb_command_fail": (None, _at, _u32, c_char_p),
+    "tb_pack_raw": (None, _at, c_char_p, _u32),
+}
+
+core = load_core()
+for _name, (_result, *_arguments) in _PROTOTYPES.items():
+    getattr(core, _name).restype = _result
+    getattr(core, _name).argtypes = _arguments
+
+
+def to_c_sensor(sensor: SensorSpec) -> Any:
+    if not 1 <= len(sensor.shape) <= 3 or sensor.stack < 1 or sensor.shape[-1] % sensor.stack:
+        raise InputError(
+            f"Sensor '{sensor.name}': the shape {sensor.shape} needs 1 to 3 dimensions, the last "
+            f"being that of one frame times the stack of {sensor.stack}."
+        )
+    if sensor.dtype not in DTYPES or sensor.kind not in get_args(SensorKind):
+        raise InputError(
+            f"Sensor '{sensor.name}': the dtype must be in {DTYPES}, and the kind in "
+            f"{get_args(SensorKind)}."
+        )
+    kind, dtype = get_args(SensorKind).index(sensor.kind), DTYPES.index(sensor.dtype)
+    frame = tuple(min(size, 2**32 - 1) for size in sensor.frame_shape)
+    return CSensorSpec(sensor.name.encode(), kind, dtype, len(frame), frame, sensor.stack)
+
+
+def to_c_behavior(spec: BehaviorSpec) -> Any:
+    names = [(name.encode(), kind == "discrete", size) for name, kind, size in spec.action_order]
+    return CBehaviorSpec(
+        spec.name.encode(),
+        (CSensorSpec * len(spec.sensors))(*map(to_c_sensor, spec.sensors)),
+        (_u32 * len(spec.discrete_branches))(*spec.discrete_branches),
+        len(spec.sensors),
+        len(spec.discrete_branches),
+        spec.continuous_actions,
+        len(names),
+        (ActionName * len(names))(*names),
+    )

@@ -1,0 +1,1 @@
+"""The built-in worlds: `sim:NAME` runs NAME.py."""

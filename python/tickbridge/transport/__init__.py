@@ -1,0 +1,1 @@
+"""Bytes between processes: channel files, the socket, the segment and its doorbell."""

@@ -1,0 +1,36 @@
+"""Finds and loads the C core."""
+
+import ctypes
+import functools
+import os
+import platform
+import sys
+import sysconfig
+from pathlib import Path
+
+from tickbridge.errors import BridgeError
+
+LIBRARY_DIR = Path(__file__).parent.parent / "_lib"
+_FILE_NAMES = {"win32": "tickbridge.dll", "darwin": "libtickbridge.dylib"}
+
+
+def platform_name() -> str:
+    """The name of this platform's folder of libraries, such as `linux-x86_64`."""
+    system = {"win32": "windows", "darwin": "macos"}.get(sys.platform, sys.platform)
+    # On Windows, `platform` names the processor, which may be emulating this Python's.
+    machine = sysconfig.get_platform() if system == "windows" else platform.machine()
+    return f"{system}-{'arm64' if machine.endswith(('arm64', 'aarch64')) else 'x86_64'}"
+
+
+@functools.cache
+def load_core() -> ctypes.CDLL:
+    """The core, or the build of it that `TICKBRIDGE_LIBRARY` names."""
+    built = LIBRARY_DIR / platform_name() / _FILE_NAMES.get(sys.platform, "libtickbridge.so")
+    path = os.environ.get("TICKBRIDGE_LIBRARY") or built
+    try:
+        return ctypes.CDLL(str(path))
+    except OSError as error:
+        raise BridgeError(
+            f"Cannot load tickbridge's C core: {error}. Install the package again; "
+            "in a checkout, run scripts/build_native.py."
+        ) from error
