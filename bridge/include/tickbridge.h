@@ -92,6 +92,9 @@ TB_API int tb_get_seed(const tb_bridge *bridge, uint64_t *seed);
 TB_API void tb_warn(tb_bridge *bridge, const char *text);
 TB_API void tb_error(tb_bridge *bridge, const char *text);
 
+/* The text of the newest error, valid until the next one; for bindings that throw. */
+TB_API const char *tb_last_error(const tb_bridge *bridge);
+
 /* For a sensor that must draw, in an engine that cannot. If the hub launched this engine and its
  * first exchange is still to come, the hub starts it again with a display. Otherwise the hub
  * reports an error. */
@@ -287,6 +290,90 @@ TB_API uint8_t *tb_mask(tb_bridge *bridge, uint32_t row);
 TB_API int tb_is_profiling(const tb_bridge *bridge);
 TB_API void tb_add_sensor_time(tb_bridge *bridge, uint32_t sensor, uint64_t nanoseconds);
 
+/* ---- Sensors ------------------------------------------------------------------------------- */
+
+/* An engine gathers hits, objects and pixels; these encode them, the same everywhere. Each
+ * sets every value that it covers. */
+
+typedef enum tb_ray_order {
+    TB_RAYS_ALTERNATING = 0,  /* from the middle outward, the right one of each pair first */
+    TB_RAYS_RIGHT_TO_LEFT = 1 /* which ML-Agents calls "left to right" */
+} tb_ray_order;
+
+/* Fills `degrees`[count] with a fan that reaches `max_degrees` to each side. 90 is ahead and less
+ * is to the right: a ray points cos(angle) to the right and sin(angle) ahead. An odd count gives
+ * ML-Agents' angles. */
+TB_API void tb_ray_angles(uint32_t count, float max_degrees, uint32_t order, float *degrees);
+
+#define TB_RAY_MISS (-2)
+#define TB_RAY_OTHER (-1) /* it hit something that is in no detectable group */
+
+typedef struct tb_ray_hit {
+    int32_t group;  /* an index, TB_RAY_OTHER or TB_RAY_MISS */
+    float fraction; /* of the ray's length; clamped to 0..1, and ignored for a miss */
+} tb_ray_hit;
+
+/* For each ray `group_count` + 2 values: the group's one-hot, 1 for a miss, and the fraction,
+ * which is 1 for a miss. */
+TB_API void tb_write_rays(tb_writer *writer, const tb_ray_hit *hits, uint32_t count,
+                          uint32_t group_count);
+
+/* For each ray the fraction alone. */
+TB_API void tb_write_ray_distances(tb_writer *writer, const tb_ray_hit *hits, uint32_t count);
+
+typedef enum tb_grid_encoding {
+    TB_GRID_ONE_HOT = 0, /* the group of the object nearest the sensor; of two, the lower */
+    TB_GRID_COUNTING = 1
+} tb_grid_encoding;
+
+typedef enum tb_grid_axes {
+    TB_GRID_AHEAD_IS_UP = 0, /* row 0 is farthest ahead, and column 0 is on the left */
+    TB_GRID_ML_AGENTS = 1    /* row 0 is on the right, and column 0 is at the rear */
+} tb_grid_axes;
+
+/* Centred on the sensor. Its shape is (cells_deep, cells_wide, groups), and with ML-Agents' axes
+ * (cells_wide, cells_deep, groups). */
+typedef struct tb_grid {
+    uint32_t cells_wide, cells_deep, groups;
+    uint32_t encoding; /* a tb_grid_encoding */
+    uint32_t axes;     /* a tb_grid_axes */
+    float cell_width, cell_depth;
+} tb_grid;
+
+/* An object as seen from above, in the grid's frame: a turned rectangle that is grown by `radius`.
+ * With zeros that is a point, a circle, a box or a capsule. */
+typedef struct tb_footprint {
+    float right, ahead;           /* of its centre */
+    float axis_right, axis_ahead; /* a unit vector along its width; zeros mean (1, 0) */
+    float half_width, half_depth;
+    float radius;
+    int32_t group; /* it is left out unless this is a group's index */
+} tb_footprint;
+
+/* Fills a whole float32 frame. An object is in each cell that it overlaps by more than a touch; a
+ * point on a border is in the cell to its right, or ahead. Beyond clearing the frame, the cost is
+ * by the cells that objects cover. */
+TB_API void tb_write_grid(tb_writer *writer, const tb_grid *grid, const tb_footprint *objects,
+                          uint32_t count);
+
+/* Fills a whole (max, size) frame from `values`[count, size]. Entities past `max` are dropped, with
+ * a warning, and the rest of the frame is zeros. */
+TB_API void tb_write_entities(tb_writer *writer, const float *values, uint32_t count);
+
+typedef struct tb_image {
+    const uint8_t *pixels; /* the first in memory */
+    uint32_t width, height;
+    uint32_t channels;  /* 3 for RGB24, or 4 for RGBA32 */
+    uint32_t row_bytes; /* from one row to the next, as in part of an atlas; 0 if they are packed */
+    uint32_t bottom_up; /* the first row in memory is the bottom one */
+} tb_image;
+
+/* Fills a whole (height, width, c) frame, with row 0 at the top. With c = 3 that is byte / 255;
+ * with c = 4, alpha too; with c = 1, (r + g + b) / 3 / 255, each step in float32. A uint8 frame
+ * takes the bytes, and grey rounded to the nearest. Returns 0, writing nothing, if the shapes
+ * differ. */
+TB_API int tb_write_image(tb_writer *writer, const tb_image *image);
+
 /* ---- Parameters and stats ------------------------------------------------------------------ */
 
 /* The value that the hub has set, or `fallback`. */
@@ -340,6 +427,9 @@ TB_API void tb_pack_text(tb_buffer *out, const char *text, uint32_t size);
 TB_API void tb_pack_bytes(tb_buffer *out, const void *bytes, uint32_t size);
 TB_API void tb_pack_list(tb_buffer *out, uint32_t count); /* then pack its items */
 TB_API void tb_pack_map(tb_buffer *out, uint32_t count);  /* then each key and its value */
+
+/* For an engine that has a msgpack library of its own. */
+TB_API void tb_pack_raw(tb_buffer *out, const void *msgpack, uint32_t size);
 
 /* ---- Tensors in messages ------------------------------------------------------------------- */
 

@@ -152,7 +152,7 @@ struct tb_bridge {
 
     tb_buffer reports; /* each a task kind and zero-terminated text */
     tb_buffer text;    /* scratch */
-    tb_buffer task_text;
+    tb_buffer task_text, last_error;
     tb_buffer parameters;        /* a msgpack map */
     tb_buffer stats, stat_names; /* tb_stat, tb_name */
     tb_commands *commands;
@@ -205,6 +205,8 @@ void tb_list_ending(tb_bridge *bridge, tb_behavior *behavior);
 /* Lists every behavior's due agents and leaving ended rows. Returns 0 if there are none.
  * `starts_tick` first marks the agents whose period has come round. */
 int tb_count_rows(tb_bridge *bridge, int starts_tick);
+/* Takes removed agents out of the list, and returns how many are left. */
+uint32_t tb_drop_removed(const tb_bridge *bridge, tb_buffer *list);
 void tb_count_decision(tb_agent_state *state);
 void tb_leave_unaided(tb_agent_state *state, tb_agent agent);
 

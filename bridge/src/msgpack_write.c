@@ -67,6 +67,10 @@ void tb_pack_map(tb_buffer *out, uint32_t count) {
     put_count(out, 0x80, 16, 0xdf, count);
 }
 
+void tb_pack_raw(tb_buffer *out, const void *msgpack, uint32_t size) {
+    tb_buffer_append(out, msgpack, size);
+}
+
 void tb_pack_ext_head(tb_buffer *out, uint8_t type, uint32_t size) {
     put(out, 0xc9, (uint64_t)size << 8 | type, TB_EXT_HEAD_SIZE - 1);
 }

@@ -25,7 +25,12 @@ void tb_warn(tb_bridge *bridge, const char *text) {
 }
 
 void tb_error(tb_bridge *bridge, const char *text) {
-    report(bridge, TB_TASK_ERROR, text);
+    bridge->last_error.size = 0;
+    report(bridge, TB_TASK_ERROR, tb_buffer_print(&bridge->last_error, "%s", text));
+}
+
+const char *tb_last_error(const tb_bridge *bridge) {
+    return bridge->last_error.size ? (const char *)bridge->last_error.data : "";
 }
 
 void tb_need_display(tb_bridge *bridge) {

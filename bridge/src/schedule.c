@@ -59,17 +59,18 @@ void tb_list_ending(tb_bridge *bridge, tb_behavior *behavior) {
     }
 }
 
-static void drop_removed(const tb_bridge *bridge, tb_behavior *behavior) {
-    size_t kept = 0;
-    EACH_MEMBER(member, behavior) {
-        if (tb_find_agent(bridge, *member)) TB_ITEMS(tb_agent, behavior->members)[kept++] = *member;
-    }
-    behavior->members.size = kept * sizeof(tb_agent);
-    behavior->has_removed = 0;
+uint32_t tb_drop_removed(const tb_bridge *bridge, tb_buffer *list) {
+    tb_agent *agents = TB_ITEMS(tb_agent, *list);
+    uint32_t kept = 0;
+    for (uint32_t i = 0, count = TB_COUNT(tb_agent, *list); i < count; i++)
+        if (tb_find_agent(bridge, agents[i])) agents[kept++] = agents[i];
+    list->size = kept * sizeof(tb_agent);
+    return kept;
 }
 
 static void list_due(tb_bridge *bridge, tb_behavior *behavior, int starts_tick) {
-    if (behavior->has_removed) drop_removed(bridge, behavior);
+    if (behavior->has_removed) tb_drop_removed(bridge, &behavior->members);
+    behavior->has_removed = 0;
     behavior->due.size = 0;
     if (!behavior->members.size) return;
     tb_buffer_reserve(&behavior->due, behavior->members.size);

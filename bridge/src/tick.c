@@ -133,6 +133,12 @@ static int await_hub(tb_bridge *bridge) {
     return !bridge->session.call_pending;
 }
 
+static void observe(tb_bridge *bridge, tb_behavior *behavior) {
+    if (behavior->has_removed) tb_drop_removed(bridge, &behavior->due);
+    if (hand_out(bridge, TB_TASK_OBSERVE, behavior, &behavior->due))
+        tb_prepare_frames(bridge, behavior);
+}
+
 static void reset(tb_bridge *bridge) {
     tb_session *session = &bridge->session;
     enter(bridge, OBSERVE_LAST);
@@ -176,8 +182,8 @@ static void advance(tb_bridge *bridge) {
     case OBSERVE:
         if (!(behavior = next_behavior(bridge, AWAIT_ANSWER)))
             tb_ring(bridge);
-        else if (hand_out(bridge, TB_TASK_OBSERVE, behavior, &behavior->due))
-            tb_prepare_frames(bridge, behavior);
+        else
+            observe(bridge, behavior);
         break;
     case AWAIT_ANSWER:
         if (!await_hub(bridge)) break;

@@ -70,3 +70,11 @@ void tb_write_cell(tb_writer *writer, uint32_t h, uint32_t w, uint32_t c, float 
     else
         writer->strays++;
 }
+
+void tb_write_entities(tb_writer *writer, const float *values, uint32_t count) {
+    uint32_t most = writer->size ? writer->shape[0] * writer->shape[1] : 0;
+    writer->dropped = count > most ? count - most : 0;
+    writer->count = 0;
+    tb_write_floats(writer, values, (count - writer->dropped) * writer->shape[2]);
+    tb_write_one_hot(writer, -1, writer->size - writer->count);
+}
