@@ -1,0 +1,90 @@
+"""The ways to drive N agents of 64 floats and 2 actions. Each yields a function: one exchange."""
+
+import json
+import socket
+import subprocess
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Literal
+
+import tickbridge
+from benchmarks.harness import GODOT_PROJECTS, Bench, Step
+from benchmarks.models import BoundModel, write_mlp
+from tickbridge.launcher.godot import find_godot
+
+LAYERS = (64, 64, 64, 2)
+BEHAVIOR = "bench"
+TIMEOUT = 60.0
+
+
+def model(bench: Bench) -> Path:
+    return write_mlp(bench.scratch, LAYERS)
+
+
+def launch(bench: Bench, *args: str, wait: Literal["auto", "zmq"] = "auto") -> tickbridge.Hub:
+    """Starts godot/agents, whose main.gd lists the arguments."""
+    return tickbridge.launch(bench.godot_project(GODOT_PROJECTS / "agents"), args=args, wait=wait)
+
+
+@contextmanager
+def bridge(
+    bench: Bench, agents: int, *args: str, wait: Literal["auto", "zmq"] = "auto"
+) -> Iterator[Step]:
+    """tickbridge, through its public API."""
+    with launch(bench, f"agents={agents}", *args, wait=wait) as hub:
+        first = hub.receive(TIMEOUT)[BEHAVIOR]
+        assert len(first) == agents
+        policy = tickbridge.load_policy(model(bench), hub.behaviors[BEHAVIOR])
+        hub.send({BEHAVIOR: policy.act(first)})
+        yield lambda: hub.send({BEHAVIOR: policy.act(hub.receive(TIMEOUT)[BEHAVIOR])})
+
+
+@contextmanager
+def json_over_tcp(bench: Bench, agents: int) -> Iterator[Step]:
+    """The baseline: messages shaped like those of Godot RL Agents, to the same batched model.
+
+    It has no addon, no tree to pause and no checks, so it is if anything faster than the original.
+    """
+    godot = find_godot()
+    if godot is None:
+        raise tickbridge.InputError("Godot 4 was not found. Set GODOT to its executable.")
+    project = bench.godot_project(GODOT_PROJECTS / "json_baseline", addon=False)
+    network = BoundModel(model(bench), agents)
+
+    def exchange() -> None:
+        message = json.loads(reader.read(int.from_bytes(reader.read(4), "little")))
+        network.input[:] = [row["obs"] for row in message["obs"]]
+        network.run()
+        actions = [{"move": row} for row in network.output.tolist()]
+        answer = json.dumps({"type": "action", "action": actions}).encode()
+        connection.sendall(len(answer).to_bytes(4, "little") + answer)
+
+    with ExitStack() as stack:
+        server = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        server.settimeout(TIMEOUT)
+        command = [str(godot), "--headless", "--fixed-fps", "60", "--path", str(project)]
+        command += ["--", str(server.getsockname()[1]), str(agents)]
+        engine = stack.enter_context(subprocess.Popen(command, stdout=subprocess.DEVNULL))
+        try:
+            connection = stack.enter_context(server.accept()[0])
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            reader = stack.enter_context(connection.makefile("rb"))
+            exchange()
+            yield exchange
+        finally:
+            engine.kill()
+
+
+@contextmanager
+def methods_alone(bench: Bench, agents: int, seconds: list[float]) -> Iterator[Step]:
+    """Each step appends what all agents' `_observe` and `_act` took, as timed inside Godot."""
+
+    def exchange() -> None:
+        hub.receive(TIMEOUT)
+        if stat := hub.stats.get("methods_usec"):
+            seconds.append(stat.last / 1e6)
+        hub.send({"floor": tickbridge.Actions(continuous=[[0.0]])})
+
+    with launch(bench, f"agents={agents}", "floor=1") as hub:
+        yield exchange

@@ -1,0 +1,1 @@
+"""One module a part, each with `run(bench) -> list[Table]`. They are found by their names."""
