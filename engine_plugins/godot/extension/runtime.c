@@ -190,6 +190,10 @@ GD_METHOD(report_stat, runtime) {
     free(name);
 }
 
+GD_METHOD(need_display, runtime) {
+    if (runtime_bridge) tb_need_display(runtime_bridge);
+}
+
 GD_METHOD(report_warning, runtime) {
     runtime_report(args[0], runtime_warn);
 }
@@ -220,6 +224,7 @@ static const gd_method methods[] = {
     {"get_seed", get_seed, GD_ANY, {{0}}},
     {"get_parameter", get_parameter, GD_FLOAT, {{GD_STRING, "name"}, {GD_FLOAT, "fallback"}}},
     {"report_stat", report_stat, GD_NIL, {{GD_STRING, "name"}, {GD_FLOAT, "value"}}},
+    {"need_display", need_display, GD_NIL, {{0}}},
     {"report_warning", report_warning, GD_NIL, {{GD_STRING, "text"}}},
     {"report_error", report_error, GD_NIL, {{GD_STRING, "text"}}},
     {0},

@@ -75,6 +75,13 @@ func report_stat(stat: String, value: float) -> void:
 	_runtime.report_stat(stat, value)
 
 
+## For a sensor that must draw, in a headless game. If a hub launched the game and its first
+## exchange is still to come, the hub starts it again with a display. Otherwise it is an error.
+func need_display() -> void:
+	if DisplayServer.get_name() == "headless":
+		_runtime.need_display()
+
+
 ## Warns in Godot's log and the hub's.
 func report_warning(text: String) -> void:
 	_runtime.report_warning(text)
