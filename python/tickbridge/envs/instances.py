@@ -1,0 +1,161 @@
+"""The engines behind an environment.
+
+Each has a hub of its own. One hub answers all of its ready engines together, but an environment
+must let one engine run on while another waits with the decision that the learner is to see.
+"""
+
+import logging
+import os
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from time import monotonic
+from typing import Any
+
+from tickbridge.batch import Actions, Batch, Ended
+from tickbridge.errors import EngineLostError, InputError, NoBatchError
+from tickbridge.hub import Hub
+from tickbridge.hub.settings import Settings, checked_seed
+from tickbridge.launcher import launch
+
+Game = str | os.PathLike[str]
+
+_HEURISTIC = Actions(heuristic=True)
+# A behavior may appear late. One that has not after this many exchanges is taken for a typo.
+_PATIENCE = 3600
+_log = logging.getLogger("tickbridge")
+
+
+class Instance:
+    """One engine.
+
+    Attributes:
+        batches: Of the exchange that waits for its answer; empty while the engine runs.
+        unplayed_reward: The total of episodes that ended before their first decision.
+    """
+
+    def __init__(self, hub: Hub, index: int, timeout: float | None) -> None:
+        self.hub = hub
+        self.index = index
+        self.batches: Mapping[str, Batch] = {}
+        self.unplayed_reward = 0.0
+        self._timeout = timeout
+
+    def send(self, actions: Mapping[str, Actions]) -> None:
+        """The behaviors that are left out use their heuristic."""
+        if len(actions) < len(self.batches):
+            actions = dict.fromkeys(self.batches, _HEURISTIC) | dict(actions)
+        self.hub.send(actions)
+        self.batches = {}
+
+    def exchanges(self, behavior: str | None) -> Iterator[Mapping[str, Batch]]:
+        """Receives until the caller has seen enough. Those that it passes over get heuristics."""
+        started, count = monotonic(), 0
+        while True:
+            if self.batches:
+                self.send({})
+            try:
+                self.batches = self.hub.receive(self._timeout)
+            except EngineLostError as loss:
+                loss.engine = self.index
+                raise
+            yield self.batches
+            count += 1
+            if count >= _PATIENCE and behavior is not None and behavior not in self.hub.behaviors:
+                raise self._no_such(behavior)
+            if self._timeout is not None and monotonic() - started > self._timeout:
+                if behavior is not None and behavior not in self.hub.behaviors:
+                    raise self._no_such(behavior)
+                raise NoBatchError(
+                    f"The game ran for {self._timeout:g} s, but the agents that this environment "
+                    "controls asked for no decision. If that is as it should be, raise `timeout`."
+                )
+
+    def set_aside(self, ended: Ended, row: int) -> None:
+        """Takes an episode of length 0. No action earned its reward, so no step reports it."""
+        if ended.reward[row] and not self.unplayed_reward:
+            _log.warning(
+                "An episode ended with a reward before its first decision. No step reports such "
+                "rewards; the environment's unplayed_reward adds them up."
+            )
+        self.unplayed_reward += float(ended.reward[row])
+
+    def reset(self, seed: int | None, parameters: Mapping[str, float]) -> None:
+        if parameters:
+            self.hub.set_parameters(parameters)
+        self.hub.reset(_offset(seed, self.index))
+        self.batches = {}
+
+    def _no_such(self, behavior: str) -> InputError:
+        return InputError(
+            f"The game has no behavior {behavior!r}. Choose one of {list(self.hub.behaviors)}."
+        )
+
+
+def _offset(seed: int | None, index: int) -> int | None:
+    return None if seed is None else (seed + index) % 2**64
+
+
+class Instances(list[Instance]):
+    """Launches the engines. The arguments are as for `tickbridge.launch`."""
+
+    def __init__(
+        self, game: Game, count: int, seed: int | None, timeout: float | None, **options: Any
+    ) -> None:
+        if options.get("mode", "lockstep") != "lockstep":
+            raise InputError("An environment runs in lockstep. To watch it, pass show=True.")
+        self._first_seed = Settings("lockstep", "auto", count, seed).seed
+        on_output: Callable[[int, str], None] | None = options.pop("on_output", None)
+
+        def start(index: int) -> Hub:
+            tell = None if on_output is None else lambda _, line: on_output(index, line)
+            return launch(game, 1, _offset(self._first_seed, index), on_output=tell, **options)
+
+        with ExitStack() as on_failure:
+            # The first imports the project, if need be. The others can then start side by side.
+            hubs = [on_failure.enter_context(start(0))]
+            with ThreadPoolExecutor() as pool:
+                starts = [pool.submit(start, index) for index in range(1, count)]
+            hubs += [on_failure.enter_context(s.result()) for s in starts if not s.exception()]
+            for started in starts:
+                started.result()
+            on_failure.pop_all()
+        super().__init__(Instance(hub, index, timeout) for index, hub in enumerate(hubs))
+
+    def read_reset(
+        self, seed: int | None, options: Mapping[str, Any] | None
+    ) -> tuple[int | None, Mapping[str, float]]:
+        """A reset's seed and parameters. The first reset has the launch's seed by default."""
+        seed = self._first_seed if seed is None else checked_seed(seed)
+        self._first_seed = None
+        if unknown := [key for key in options or () if key != "parameters"]:
+            _log.warning("reset() ignores the options %s. It knows only 'parameters'.", unknown)
+        return seed, (options or {}).get("parameters", {})
+
+    @contextmanager
+    def closing_on_error(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        for instance in self:
+            instance.hub.close()
+
+
+class Launched:
+    """What every adapter offers beside its library's interface."""
+
+    _instances: Instances
+
+    @property
+    def hubs(self) -> list[Hub]:
+        """One for each instance, for commands, stats and parameters."""
+        return [instance.hub for instance in self._instances]
+
+    @property
+    def unplayed_reward(self) -> float:
+        """The total reward of the episodes that ended before their first decision."""
+        return sum(instance.unplayed_reward for instance in self._instances)
