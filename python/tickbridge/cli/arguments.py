@@ -62,7 +62,8 @@ def policy_sources(values: Sequence[str]) -> dict[str | None, str]:
     sources: dict[str | None, str] = {}
     for value in values:
         name, equals, rest = value.partition("=")
-        is_path = os.path.exists(value)  # noqa: PTH110 (Path.exists raises for a long name)
+        # Unlike Path.exists, this does not raise for a name that is too long.
+        is_path = any(map(os.path.exists, (value, value.rpartition(":")[0])))
         behavior, source = (name, rest) if equals and not is_path else (None, value)
         if behavior == "" or not source:
             raise InputError(f"--policy '{value}' is not FILE or BEHAVIOR=FILE.")

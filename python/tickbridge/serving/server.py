@@ -2,13 +2,15 @@
 
 import logging
 from collections.abc import Callable, Collection
+from functools import partial
 from math import inf
 from time import perf_counter
 from typing import TYPE_CHECKING
 
 from tickbridge.batch import Actions, Batch
-from tickbridge.errors import EngineLostError, InputError
+from tickbridge.errors import EngineLostError, InputError, NoBatchError
 from tickbridge.policy.base import Policy
+from tickbridge.serving.fallback import Fallback
 from tickbridge.serving.tally import Episode, Tally
 from tickbridge.specs import BehaviorSpec
 
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from tickbridge.hub import EngineInfo, Hub
 
 _REVIEW_SECONDS = 0.25
+_DIAGNOSIS_SECONDS = 1.0
 LATE_BEHAVIOR_SECONDS = 5.0
 
 _log = logging.getLogger("tickbridge")
@@ -34,6 +37,8 @@ class Server:
             for as long no longer holds up the end of a run.
         all_engines: Wait for every engine in each exchange, so that a run repeats.
         outlive_engines: Wait for more games when the last one has gone.
+        live: For real time. A policy's failure is logged and counted instead of ending the run,
+            and those agents use their heuristic.
         on_exchange: Sees each exchange's batches and actions, just before these are sent.
         on_episode: Sees each episode that counts.
         on_progress: Called a few times a second while batches come, with the engines at work.
@@ -57,6 +62,7 @@ class Server:
         timeout: float | None = None,
         all_engines: bool = False,
         outlive_engines: bool = False,
+        live: bool = False,
         on_exchange: Callable[[dict[str, Batch], dict[str, Actions]], None] | None = None,
         on_episode: Callable[[Episode], None] | None = None,
         on_progress: Callable[["Server"], None] | None = None,
@@ -74,11 +80,13 @@ class Server:
         self._timeout = timeout
         self._all_engines = all_engines
         self._outlive_engines = outlive_engines
+        self._fallback = Fallback(hub.send) if live else None
         self._on_exchange = on_exchange
         self._on_episode = on_episode
         self._on_progress = on_progress
         self._players: dict[str, tuple[Callable[[Batch], Actions], Tally]] = {}
         self._policies: dict[BehaviorSpec, Policy] = {}
+        self._gone: set[int] = set()
         self._started: float | None = None
         self._others_done_at: float | None = None
         self._last_active: dict[str, tuple[int, float]] = {}  # Agent steps, and since when.
@@ -87,6 +95,11 @@ class Server:
     def agent_steps(self) -> int:
         """The deciding rows answered so far."""
         return sum(tally.agent_steps for tally in self.tallies.values())
+
+    @property
+    def policy_failures(self) -> int:
+        """How many times a live run fell back on heuristics because a policy failed."""
+        return self._fallback.failures if self._fallback else 0
 
     def run(self) -> None:
         """Serves until the limit is reached or the last engine has gone.
@@ -100,6 +113,7 @@ class Server:
                 except EngineLostError as error:
                     self._lose(error)
                     if not (self._outlive_engines or self.hub.engines):
+                        self._collect_losses()
                         break
         finally:
             self._take_figures(perf_counter())
@@ -111,12 +125,15 @@ class Server:
 
     def _serve(self) -> None:
         # This is the hot loop: attributes are read once, and nothing calls numpy needlessly.
-        receive, send, players = self.hub.receive, self.hub.send, self._players
+        receive, send, players = self.hub.receive, (self._fallback or self.hub).send, self._players
         timeout, all_engines, on_exchange = self._timeout, self._all_engines, self._on_exchange
         steps_left = self._steps - self.agent_steps
         review_at = 0.0
         while not self.finished:
-            batches = receive(timeout, all_engines)
+            try:
+                batches = receive(timeout, all_engines)
+            except NoBatchError as silence:
+                batches = self._receive_or_raise(silence)
             answers = {}
             for name, batch in batches.items():
                 act, tally = players.get(name) or self._add_players(name)
@@ -140,6 +157,13 @@ class Server:
                 review_at = now + _REVIEW_SECONDS
                 self._review(now)
 
+    def _receive_or_raise(self, silence: NoBatchError) -> dict[str, Batch]:
+        """Gives the hub, whose clock started moments after ours, time to report a hang instead."""
+        try:
+            return self.hub.receive(_DIAGNOSIS_SECONDS, self._all_engines)
+        except NoBatchError:
+            raise silence from None
+
     def _add_players(self, name: str) -> tuple[Callable[[Batch], Actions], Tally]:
         # Every model that is known at the start loads before the clock does.
         for each in self.hub.behaviors if self._started is None else [name]:
@@ -147,7 +171,11 @@ class Server:
             if spec not in self._policies:
                 self._policies[spec] = self._policy_for(spec)
             tally = self.tallies.setdefault(each, Tally(each, self._episodes, self._on_episode))
-            self._players[each] = (self._policies[spec].act, tally)
+            act = self._policies[spec].act
+            self._players[each] = (
+                partial(self._fallback.act, act) if self._fallback else act,
+                tally,
+            )
         if self._started is None:
             self._started = perf_counter()
         return self._players[name]
@@ -189,9 +217,24 @@ class Server:
             self.seconds = now - self._started
         self.engines.update({engine.index: engine for engine in self.hub.engines})
 
+    def _collect_losses(self) -> None:
+        """Reports the engines that went at the same moment as the last one."""
+        while True:
+            try:
+                self.hub.receive(0)
+            except NoBatchError:
+                return
+            except EngineLostError as error:
+                if error.engine in self._gone:
+                    return
+                self._lose(error)
+
     def _lose(self, error: EngineLostError) -> None:
-        _log.log(logging.INFO if error.quit else logging.ERROR, "%s", error)
-        if not error.quit:
+        self._gone.add(error.engine)
+        if error.quit:
+            _log.info("Engine %d quit.", error.engine)
+        else:
+            _log.error("%s", error)
             self.lost.append(error)
         for tally in self.tallies.values():
             tally.forget_engine(error.engine)

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from tickbridge.serving import Server
 
 _HEADLESS_TIMEOUT = 60.0
-_WINDOW_HANG_TIMEOUT = 24 * 3600.0  # A person may drag the window, or sit at a breakpoint.
 
 
 def add_parser(subparsers: arguments.Subparsers) -> None:
@@ -131,7 +130,11 @@ def run(args: argparse.Namespace) -> int:
             print(f"\n{summary.realtime_text(server)}")
     cut_short = bool(args.episodes or args.steps) and not server.finished
     if cut_short and not interrupted and not server.lost:
-        raise EngineLostError("The game quit before the run was complete.")
+        output = server.hub.output()
+        last_words = f"\nIts last output:\n{output}" if output else ""
+        raise EngineLostError(f"The game quit before the run was complete.{last_words}")
+    if server.policy_failures:
+        raise InputError(f"A policy failed in {server.policy_failures:,} exchanges; see above.")
     if server.lost:
         return EngineLostError.exit_status
     return INTERRUPTED if cut_short else 0
@@ -175,6 +178,7 @@ def _play(args: argparse.Namespace) -> tuple["Server", bool]:
             expected=policies.named_behaviors,
             timeout=args.timeout,
             outlive_engines=args.launch is None,
+            live=args.mode == "realtime",
             on_progress=lambda server: progress.show(progress_text(server, args.episodes)),
         )
         try:
@@ -202,6 +206,6 @@ def _open_hub(args: argparse.Namespace) -> "Hub":
         args.seed,
         show=args.show,
         startup_timeout=args.timeout or _HEADLESS_TIMEOUT,
-        hang_timeout=args.timeout or _WINDOW_HANG_TIMEOUT,
+        hang_timeout=args.timeout,
         **shared,
     )

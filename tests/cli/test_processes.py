@@ -1,0 +1,89 @@
+"""The command as a process of its own: start-up, waiting for games, a terminal, and Ctrl-C."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+WORLD = Path(__file__).with_name("world.py")
+
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and terminals")
+
+
+@pytest.fixture
+def start():
+    """`start(*arguments)` is a running `tickbridge`, which is killed if the test leaves it so."""
+    started = []
+
+    def run(*arguments, stderr=subprocess.PIPE):
+        command = [sys.executable, "-m", "tickbridge", *map(str, arguments)]
+        started.append(subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, text=True))
+        return started[-1]
+
+    yield run
+    for process in started:
+        process.kill()
+        process.communicate()
+
+
+def read_until(stream, text):
+    seen = ""
+    while text not in seen:
+        character = stream.read(1)
+        assert character, f"{text!r} never came: {seen}"
+        seen += character
+    return seen
+
+
+def test_help_imports_nothing_slow():
+    command = [sys.executable, "-X", "importtime", "-m", "tickbridge", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert "tickbridge.cli.terminal" in imported
+    assert imported.isdisjoint({"onnx", "onnxruntime", "torch", "zmq"})
+
+
+@posix_only
+def test_it_outlives_a_game_that_quits_and_serves_the_edited_one(start, tmp_path):
+    policy = tmp_path / "sizes.py"
+    policy.write_text(
+        "class policy:\n"
+        "    def __init__(self, spec): self.size = spec.sensors[0].size\n"
+        "    def act(self, batch): return [[self.size]] * len(batch)\n"
+    )
+    hub = start("serve", "--policy", policy, "--channel", "edit", "--mode", "lockstep", "--json")
+    read_until(hub.stderr, "Waiting for games")
+    for size in (1, 3):
+        game = f"{WORLD}?size={size}&lengths=[4]&fate=quit&at=6"
+        environment = {**os.environ, "TICKBRIDGE_CHANNEL": "edit"}
+        subprocess.run([sys.executable, "-m", "tickbridge.sim", game], env=environment, check=True)
+        read_until(hub.stderr, "quit.")
+    hub.send_signal(signal.SIGINT)
+    # Each game plays one episode of 4 decisions, and one of 3 that quitting cuts short.
+    mean = (4 + 3) * (1 + 3) / 4
+    assert json.load(hub.stdout)["behaviors"] == {"earner": {"episodes": 4, "mean_return": mean}}
+    assert hub.wait() == 0
+
+
+@posix_only
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_terminal_shows_progress_and_an_interrupted_run_its_summary(start, stop):
+    ours, theirs = os.openpty()
+    flags = ("--launch", f"sim:{WORLD}", "--policy", "heuristic", "--episodes", "1e9")
+    with os.fdopen(ours) as terminal:
+        hub = start("serve", *flags, stderr=theirs)
+        os.close(theirs)
+        assert "earner: " in read_until(terminal, "/1000000000 episodes")
+        hub.send_signal(stop)
+        assert "mean return" in hub.stdout.read()
+        assert hub.wait() == 130
+
+
+def test_waiting_in_vain_ends_at_the_timeout(cli):
+    result = cli("serve", "--policy", "random", "--channel", "nobody", "--timeout", 0.1)
+    assert result.status == 2
+    assert "No engine connected to channel 'nobody'" in result.err
