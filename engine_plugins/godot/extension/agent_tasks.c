@@ -35,8 +35,7 @@ bool agent_tasks_start(void) {
 void agent_tasks_stop(void) {
     action_array_stop(&continuous);
     action_array_stop(&discrete);
-    gd.variant_destroy(&writer_variant);
-    writer_variant = (gd_variant){{0}};
+    gd_clear(&writer_variant);
     writer = NULL;
 }
 

@@ -1,6 +1,8 @@
 /* The library's entry point, and the list of its classes. */
 #include "agent_link.h"
+#include "command_link.h"
 #include "observation_writer.h"
+#include "ray_caster.h"
 #include "runtime.h"
 
 #if defined(_WIN32)
@@ -10,9 +12,8 @@
 #endif
 
 static gd_class *const classes[] = {
-    &observation_writer_class,
-    &agent_link_class,
-    &runtime_class,
+    &observation_writer_class, &agent_link_class,   &runtime_class,
+    &command_link_class,       &value_stream_class, &ray_caster_class,
 };
 
 #define CLASS_COUNT (sizeof classes / sizeof *classes)

@@ -53,6 +53,13 @@ static inline bool gd_call_script(void *object, const gd_name *method, const voi
     return error.error == GD_CALL_OK;
 }
 
+/* Makes a Variant nil, so that another can be constructed in its place. */
+static inline void *gd_clear(void *variant) {
+    gd.variant_destroy(variant);
+    *(gd_variant *)variant = (gd_variant){{0}};
+    return variant;
+}
+
 static inline void gd_destroy(gd_type type, void *value) {
     if (gd.destroy[type]) gd.destroy[type](value);
 }

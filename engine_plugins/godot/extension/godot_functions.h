@@ -29,6 +29,12 @@
     X(const int32_t *, packed_int32_array_operator_index_const, (const void *, int64_t)) \
     X(float *, packed_float32_array_operator_index, (void *, int64_t)) \
     X(const float *, packed_float32_array_operator_index_const, (const void *, int64_t)) \
+    X(void, variant_call, \
+      (void *, const void *, const void *const *, int64_t, void *, gd_call_error *)) \
+    X(int64_t, string_new_with_utf8_chars_and_len2, (void *, const char *, int64_t)) \
+    X(int64_t *, packed_int64_array_operator_index, (void *, int64_t)) \
+    X(double *, packed_float64_array_operator_index, (void *, int64_t)) \
+    X(void *, packed_string_array_operator_index, (void *, int64_t)) \
     X(void *, array_operator_index, (void *, int64_t)) \
     X(void *, global_get_singleton, (const void *)) \
     X(void, object_method_bind_ptrcall, (const void *, void *, const void *const *, void *)) \

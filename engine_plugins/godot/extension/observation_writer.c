@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "writer_encoders.h"
+
 tb_writer *observation_writer_frame(void *object) {
     observation_writer *writer = gd_instance_of(object, &observation_writer_class);
     return writer ? &writer->frame : NULL;
@@ -154,6 +156,7 @@ static const gd_method methods[] = {
     {"get_values", get_values, GD_PACKED_FLOAT32_ARRAY, {{0}}},
     {"get_count", get_count, GD_INT, {{0}}},
     {"get_stray_count", get_stray_count, GD_INT, {{0}}},
+    WRITER_ENCODER_METHODS,
     {0},
 };
 

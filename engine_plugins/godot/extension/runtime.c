@@ -4,6 +4,7 @@
 
 #include "agent_link.h"
 #include "agent_tasks.h"
+#include "command_link.h"
 
 typedef struct runtime {
     gd_instance instance;
@@ -18,7 +19,7 @@ static struct {
     uint64_t host_id;
     tb_mode announced_mode;
     bool started, tick_is_open, in_task;
-    const gd_name *on_mode_changed, *on_reset, *on_quit;
+    const gd_name *on_mode_changed, *on_reset, *on_command, *on_quit;
     void *engine;
     const void *get_process_frames;
 } state;
@@ -86,6 +87,11 @@ static void carry_out(const tb_task *task) {
         tell_host(state.on_reset, task->has_seed ? &(int64_t){(int64_t)task->seed} : NULL);
         agent_links_settle();
         break;
+    case TB_TASK_COMMAND:
+        command_link_begin_call();
+        tell_host(state.on_command, &(int64_t){(int64_t)task->command_tag});
+        agent_links_settle();
+        break;
     case TB_TASK_WARNING:
         gd_warn(task->text);
         break;
@@ -132,6 +138,7 @@ GD_METHOD(start_bridge, runtime) {
     state.host_id = gd.object_get_instance_id(GD_OBJECT_ARG(0));
     state.on_mode_changed = gd_keep_name("_on_mode_changed");
     state.on_reset = gd_keep_name("_on_reset");
+    state.on_command = gd_keep_name("_on_command");
     state.on_quit = gd_keep_name("_on_quit");
     state.engine = gd.global_get_singleton(gd_keep_name("Engine"));
     state.get_process_frames = gd_method_bind("Engine", "get_process_frames", 3905245786);
@@ -171,8 +178,7 @@ GD_METHOD(is_launched, runtime) {
 
 GD_METHOD(get_seed, runtime) {
     uint64_t seed;
-    gd.variant_destroy(result);
-    *(gd_variant *)result = (gd_variant){{0}};
+    gd_clear(result);
     if (runtime_bridge && tb_get_seed(runtime_bridge, &seed)) gd.to_variant[GD_INT](result, &seed);
 }
 

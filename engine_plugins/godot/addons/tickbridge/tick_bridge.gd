@@ -11,12 +11,15 @@ signal reset_requested
 
 enum Mode { OFFLINE, LOCKSTEP, REALTIME }
 
+const Commands := preload("commands.gd")
+const GodotRl := preload("godot_rl/takeover.gd")
 const Settings := preload("settings.gd")
 const _LAST_PRIORITY := 0x7FFFFFFF
 # The launcher cannot read an exported game's tick rate, and passes this as --fixed-fps.
 const _EXPORTED_FIXED_FPS := 60
 
 var _runtime := TickRuntime.new()
+var _commands := Commands.new()
 var _close_tick: Callable = _runtime.close_tick
 
 
@@ -39,6 +42,7 @@ func _init() -> void:
 	# This signal comes before every node's _physics_process, in a paused tree too.
 	var tree := Engine.get_main_loop() as SceneTree
 	tree.physics_frame.connect(_runtime.open_tick)
+	GodotRl.watch(self)
 
 
 # Deferring from the last node puts the close behind the tick's other deferred calls as well.
@@ -75,6 +79,33 @@ func report_stat(stat: String, value: float) -> void:
 	_runtime.report_stat(stat, value)
 
 
+## Lets the hub call [param function] between ticks, as a command of the game or of the object
+## [param on]. An object in its result reaches the hub as a handle. The [param help] line is the
+## parameters' names unless it is given.
+func add_command(command: String, function: Callable, on: Object = null, help: String = "") -> void:
+	_commands.add(command, function, on, help)
+
+
+func remove_command(command: String, on: Object = null) -> void:
+	_commands.remove(command, on)
+
+
+## Makes the object's handle stale and removes its commands. Until then, the bridge keeps a
+## [RefCounted] object alive.
+func remove_object(object: Object) -> void:
+	_commands.remove_object(object)
+
+
+## Makes the running command fail, whatever it goes on to return.
+func fail_command(text: String) -> void:
+	_commands.fail(Commands.Call.Failure.FAILED, text)
+
+
+## Makes the running command fail as one that was given wrong arguments.
+func refuse_arguments(text: String) -> void:
+	_commands.fail(Commands.Call.Failure.WRONG_ARGUMENTS, text)
+
+
 ## For a sensor that must draw, in a headless game. If a hub launched the game and its first
 ## exchange is still to come, the hub starts it again with a display. Otherwise it is an error.
 func need_display() -> void:
@@ -93,8 +124,10 @@ func report_error(text: String) -> void:
 
 
 # With --fixed-fps Godot never sleeps, whatever the limits on its frame rate. Where that rate is
-# not the game's, the time scale keeps each tick's delta what it was.
+# not the game's, the time scale keeps each tick's delta what it was. At some rates the jitter fix
+# turns a rounding error into a frame without a tick.
 func _run_one_tick_a_frame() -> void:
+	Engine.physics_jitter_fix = 0.0
 	var tick_rate := Engine.physics_ticks_per_second
 	if OS.has_feature("template") and tick_rate != _EXPORTED_FIXED_FPS:
 		Engine.physics_ticks_per_second = _EXPORTED_FIXED_FPS
@@ -107,7 +140,7 @@ func _apply_seed(hub_seed: Variant) -> void:
 		seed(value)
 
 
-# The runtime calls the three methods below.
+# The runtime calls the four methods below.
 func _on_mode_changed(mode: int) -> void:
 	if mode == Mode.OFFLINE:
 		hub_disconnected.emit()
@@ -118,6 +151,10 @@ func _on_mode_changed(mode: int) -> void:
 func _on_reset(hub_seed: Variant) -> void:
 	_apply_seed(hub_seed)
 	reset_requested.emit()
+
+
+func _on_command(tag: int) -> void:
+	_commands.run(tag)
 
 
 func _on_quit(exit_code: int) -> void:
