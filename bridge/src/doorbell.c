@@ -11,6 +11,7 @@ _Static_assert(offsetof(tb_header, totals) == 320 && sizeof(tb_header) == 384,
 #define SPIN_LIMIT_NS (2 * TB_MS)
 /* From here on a spin offers its core to others, among whom may be the side that it waits for. */
 #define YIELD_AFTER_NS 2000u
+#define MOVE_EVERY_NS (10 * TB_MS)
 #define GREATEST_PENALTY 1023u
 
 static void relax(void) {
@@ -89,7 +90,24 @@ static int has_news(void *context) {
     return (tb_hub_look(bells) & ~bells->known) || bells->unread;
 }
 
+/* Linux wakes a sleeper on its waker's core, and then leaves two threads that yield to each other
+ * there for seconds, beside an idle core. That doubles the time of a small exchange. */
+static void avoid_engines(tb_hub_bells *bells) {
+    uint64_t core = tb_core_number();
+    uint32_t engines = 0, sharing = 0;
+    for (uint32_t i = 0; core && i < bells->count; i++) {
+        if (!bells->headers[i]) continue;
+        engines++;
+        sharing += atomic_load(&bells->headers[i]->engine_core) == core;
+    }
+    if (!sharing || tb_now_ns() - bells->moved_ns < MOVE_EVERY_NS) return;
+    bells->moved_ns = tb_now_ns();
+    tb_change_core(engines);
+}
+
 uint64_t tb_hub_spin(tb_hub_bells *bells) {
+    /* A penalty hints that the other cores have work of their own. */
+    if (!bells->spinner.penalty) avoid_engines(bells);
     tb_spin(&bells->spinner, has_news, bells);
     return bells->rung;
 }

@@ -25,7 +25,8 @@ typedef struct tb_header {
 
     _Alignas(64) _Atomic uint64_t ring; /* exchanges that the engine has opened */
     _Atomic uint64_t engine_messages;
-    uint64_t epoch; /* the reset that this exchange follows */
+    uint64_t epoch;               /* the reset that this exchange follows */
+    _Atomic uint64_t engine_core; /* its tb_core_number when it last rang */
 
     _Alignas(64) _Atomic uint64_t answer; /* exchanges that the hub has answered */
     _Atomic uint64_t hub_messages;
@@ -57,9 +58,10 @@ TB_API size_t tb_first_non_finite(const float *values, size_t count);
 typedef struct tb_hub_bells {
     tb_header *headers[TB_MAX_ENGINES]; /* NULL where there is no segment */
     uint64_t messages_read[TB_MAX_ENGINES];
-    uint64_t known;  /* the rings that the hub has seen already, and need not end a wait */
-    uint64_t unread; /* set by a look: the engines whose messages the hub has yet to read */
-    uint64_t rung;   /* set by a look: the engines that wait for an answer */
+    uint64_t known;    /* the rings that the hub has seen already, and need not end a wait */
+    uint64_t unread;   /* set by a look: the engines whose messages the hub has yet to read */
+    uint64_t rung;     /* set by a look: the engines that wait for an answer */
+    uint64_t moved_ns; /* when the hub last changed its core */
     uint32_t count;
     tb_spinner spinner;
 } tb_hub_bells;

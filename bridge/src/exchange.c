@@ -18,6 +18,7 @@ void tb_ring(tb_bridge *bridge) {
     tb_publish_stats(bridge);
     session->header->totals = session->totals;
     session->header->epoch = session->epoch;
+    atomic_store_explicit(&session->header->engine_core, tb_core_number(), memory_order_relaxed);
     session->awaits_answer = 1;
     session->idle_ticks = 0;
     if (session->mode == TB_MODE_REALTIME) session->asked_ns = tb_now_ns();

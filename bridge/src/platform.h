@@ -13,6 +13,18 @@ uint64_t tb_now_ns(void);
 void tb_yield(void);
 uint64_t tb_process_id(void);
 
+#ifdef __linux__
+/* The processor core that this thread runs on, counted from 1. */
+uint64_t tb_core_number(void);
+
+/* Moves this thread to another core, if it may run on more than `busy_cores`. It stays free to
+ * come back. */
+void tb_change_core(uint32_t busy_cores);
+#else
+#define tb_core_number() 0u
+#define tb_change_core(busy_cores) ((void)(busy_cores))
+#endif
+
 /* Returns 0 if the variable is unset, empty or too long. */
 int tb_environment(const char *name, char *value, size_t capacity);
 

@@ -36,6 +36,24 @@ uint64_t tb_process_id(void) {
     return (uint64_t)getpid();
 }
 
+#ifdef __linux__
+uint64_t tb_core_number(void) {
+    return (uint64_t)(sched_getcpu() + 1);
+}
+
+void tb_change_core(uint32_t busy_cores) {
+    cpu_set_t allowed;
+    int core = sched_getcpu();
+    if (core < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0 ||
+        (uint32_t)CPU_COUNT(&allowed) <= busy_cores)
+        return;
+    cpu_set_t others = allowed;
+    CPU_CLR((size_t)core, &others);
+    sched_setaffinity(0, sizeof others, &others);
+    sched_setaffinity(0, sizeof allowed, &allowed);
+}
+#endif
+
 int tb_environment(const char *name, char *value, size_t capacity) {
     const char *found = getenv(name);
     if (!found || !*found || strlen(found) >= capacity) return 0;

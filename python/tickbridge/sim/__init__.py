@@ -5,5 +5,6 @@ A world is a file with a `build(world)` function, and runs as the game `sim:FILE
 
 from tickbridge.sim.agents import Agents
 from tickbridge.sim.world import World
+from tickbridge.sim.writer import RAY_MISS, RAY_OTHER, Writer, ray_angles
 
-__all__ = ["Agents", "World"]
+__all__ = ["RAY_MISS", "RAY_OTHER", "Agents", "World", "Writer", "ray_angles"]

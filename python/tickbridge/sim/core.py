@@ -80,6 +80,19 @@ CWriter = _struct(
     row=_u32,
     opened_ns=c_uint64,
 )
+Grid = _struct(
+    "Grid",
+    cells_wide=_u32,
+    cells_deep=_u32,
+    groups=_u32,
+    encoding=_u32,
+    axes=_u32,
+    cell_width=c_float,
+    cell_depth=c_float,
+)
+Image = _struct(
+    "Image", pixels=c_char_p, width=_u32, height=_u32, channels=_u32, row_bytes=_u32, bottom_up=_u32
+)
 Reader = _struct("Reader", at=c_void_p, end=c_void_p)
 CommandSpec = _struct(
     "CommandSpec", name=c_char_p, help=c_char_p, tag=c_uint64, least=_u32, most=_u32
@@ -91,7 +104,6 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {  # the result, then the arguments
     "tb_create": (_at, _at),
     "tb_destroy": (None, _at),
     "tb_get_mode": (c_int, _at),
-    "tb_is_launched": (c_int, _at),
     "tb_get_seed": (c_int, _at, _at),
     "tb_last_error": (c_char_p, _at),
     "tb_behavior_add": (c_int32, _at, _at, c_char_p),
@@ -113,6 +125,12 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {  # the result, then the arguments
     "tb_write_one_hot": (None, _at, c_int32, _u32),
     "tb_write_at": (None, _at, _u32, c_float),
     "tb_write_cell": (None, _at, _u32, _u32, _u32, c_float),
+    "tb_ray_angles": (None, _u32, c_float, _u32, _at),
+    "tb_write_rays": (None, _at, _at, _u32, _u32),
+    "tb_write_ray_distances": (None, _at, _at, _u32),
+    "tb_write_grid": (None, _at, _at, _at, _u32),
+    "tb_write_entities": (None, _at, _at, _u32),
+    "tb_write_image": (c_int, _at, _at),
     "tb_write_rows": (None, _at, _u32, _at, _u32, _u32),
     "tb_mask": (_at, _at, _u32),
     "tb_is_profiling": (c_int, _at),

@@ -1,6 +1,7 @@
 """Carries out the core's tasks for agents, by calling their `Agents`."""
 
 import ctypes
+import time
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -32,7 +33,14 @@ def _rows_of(value: Any, group: "Agents", count: int, what: str) -> NDArray[Any]
 
 
 def _observe(bridge: int, group: "Agents", agents: "Indices", deciding: bool) -> None:
+    started = time.perf_counter_ns()
     frames = group.observe(agents)
+    if core.tb_is_profiling(bridge):
+        # One call made all the arrays, so its time is shared out evenly.
+        for sensor in range(len(frames)):
+            core.tb_add_sensor_time(
+                bridge, sensor, (time.perf_counter_ns() - started) // len(frames)
+            )
     names = [sensor.name for sensor in group.spec.sensors]
     if frames.keys() != set(names):
         raise InputError(f"{type(group).__name__}.observe gave {list(frames)}, and not {names}.")

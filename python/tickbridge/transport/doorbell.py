@@ -43,6 +43,7 @@ class Bells(ctypes.Structure):
         ("known", c_uint64),
         ("unread", c_uint64),
         ("rung", c_uint64),
+        ("moved_ns", c_uint64),
         ("count", c_uint32),
         ("spinner", c_uint32 * 2),
     )
