@@ -214,6 +214,12 @@ GD_METHOD(forbid_action, agent_link) {
     *(uint8_t *)result = agent_tasks_forbid(self->agent, GD_INT_ARG(0), GD_INT_ARG(1));
 }
 
+GD_METHOD(add_sensor_time, agent_link) {
+    if (has_joined(self) && GD_INT_ARG(1) > 0 && tb_is_profiling(runtime_bridge))
+        tb_add_sensor_time(runtime_bridge, gd_uint32(GD_INT_ARG(0)),
+                           (uint64_t)GD_INT_ARG(1) * 1000);
+}
+
 GD_METHOD(report_error, agent_link) {
     runtime_report(args[0], runtime_error);
 }
@@ -275,6 +281,7 @@ static const gd_method methods[] = {
     {"end_episode", end_episode, GD_NIL, {{0}}},
     {"truncate_episode", truncate_episode, GD_NIL, {{0}}},
     {"forbid_action", forbid_action, GD_BOOL, {{GD_INT, "branch"}, {GD_INT, "choice"}}},
+    {"add_sensor_time", add_sensor_time, GD_NIL, {{GD_INT, "sensor"}, {GD_INT, "microseconds"}}},
     {"report_error", report_error, GD_NIL, {{GD_STRING, "text"}}},
     {0},
 };

@@ -65,8 +65,10 @@ static void *make_elements(gd_type type, void *array, uint32_t count) {
 /* `string` must be empty. */
 static void read_text(const tb_value *text, gd_string *string) {
     if (!text->size) return;
-    if (memchr(text->bytes, 0, text->size))
-        fail_on(TB_WRONG_ARGUMENTS, "a String in Godot cannot hold a zero byte. Send bytes");
+    if (memchr(text->bytes, 0, text->size) ||
+        (text->size >= 3 && !memcmp(text->bytes, "\xef\xbb\xbf", 3)))
+        fail_on(TB_WRONG_ARGUMENTS,
+                "Godot drops a zero byte, or a leading byte order mark, from text. Send bytes");
     else
         gd.string_new_with_utf8_chars_and_len2(string, (const char *)text->bytes, text->size);
 }

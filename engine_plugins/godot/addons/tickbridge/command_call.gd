@@ -2,9 +2,9 @@ extends RefCounted
 ## One call of a command: its arguments as Variants, and its result as msgpack.
 
 ## As tb_failure.
-enum Failure { FAILED, WRONG_ARGUMENTS, BAD_HANDLE, UNKNOWN_COMMAND }
+enum TickFailure { FAILED, WRONG_ARGUMENTS, BAD_HANDLE, UNKNOWN_COMMAND }
 ## As tb_type.
-enum Wire { NIL, BOOL, INT, UINT, FLOAT, TEXT, BYTES, LIST, MAP, TENSOR, HANDLE }
+enum TickWire { NIL, BOOL, INT, UINT, FLOAT, TEXT, BYTES, LIST, MAP, TENSOR, HANDLE }
 
 const MAX_NESTING := 31
 const _KEY_TYPES := [TYPE_NIL, TYPE_BOOL, TYPE_INT, TYPE_FLOAT, TYPE_STRING, TYPE_STRING_NAME]
@@ -20,7 +20,7 @@ func _init(link: TickCommandLink, handle_of: Callable) -> void:
 
 
 ## Only the first failure counts.
-func fail(failure: Failure, text: String) -> void:
+func fail(failure: TickFailure, text: String) -> void:
 	_link.fail(failure, text)
 
 
@@ -64,28 +64,28 @@ func pack(value: Variant, depth: int = 0) -> void:
 			_pack_object(value if is_instance_valid(value) else null)
 		var type:
 			var text := "its result holds a %s, which cannot be sent. Return its parts"
-			fail(Failure.FAILED, text % type_string(type))
+			fail(TickFailure.FAILED, text % type_string(type))
 
 
 func _read() -> Variant:
 	var wire := _stream.next()
 	var value: Variant = _stream.get_value()
 	match wire:
-		Wire.LIST:
+		TickWire.LIST:
 			return _read_list(value)
-		Wire.MAP:
+		TickWire.MAP:
 			var map := {}
 			for _entry: int in value:
 				var key: Variant = _read()
 				map[key] = _read()
 			return map
-		Wire.TENSOR:
+		TickWire.TENSOR:
 			var tensor := TickTensor.new(value, _stream.get_shape())
 			tensor.element = _stream.get_element() as TickTensor.Element
 			return tensor
-		Wire.HANDLE:
+		TickWire.HANDLE:
 			if not is_instance_id_valid(value):
-				fail(Failure.BAD_HANDLE, "a handle is stale: its object has been freed")
+				fail(TickFailure.BAD_HANDLE, "a handle is stale: its object has been freed")
 			return instance_from_id(value)
 	return value
 
@@ -99,7 +99,7 @@ func _read_list(count: int) -> Array:
 
 func _fits(depth: int) -> bool:
 	if depth >= MAX_NESTING:
-		fail(Failure.FAILED, "its result is nested over 32 deep, or holds itself")
+		fail(TickFailure.FAILED, "its result is nested over 32 deep, or holds itself")
 	return not has_failed()
 
 
@@ -116,7 +116,7 @@ func _pack_map(map: Dictionary, depth: int) -> void:
 		for key: Variant in map:
 			if typeof(key) not in _KEY_TYPES:
 				var text := "its result has a %s as a key. Use text or numbers"
-				fail(Failure.FAILED, text % type_string(typeof(key)))
+				fail(TickFailure.FAILED, text % type_string(typeof(key)))
 			pack(key, depth + 1)
 			pack(map[key], depth + 1)
 
@@ -127,7 +127,5 @@ func _pack_object(object: Object) -> void:
 		_stream.pack_nil()
 	elif tensor != null:
 		_stream.pack_tensor(tensor.element, tensor.shape, tensor.values)
-	elif object.get_class() == "GDScriptFunctionState":
-		fail(Failure.FAILED, "it awaits, but a command must finish between two ticks")
 	elif not has_failed():
 		_stream.pack_handle(_handle_of.call(object))

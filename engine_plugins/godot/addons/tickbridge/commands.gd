@@ -1,29 +1,32 @@
 extends RefCounted
 ## The registered commands, and the objects that the hub has handles to.
+##
+## Types have a prefix, here and throughout the addon, since a game's global class of the same name
+## would be taken in their place.
 
-const Call := preload("command_call.gd")
-const Signature := preload("command_signature.gd")
+const TickCall := preload("command_call.gd")
+const TickSignature := preload("command_signature.gd")
 const _CATCHER_PATH := "res://addons/tickbridge/error_catcher.gd"
 
 
-class Owner:
+class TickOwner:
 	var handle: int
 	var kept: RefCounted
 	var tags_by_name := {}
 
 
-class Command:
+class TickCommand:
 	var name: String
 	var owner_id: int
 	var function: Callable
-	var signature: Signature
+	var signature: TickSignature
 
 
 var _link := TickCommandLink.new()
-var _owners := {0: Owner.new()}  # by instance id; 0 is the game
+var _owners := {0: TickOwner.new()}  # by instance id; 0 is the game
 var _commands := {}  # by tag
 var _last_tag := 0
-var _call: Call
+var _call: TickCall
 var _catcher_script: GDScript
 var _may_hold_freed := false
 var _sweep_at_size := 64
@@ -34,10 +37,10 @@ func add(name: String, function: Callable, on: Object, help: String) -> void:
 		push_error("The command '%s' needs a function that can be called." % name)
 		return
 	remove(name, on)
-	var command := Command.new()
+	var command := TickCommand.new()
 	command.name = name
 	command.function = function
-	command.signature = Signature.new(function)
+	command.signature = TickSignature.new(function)
 	var handle := 0
 	if on != null:
 		handle = _handle_of(on)
@@ -61,7 +64,7 @@ func remove_object(object: Object) -> void:
 		_remove_owner(object.get_instance_id())
 
 
-func fail(failure: Call.Failure, text: String) -> void:
+func fail(failure: TickCall.TickFailure, text: String) -> void:
 	if _call == null:
 		push_error("No command is running, so none can fail with: " + text)
 	else:
@@ -69,13 +72,17 @@ func fail(failure: Call.Failure, text: String) -> void:
 
 
 func run(tag: int) -> void:
-	var command: Command = _commands[tag]
-	_call = Call.new(_link, _handle_of)
+	var command: TickCommand = _commands[tag]
+	_call = TickCall.new(_link, _handle_of)
 	if command.owner_id != 0 and not is_instance_id_valid(command.owner_id):
-		_call.fail(Call.Failure.BAD_HANDLE, "the handle is stale: its object has been freed")
+		_call.fail(
+			TickCall.TickFailure.BAD_HANDLE, "the handle is stale: its object has been freed"
+		)
 		_may_hold_freed = true
 	elif not command.function.is_valid():
-		_call.fail(Call.Failure.UNKNOWN_COMMAND, "the object that registered it has been freed")
+		_call.fail(
+			TickCall.TickFailure.UNKNOWN_COMMAND, "the object that registered it has been freed"
+		)
 		_may_hold_freed = true
 	else:
 		_run_live(command)
@@ -83,38 +90,46 @@ func run(tag: int) -> void:
 	_sweep()
 
 
-func _run_live(command: Command) -> void:
+func _run_live(command: TickCommand) -> void:
 	var arguments := _call.read_arguments()
 	var problem := command.signature.convert(arguments)
 	if not problem.is_empty():
-		_call.fail(Call.Failure.WRONG_ARGUMENTS, problem)
+		_call.fail(TickCall.TickFailure.WRONG_ARGUMENTS, problem)
 	if _call.has_failed():
 		return
-	var result: Variant = _invoke(command.function, arguments)
+	var catcher := _start_catching()
+	var result: Variant = _link.invoke(command.function, arguments)
+	_stop_catching(catcher)
+	if is_instance_valid(result) and result.get_class() == "GDScriptFunctionState":
+		_call.fail(TickCall.TickFailure.FAILED, "it awaits, but must finish between two ticks")
 	if not _call.has_failed():
 		_call.pack(result)
 
 
 # GDScript has no exceptions: a function that fails just returns, and only the log tells.
-func _invoke(function: Callable, arguments: Array) -> Variant:
+func _start_catching() -> Object:
 	if not ClassDB.class_exists(&"Logger"):
-		return _link.invoke(function, arguments)
+		return null
 	if _catcher_script == null:
 		_catcher_script = load(_CATCHER_PATH)
 	var catcher: Object = _catcher_script.new()
 	OS.call(&"add_logger", catcher)
-	var result: Variant = _link.invoke(function, arguments)
+	return catcher
+
+
+func _stop_catching(catcher: Object) -> void:
+	if catcher == null:
+		return
 	OS.call(&"remove_logger", catcher)
 	var error: String = catcher.get(&"first_error")
 	if not error.is_empty():
-		_call.fail(Call.Failure.FAILED, error)
-	return result
+		_call.fail(TickCall.TickFailure.FAILED, error)
 
 
 func _handle_of(object: Object) -> int:
 	var id := object.get_instance_id()
 	if id not in _owners:
-		var added := Owner.new()
+		var added := TickOwner.new()
 		added.handle = _link.add_object(id)
 		added.kept = object as RefCounted
 		_owners[id] = added
@@ -123,7 +138,7 @@ func _handle_of(object: Object) -> int:
 
 
 func _remove_command(name: String, owner_id: int) -> void:
-	var holder: Owner = _owners.get(owner_id)
+	var holder: TickOwner = _owners.get(owner_id)
 	if holder != null and name in holder.tags_by_name:
 		_link.remove_command(holder.handle, name)
 		_commands.erase(holder.tags_by_name[name])
@@ -131,7 +146,7 @@ func _remove_command(name: String, owner_id: int) -> void:
 
 
 func _remove_owner(id: int) -> void:
-	var holder: Owner = _owners.get(id)
+	var holder: TickOwner = _owners.get(id)
 	if holder != null:
 		_link.remove_object(holder.handle)
 		for tag: int in holder.tags_by_name.values():
@@ -162,7 +177,7 @@ func _sweep() -> void:
 	for id: int in _owners.keys():
 		if id != 0 and not is_instance_id_valid(id):
 			_remove_owner(id)
-	for command: Command in _commands.values():
+	for command: TickCommand in _commands.values():
 		if not command.function.is_valid():
 			_remove_command(command.name, command.owner_id)
 	_sweep_at_size = 64 + 2 * (_owners.size() + _commands.size())

@@ -42,7 +42,7 @@ func _init() -> void:
 	# This signal comes before every node's _physics_process, in a paused tree too.
 	var tree := Engine.get_main_loop() as SceneTree
 	tree.physics_frame.connect(_runtime.open_tick)
-	GodotRl.watch(self)
+	GodotRl.watch(self, _runtime)
 
 
 # Deferring from the last node puts the close behind the tick's other deferred calls as well.
@@ -55,8 +55,9 @@ func _notification(what: int) -> void:
 		_runtime.stop()
 
 
-func get_mode() -> Mode:
-	return _runtime.get_mode() as Mode
+## One of [enum Mode].
+func get_mode() -> int:
+	return _runtime.get_mode()
 
 
 func is_hub_connected() -> bool:
@@ -98,12 +99,12 @@ func remove_object(object: Object) -> void:
 
 ## Makes the running command fail, whatever it goes on to return.
 func fail_command(text: String) -> void:
-	_commands.fail(Commands.Call.Failure.FAILED, text)
+	_commands.fail(Commands.TickCall.TickFailure.FAILED, text)
 
 
 ## Makes the running command fail as one that was given wrong arguments.
 func refuse_arguments(text: String) -> void:
-	_commands.fail(Commands.Call.Failure.WRONG_ARGUMENTS, text)
+	_commands.fail(Commands.TickCall.TickFailure.WRONG_ARGUMENTS, text)
 
 
 ## For a sensor that must draw, in a headless game. If a hub launched the game and its first

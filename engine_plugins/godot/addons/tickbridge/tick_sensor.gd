@@ -32,9 +32,9 @@ func _sensor_write(_writer: ObservationWriter) -> void:
 	pass
 
 
-func _sensor_kind() -> Kind:
+func _sensor_kind() -> TickSensor.Kind:
 	return Kind.VECTOR
 
 
-func _sensor_dtype() -> Dtype:
+func _sensor_dtype() -> TickSensor.Dtype:
 	return Dtype.FLOAT32

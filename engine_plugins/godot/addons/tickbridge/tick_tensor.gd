@@ -22,7 +22,7 @@ var values: Variant
 ## In an argument, both are already spelt out.
 var shape: PackedInt32Array
 ## Follows from the array's type, unless it is set afterwards.
-var element: Element
+var element: TickTensor.Element
 
 
 func _init(

@@ -1,0 +1,78 @@
+"""Runs plans on the stage project, whose stage.gd explains them."""
+
+import contextlib
+import json
+import subprocess
+
+import pytest
+
+import tickbridge
+
+STAGE = "tests/godot/stage"
+
+
+def _plan(nodes, cues):
+    cues = {str(k): [v] if isinstance(v, str) else v for k, v in (cues or {}).items()}
+    return json.dumps({"nodes": nodes, "cues": cues})
+
+
+@pytest.fixture(scope="session")
+def stage(godot_project):
+    """The project, which a first launch has imported."""
+    project = godot_project(STAGE)
+    tickbridge.launch(project, args=[_plan([], None)], startup_timeout=170).close()
+    return project
+
+
+@pytest.fixture
+def launch(stage):
+    """`launch(nodes, cues)` is the hub of a launched game. Script errors fail it by default."""
+    with contextlib.ExitStack() as stack:
+        hubs = []
+
+        def start(nodes, cues=None, game=stage, script_errors=False, **options):
+            hub = tickbridge.launch(game, args=[_plan(nodes, cues)], **options)
+            stack.enter_context(hub)
+            if not script_errors:
+                hubs.append(hub)
+            return hub
+
+        yield start
+        for hub in hubs:
+            assert "SCRIPT ERROR" not in hub.output()
+
+
+@pytest.fixture
+def press_play(godot, stage):
+    """`press_play(nodes, cues)` starts the game as the editor does, and returns its process."""
+    processes = []
+
+    def start(nodes, cues=None, flags=("--max-fps", "200"), executable=None):
+        game = [executable] if executable else [godot, "--path", stage]
+        command = [*game, "--headless", *flags, "--", _plan(nodes, cues)]
+        processes.append(
+            subprocess.Popen(
+                command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8"
+            )
+        )
+        return processes[-1]
+
+    yield start
+    for process in processes:
+        process.kill()
+        process.wait()
+        process.stdout.close()
+
+
+@pytest.fixture
+def play_alone(press_play):
+    """`play_alone(nodes, cues)` is the output of ten ticks with no hub."""
+
+    def play(nodes, cues=None, executable=None):
+        process = press_play(nodes, cues, ("--fixed-fps", "49", "--quit-after", "10"), executable)
+        output, _ = process.communicate(timeout=60)
+        assert process.returncode == 0, output
+        assert "SCRIPT ERROR" not in output, output
+        return output
+
+    return play
