@@ -1,0 +1,1 @@
+"""What `tickbridge train` runs. Only `settings` can be imported without the `train` extra."""

@@ -1,0 +1,5 @@
+"""One behavior's networks. Each part computes in PyTorch, and writes the same into an ONNX graph."""
+
+from tickbridge.train.network.actor_critic import Actor, ActorCritic, Critic
+
+__all__ = ["Actor", "ActorCritic", "Critic"]
