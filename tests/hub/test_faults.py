@@ -46,9 +46,15 @@ def test_a_killed_engine_is_reported_with_its_status_and_last_output(during):
 
 
 def test_an_exception_in_a_world_comes_with_its_traceback():
-    with tickbridge.launch(unruly(do="raise")) as hub:
-        with pytest.raises(EngineLostError, match=r"(?s)exit status 1.*a bug in the game"):
-            play(hub, 10)
+    told = r"(?s)exit status 1.*a bug in the game"
+    with tickbridge.launch(unruly(do="raise")) as hub, pytest.raises(EngineLostError, match=told):
+        play(hub, 10)
+
+
+def test_a_flood_of_output_keeps_its_start_and_its_end():
+    flood = ["-c", "print(*range(1000), sep=chr(10))"]
+    with pytest.raises(InputError, match=r"(?s)output:\n0\n1\n.*948 lines left out.*999$"):
+        tickbridge.launch(sys.executable, args=flood)
 
 
 def test_an_engine_that_dies_in_a_command_is_reported_by_the_call():
@@ -96,12 +102,16 @@ def test_never_connected_and_no_agents_are_told_apart():
         tickbridge.launch(sys.executable, args=silent, startup_timeout=3)
     with pytest.raises(InputError, match=r"(?s)never connected: it exited .*status 4.*no disc"):
         tickbridge.launch(sys.executable, args=["-c", "print('no disc'); exit(4)"])
-    with tickbridge.launch(unruly(agents=0)) as hub:
-        with pytest.raises(NoBatchError, match="connected, but has no agents"):
-            hub.receive(0.2)
-    with tickbridge.listen("lonely") as hub:
-        with pytest.raises(NoBatchError, match="No engine connected to channel 'lonely'"):
-            hub.receive(0.05)
+    with (
+        tickbridge.launch(unruly(agents=0)) as hub,
+        pytest.raises(NoBatchError, match="connected, but has no agents"),
+    ):
+        hub.receive(0.2)
+    with (
+        tickbridge.listen("lonely") as hub,
+        pytest.raises(NoBatchError, match="No engine connected to channel 'lonely'"),
+    ):
+        hub.receive(0.05)
 
 
 @pytest.mark.parametrize("do", ["", "hang"])

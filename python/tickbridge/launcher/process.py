@@ -9,7 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 from tickbridge.errors import InputError
 from tickbridge.launcher.tether import Tether
 
-_KEPT_LINES = 40
+_FIRST_LINES = 12  # kept too, since the first error often causes the rest
+_LAST_LINES = 40
 _LONGEST_LINE = 2000  # bytes; a longer one counts as several
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
@@ -29,7 +30,9 @@ class GameProcess:
         on_line: Callable[[str], None] | None = None,
         after_stop: Callable[[], None] | None = None,
     ) -> None:
-        self._lines: deque[str] = deque(maxlen=_KEPT_LINES)
+        self._first: list[str] = []
+        self._last: deque[str] = deque(maxlen=_LAST_LINES)
+        self._line_count = 0
         self._after_stop = after_stop
         self._tether = Tether()
         try:
@@ -47,7 +50,8 @@ class GameProcess:
         with self._child.stdout as pipe:
             while data := pipe.readline(_LONGEST_LINE):
                 line = _COLOUR.sub("", data.decode(errors="replace")).rstrip()
-                self._lines.append(line)
+                (self._first if len(self._first) < _FIRST_LINES else self._last).append(line)
+                self._line_count += 1
                 if on_line:
                     on_line(line)
 
@@ -60,7 +64,9 @@ class GameProcess:
     def output(self) -> str:
         if self._child.poll() is not None:
             self._reader.join(0.2)
-        return "\n".join(self._lines.copy()).strip()
+        left_out = self._line_count - _FIRST_LINES - _LAST_LINES
+        gap = [f"[{left_out:,} lines left out]"] if left_out > 0 else []
+        return "\n".join([*self._first, *gap, *self._last.copy()]).strip()
 
     def terminate(self) -> None:
         """Asks it to end, which lets it tidy up."""
