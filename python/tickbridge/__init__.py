@@ -18,6 +18,13 @@ from tickbridge.errors import (
 from tickbridge.specs import BehaviorSpec, SensorSpec
 
 if TYPE_CHECKING:
+    from tickbridge.envs import (
+        make_env,
+        make_parallel_env,
+        make_rllib_env,
+        make_sb3_env,
+        make_vector_env,
+    )
     from tickbridge.hub import Hub, listen
     from tickbridge.launcher import launch
     from tickbridge.policy import load_policy
@@ -32,6 +39,11 @@ _MODULES = {
     "launch": "launcher",
     "listen": "hub",
     "load_policy": "policy",
+    "make_env": "envs",
+    "make_parallel_env": "envs",
+    "make_rllib_env": "envs",
+    "make_sb3_env": "envs",
+    "make_vector_env": "envs",
 }
 
 __all__ = [
@@ -55,6 +67,11 @@ __all__ = [
     "launch",
     "listen",
     "load_policy",
+    "make_env",
+    "make_parallel_env",
+    "make_rllib_env",
+    "make_sb3_env",
+    "make_vector_env",
 ]
 
 if not TYPE_CHECKING:
