@@ -43,7 +43,12 @@ use_godot() {
 # Tests that draw need a display. On Debian, installs Xvfb if that takes no password.
 use_xvfb() {
     if command -v xvfb-run > /dev/null || [ ! -f /etc/debian_version ]; then return; fi
+    apt_install xvfb xauth
+}
+
+# apt_install PACKAGE...: fails rather than ask for a password.
+apt_install() {
     local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -y)
     [ "$(id -u)" = 0 ] || apt=(sudo -n "${apt[@]}")
-    { "${apt[@]}" update && "${apt[@]}" --no-install-recommends install xvfb xauth; } >&2
+    { "${apt[@]}" update && "${apt[@]}" --no-install-recommends install "$@"; } >&2
 }
