@@ -45,12 +45,12 @@ func _sensor_shape() -> PackedInt32Array:
 	return _shape
 
 
-func _sensor_kind() -> Kind:
-	return Kind.IMAGE if is_camera else Kind.VECTOR
+func _sensor_kind() -> TickSensor.Kind:
+	return TickSensor.Kind.IMAGE if is_camera else TickSensor.Kind.VECTOR
 
 
-func _sensor_dtype() -> Dtype:
-	return Dtype.UINT8 if is_camera else Dtype.FLOAT32
+func _sensor_dtype() -> TickSensor.Dtype:
+	return TickSensor.Dtype.UINT8 if is_camera else TickSensor.Dtype.FLOAT32
 
 
 func _sensor_write(writer: ObservationWriter) -> void:

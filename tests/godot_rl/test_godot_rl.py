@@ -1,0 +1,214 @@
+"""A game that knows only Godot RL Agents' contract, in real Godot."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+
+import tickbridge
+from processes import started
+from tickbridge import Actions
+from tickbridge.cli.main import main
+
+GAME = Path(__file__).with_name("game")
+REPEAT = 4
+
+
+@pytest.fixture(scope="module")
+def game(godot_project):
+    """The project, which a first launch has imported."""
+    project = godot_project(GAME)
+    tickbridge.launch(project, startup_timeout=170).close()
+    return project
+
+
+@pytest.fixture
+def hub(game):
+    with tickbridge.launch(game) as hub:
+        yield hub
+        assert "SCRIPT ERROR" not in hub.output()
+
+
+def step(hub, move=0.0, echo=((0, 0, 0), (0, 0))):
+    """Answers the exchange that is open, and returns the next."""
+    hub.send({"walker": Actions([[move]] * 2), "echo": Actions([echo[0]], [echo[1]])})
+    return hub.receive(30)
+
+
+def press_play(godot, game, *flags):
+    command = [godot, "--path", game, "--headless", *flags]
+    return started(*command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8")
+
+
+def wait_for(process, text):
+    assert any(text in line for line in process.stdout), f"The game ended without {text!r}."
+
+
+def test_installing_changes_no_scene_and_no_script(game):
+    for source in [*GAME.rglob("*.gd"), *GAME.rglob("*.tscn")]:
+        assert (game / source.relative_to(GAME)).read_bytes() == source.read_bytes()
+
+
+def test_each_policy_is_a_behavior_and_a_persons_controller_is_left_alone(hub):
+    assert {name: len(batch) for name, batch in hub.receive(30).items()} == {"walker": 2, "echo": 1}
+    assert "Sync dials" not in hub.output()
+
+
+def test_observation_keys_are_sensors_in_the_order_of_their_names(hub):
+    obs = hub.receive(30)["echo"].obs
+    sensors = [(sensor.name, sensor.shape) for sensor in hub.behaviors["echo"].sensors]
+    assert sensors == [("clock", (3,)), ("flags", (3,)), ("gear", (1,)), ("last", (5,))]
+    assert (obs["flags"].tolist(), obs["gear"].tolist()) == ([[1, 0, 1]], [[2]])
+
+
+def test_actions_keep_their_declared_order_and_are_clamped(hub):
+    hub.receive(30)
+    spec = hub.behaviors["echo"]
+    assert (spec.continuous_actions, spec.discrete_branches) == (3, (3, 2))
+    assert [key for key, _, _ in spec.action_order] == ["turn", "push", "jump", "aim"]
+    batches = step(hub, echo=((0.25, -7, 0.5), (2, 1)))
+    assert batches["echo"].obs["last"].tolist() == [[2, 0.25, -1, 1, 0.5]]
+
+
+def test_an_action_holds_for_action_repeat_ticks_whose_rewards_add_up(hub):
+    first = hub.receive(30)["echo"]
+    assert (first.first[0], first.reward[0]) == (True, 0)
+    tick = first.obs["clock"][0, 0]
+    for decision in (1, 2, 3):
+        batches = step(hub, move=0.5)
+        # The scene's speed_up of 2 gives way to the launcher's own pace.
+        assert batches["echo"].obs["clock"].tolist() == [[tick + decision * REPEAT, 60, 1]]
+        assert batches["echo"].reward.tolist() == [REPEAT]
+        assert batches["walker"].obs["obs"][:, 0] == pytest.approx(decision * REPEAT * 0.5)
+
+
+def test_done_terminates_an_episode_whose_last_observation_is_the_next_ones_first(hub):
+    hub.receive(30)
+    for _ in range(2):
+        assert not any(len(step(hub, move=1)["walker"].ended) for _ in range(3))
+        batch = step(hub, move=1)["walker"]
+        ended = batch.ended
+        assert (ended.reward.tolist(), ended.episode_return.tolist()) == ([1, 1], [1, 1])
+        assert (ended.length.tolist(), ended.truncated.tolist()) == ([4, 4], [False, False])
+        assert (batch.first.tolist(), batch.reward.tolist()) == ([True, True], [0, 0])
+        np.testing.assert_array_equal(ended.obs["obs"], batch.obs["obs"])
+
+
+def test_a_reset_restarts_the_game_and_its_seed_repeats(hub):
+    def restart(seed):
+        step(hub, move=1)
+        hub.reset(seed)
+        batch = hub.receive(30)["walker"]
+        assert batch.first.all()
+        assert (len(batch.ended), batch.obs["obs"][:, 0].tolist()) == (0, [0, 0])
+        return batch.obs["obs"][:, 1].tolist()
+
+    hub.receive(30)
+    assert restart(5) == restart(5) != restart(6)
+    assert step(hub)["echo"].reward.tolist() == [REPEAT]
+
+
+def test_a_launchs_seed_repeats(game):
+    def starts(seed):
+        with tickbridge.launch(game, seed=seed) as hub:
+            return hub.receive(30)["walker"].obs["obs"][:, 1].tolist()
+
+    assert starts(3) == starts(3) != starts(4)
+
+
+def test_the_action_repeat_flag_overrides_the_scene(game):
+    with tickbridge.launch(game, args=["teams", "--action_repeat=7"]) as hub:
+        hub.receive(30)
+        assert step(hub)["echo"].reward.tolist() == [7]
+
+
+def test_a_camera_arrives_as_height_width_channels_and_shows_this_decision(game):
+    with tickbridge.launch(game, args=["camera"]) as hub:
+        columns = set()
+        for _ in range(6):
+            obs = hub.receive(60)["shared_policy"].obs
+            column = int(obs["cursor"][0, 0])
+            expected = np.zeros((1, 6, 12, 3), np.uint8)
+            expected[0, 0, 11, 0] = expected[0, 5, column, 1] = 255
+            np.testing.assert_array_equal(obs["camera_2d"], expected, strict=True)
+            columns.add(column)
+            hub.send({"shared_policy": Actions([[0]])})
+        assert len(columns) == 6
+        assert hub.behaviors["shared_policy"].sensors[0].kind == "image"
+
+
+def test_a_games_own_sync_keeps_its_exports_and_its_set_up(game):
+    with tickbridge.launch(game, args=["extended"]) as hub:
+        before = hub.receive(30)["shared_policy"].obs["obs"][0, 0]
+        hub.send({"shared_policy": Actions([[0]])})
+        assert hub.receive(30)["shared_policy"].obs["obs"][0, 0] == before + 3
+    assert hub.output().count("own set-up says hello") == 1
+    assert "Sync " not in hub.output()
+
+
+def test_serve_plays_each_policy_with_its_own_source(game, tmp_path, capsys):
+    model = onnx.parser.parse_model("""
+        <ir_version: 8, opset_import: ["": 17]>
+        right (float[B, 2] obs, float[B] state_ins) => (float[B, 1] output, float[B] state_outs)
+        <float[2, 1] weights = {0, 0}, float bias = {3}> {
+            weighted = MatMul(obs, weights)
+            output = Add(weighted, bias)
+            state_outs = Identity(state_ins)
+        }""")
+    onnx.save(model, tmp_path / "right.onnx")
+    policies = ["--policy", f"walker={tmp_path / 'right.onnx'}", "--policy", "echo=random"]
+    assert main(["serve", "--launch", str(game), *policies, "--steps", "63", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["behaviors"] == {
+        "walker": {"episodes": 10, "mean_return": 1},
+        "echo": {"episodes": 0, "mean_return": None},
+    }
+
+
+def test_with_no_hub_the_game_plays_as_it_did_before_the_install(godot, game, tmp_path):
+    def output_of(project):
+        with press_play(godot, project, "--fixed-fps", "60", "--quit-after", "20") as process:
+            return process.communicate(timeout=60)[0]
+
+    before = shutil.copytree(game, tmp_path / "before")
+    shutil.copy(GAME / "project.godot", before)
+    output = output_of(game)
+    assert output == output_of(before)
+    assert "Sync dials its trainer" in output
+    assert "Echo is human" in output
+
+
+def test_a_running_game_is_taken_over_by_a_hub_and_given_back(godot, game):
+    with press_play(godot, game) as process:
+        wait_for(process, "Echo is human")
+        with tickbridge.listen(mode="lockstep") as hub:
+            assert hub.receive(30)["echo"].obs["clock"][0, 1:].tolist() == [60, 1]
+            step(hub, echo=((1, 1, 1), (2, 1)))
+            wait_for(process, "Echo is model with [2.0, 1.0, 1.0, 1.0, 1.0]")
+        wait_for(process, "Echo is human with [0.0, 0.0, 0.0, 0.0, 0.0]")
+        with tickbridge.listen(mode="lockstep") as hub:
+            hub.receive(30)
+            assert step(hub)["echo"].obs["flags"][0, 2] == 1
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        ("space", "the observation 'obs' is"),
+        ("action", "the action 'move' is"),
+        ("missing_key", "get_obs.. gave Nil for 'obs'"),
+        ("reward", "get_reward.. returned <null>"),
+    ],
+)
+def test_a_broken_contract_is_an_error_that_names_the_controller(game, fault, message):
+    def play():
+        with tickbridge.launch(game, args=["faulty", fault]) as hub:
+            for _ in range(3):
+                hub.receive(30)
+                hub.send({"shared_policy": Actions([[0]])})
+
+    with pytest.raises(tickbridge.InputError, match=f"Level/Faulty: {message}"):
+        play()
