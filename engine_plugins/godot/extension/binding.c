@@ -148,6 +148,8 @@ void gd_register(gd_class *type) {
     gd.classdb_register_extension_class2(gd.library, type->registered_name, base_name, &info);
     for (const gd_method *method = type->methods; method->name; method++)
         register_method(type, method);
+    for (const gd_method *method = type->more_methods; method && method->name; method++)
+        register_method(type, method);
 }
 
 void gd_unregister(const gd_class *type) {

@@ -49,11 +49,12 @@ typedef struct gd_method {
 
 typedef struct gd_class {
     const char *name;
-    size_t size;              /* of an instance, which starts as zeros */
-    const gd_method *methods; /* ends at the first without a name */
-    void (*release)(void *);  /* optional: frees what an instance owns */
-    void (*start)(void);      /* optional: once every class is registered */
-    void (*stop)(void);       /* optional: before any class is unregistered */
+    size_t size;                   /* of an instance, which starts as zeros */
+    const gd_method *methods;      /* ends at the first without a name */
+    const gd_method *more_methods; /* optional: a second table, from another file */
+    void (*release)(void *);       /* optional: frees what an instance owns */
+    void (*start)(void);           /* optional: once every class is registered */
+    void (*stop)(void);            /* optional: before any class is unregistered */
     const gd_name *registered_name;
 } gd_class;
 

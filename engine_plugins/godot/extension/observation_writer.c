@@ -156,7 +156,6 @@ static const gd_method methods[] = {
     {"get_values", get_values, GD_PACKED_FLOAT32_ARRAY, {{0}}},
     {"get_count", get_count, GD_INT, {{0}}},
     {"get_stray_count", get_stray_count, GD_INT, {{0}}},
-    WRITER_ENCODER_METHODS,
     {0},
 };
 
@@ -164,5 +163,6 @@ gd_class observation_writer_class = {
     .name = "ObservationWriter",
     .size = sizeof(observation_writer),
     .methods = methods,
+    .more_methods = writer_encoder_methods,
     .release = release,
 };

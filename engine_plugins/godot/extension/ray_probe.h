@@ -1,0 +1,20 @@
+/* A probe is the node that casts for a ray sensor: a RayCast or a ShapeCast, in 2D or 3D. */
+#ifndef TICKBRIDGE_RAY_PROBE_H
+#define TICKBRIDGE_RAY_PROBE_H
+
+#include "godot.h"
+
+typedef struct probe_methods {
+    void *class_tag;
+    const void *set_position, *set_target, *update, *add_exception, *clear_exceptions;
+    const void *get_collider, *get_rid, *get_point; /* a ShapeCast's take a contact's index */
+    const void *is_colliding;                       /* a RayCast's alone */
+    const void *get_count, *get_safe_fraction, *get_unsafe_fraction; /* a ShapeCast's alone */
+} probe_methods;
+
+void probe_methods_start(void);
+
+/* NULL if the object is no probe. */
+const probe_methods *probe_methods_of(void *object);
+
+#endif
