@@ -47,7 +47,8 @@ def behaviors(result):
 def test_the_first_episodes_to_start_count_and_stdout_is_only_json(serve, script):
     result = serve("--policy", script, "--episodes", 3, "--json")
     assert result.status == 0
-    assert list(json.loads(result.out)) == ["agent_steps", "seconds", "behaviors"]
+    assert list(json.loads(result.out)) == ["agent_steps", "seconds", "behaviors", "stats"]
+    assert json.loads(result.out)["stats"]["[b]action"]["mean"] == 1
     assert behaviors(result) == {"earner": {"episodes": 3, "mean_return": (2 + 10 + 2) / 3}}
 
 

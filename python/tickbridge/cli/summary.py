@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any
 
 from tickbridge.cli.terminal import table
@@ -25,9 +26,10 @@ def summary_json(server: Server) -> str:
         name: {"episodes": tally.episodes, "mean_return": tally.mean_return}
         for name, tally in server.tallies.items()
     }
-    return json.dumps(
-        {"agent_steps": server.agent_steps, "seconds": server.seconds, "behaviors": behaviors}
-    )
+    summary = {"agent_steps": server.agent_steps, "seconds": server.seconds, "behaviors": behaviors}
+    if stats := server.hub.stats:
+        summary["stats"] = {name: {**asdict(s), "mean": s.mean} for name, s in stats.items()}
+    return json.dumps(summary)
 
 
 def summary_text(server: Server, stats: Mapping[str, Any]) -> str:

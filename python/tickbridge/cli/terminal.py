@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from tickbridge.playtest.text import printable
+
 
 class _ProgressLine:
     """One line that is redrawn in place. It costs microseconds, so a live game does not notice."""
@@ -17,7 +19,7 @@ class _ProgressLine:
         """Replaces the line. Does nothing unless stderr is a terminal."""
         if sys.stderr.isatty():
             columns = os.get_terminal_size(sys.stderr.fileno()).columns or 80
-            text = text[: columns - 1]
+            text = printable(text)[: columns - 1]
             print(
                 f"\r{text:{self._length}}" if self._length else text,
                 end="",
@@ -39,11 +41,12 @@ progress = _ProgressLine()
 def say(message: str) -> None:
     """Writes a line for the person, apart from a command's result."""
     progress.clear()
-    print(message, file=sys.stderr, flush=True)
+    print(printable(message), file=sys.stderr, flush=True)
 
 
 def table(rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
     """Lines cells up: the first columns to the left, and the numbers after them to the right."""
+    rows = [list(map(printable, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
         "  ".join(

@@ -37,6 +37,7 @@ class Server:
             for as long no longer holds up the end of a run.
         all_engines: Wait for every engine in each exchange, so that a run repeats.
         outlive_engines: Wait for more games when the last one has gone.
+        outlive_losses: Go on with the other engines when one is lost. Otherwise that is raised.
         live: For real time. A policy's failure is logged and counted instead of ending the run,
             and those agents use their heuristic.
         on_exchange: Sees each exchange's batches and actions, just before these are sent.
@@ -62,6 +63,7 @@ class Server:
         timeout: float | None = None,
         all_engines: bool = False,
         outlive_engines: bool = False,
+        outlive_losses: bool = True,
         live: bool = False,
         on_exchange: Callable[[dict[str, Batch], dict[str, Actions]], None] | None = None,
         on_episode: Callable[[Episode], None] | None = None,
@@ -80,6 +82,7 @@ class Server:
         self._timeout = timeout
         self._all_engines = all_engines
         self._outlive_engines = outlive_engines
+        self._outlive_losses = outlive_losses
         self._fallback = Fallback(hub.send) if live else None
         self._on_exchange = on_exchange
         self._on_episode = on_episode
@@ -111,6 +114,8 @@ class Server:
                 try:
                     self._serve()
                 except EngineLostError as error:
+                    if not (error.quit or self._outlive_losses):
+                        raise
                     self._lose(error)
                     if not (self._outlive_engines or self.hub.engines):
                         self._collect_losses()

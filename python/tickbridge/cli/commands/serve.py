@@ -56,6 +56,9 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         help="give up on a game that does not start, hangs or asks for no decision for this long "
         f"(default: {_HEADLESS_TIMEOUT:g} for a launched game without a window, otherwise never)",
     )
+    group.add_argument(
+        "--record", metavar="FILE", help="stream the run to a file, for `replay` or for Python"
+    )
     group.add_argument("--json", action="store_true", help="print only a JSON summary on stdout")
 
 
@@ -105,6 +108,13 @@ def _add_game_flags(group: "argparse._ArgumentGroup") -> None:
         help="set a number that the game reads; may be repeated",
     )
     group.add_argument(
+        "--arg",
+        action="append",
+        default=[],
+        metavar="TEXT",
+        help="an argument for a launched game's own command line; may be repeated",
+    )
+    group.add_argument(
         "--mode",
         choices=("lockstep", "realtime"),
         help="whether the game waits for every answer (default: lockstep with --launch, "
@@ -142,9 +152,11 @@ def run(args: argparse.Namespace) -> int:
 
 def _settle_defaults(args: argparse.Namespace) -> None:
     if args.launch is None:
-        if args.instances or args.show:
-            flag = "--show" if args.show else "--instances"
-            raise InputError(f"{flag} is for a game that tickbridge starts. Add --launch GAME.")
+        for flag in ("instances", "show", "arg"):
+            if getattr(args, flag):
+                raise InputError(
+                    f"--{flag} is for a game that tickbridge starts. Add --launch GAME."
+                )
         args.mode = args.mode or "realtime"
         return
     args.mode = args.mode or "lockstep"
@@ -157,6 +169,7 @@ def _play(args: argparse.Namespace) -> tuple["Server", bool]:
     """Returns the server with its figures, and whether Ctrl-C stopped it."""
     from tickbridge.cli.summary import progress_text
     from tickbridge.policy.options import PolicyOptions
+    from tickbridge.recording import record
     from tickbridge.serving import PolicyTable, Server
 
     options = PolicyOptions(
@@ -169,7 +182,7 @@ def _play(args: argparse.Namespace) -> tuple["Server", bool]:
     policies = PolicyTable(
         arguments.policy_sources(args.policy), options, arguments.mappings(args.map)
     )
-    with _open_hub(args) as hub:
+    with _open_hub(args) as hub, record(hub, args.record) if args.record else nullcontext():
         server = Server(
             hub,
             policies,
@@ -205,6 +218,7 @@ def _open_hub(args: argparse.Namespace) -> "Hub":
         args.instances or 1,
         args.seed,
         show=args.show,
+        args=args.arg,
         startup_timeout=args.timeout or _HEADLESS_TIMEOUT,
         hang_timeout=args.timeout,
         **shared,

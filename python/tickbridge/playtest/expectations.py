@@ -1,0 +1,88 @@
+"""What a scenario can expect, and whether a run has met it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from math import inf
+from operator import attrgetter
+from typing import Any, Literal
+
+import numpy as np
+
+from tickbridge.hub.info import EngineInfo
+from tickbridge.playtest.outcome import Check, Episodes, Outcome
+from tickbridge.playtest.text import number
+
+Subject = Literal["behavior", "stat", "ticks"]
+
+
+def _mean_tick_ms(engines: Sequence[EngineInfo]) -> float:
+    return 1000 * sum(e.busy_seconds for e in engines) / sum(e.ticks for e in engines)
+
+
+_OF_BEHAVIOR: dict[str, Callable[[Episodes], Any]] = {
+    "mean_return": lambda played: np.mean(played.returns),
+    "least_return": lambda played: min(played.returns),
+    "greatest_return": lambda played: max(played.returns),
+    "mean_length": lambda played: np.mean(played.lengths),
+    "least_length": lambda played: min(played.lengths),
+    "greatest_length": lambda played: max(played.lengths),
+    "truncated_share": lambda played: np.mean(played.truncated),
+}
+MEASURES: dict[Subject, Mapping[str, Callable[[Any], Any]]] = {
+    "behavior": _OF_BEHAVIOR,
+    "stat": {
+        name: attrgetter(name) for name in ("mean", "least", "greatest", "total", "count", "last")
+    },
+    "ticks": {
+        "mean_ms": _mean_tick_ms,
+        "longest_ms": lambda engines: 1000 * max(e.longest_tick_seconds for e in engines),
+    },
+}
+# Rewards pass through float32, so a thousand of 0.1 miss 100 by this much of it.
+_ROUNDING = float(np.finfo(np.float32).eps)
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """Bounds, both included, on one measure of a behavior, of a stat or of the ticks."""
+
+    subject: Subject
+    name: str
+    measure: str
+    least: float = -inf
+    greatest: float = inf
+
+    @property
+    def title(self) -> str:
+        return f"{'stat ' if self.subject == 'stat' else ''}{self.name}: {self.measure}"
+
+    @property
+    def wanted(self) -> str:
+        if self.greatest == inf:
+            return f"at least {self.least:,.10g}"
+        if self.least == -inf:
+            return f"at most {self.greatest:,.10g}"
+        return f"from {self.least:,.10g} to {self.greatest:,.10g}"
+
+    def check(self, outcome: Outcome) -> Check:
+        source, lack = self._source(outcome)
+        if not source:
+            return Check(self.title, "failed", f"{lack}; expected {self.wanted}")
+        value = float(MEASURES[self.subject][self.measure](source))
+        slack = _ROUNDING * abs(value) if self.measure.endswith("_return") else 0.0
+        is_met = self.least - slack <= value <= self.greatest + slack
+        # A near miss must not be rounded into the bounds.
+        looks_met = self.least <= float(f"{value:.5g}") <= self.greatest
+        shown = repr(value) if looks_met and not is_met else number(value)
+        return Check(
+            self.title, "passed" if is_met else "failed", f"{shown}; expected {self.wanted}"
+        )
+
+    def _source(self, outcome: Outcome) -> tuple[object, str]:
+        """What is measured, and what to say if there is nothing."""
+        if self.subject == "behavior":
+            return outcome.episodes.get(self.name), "no episode ended"
+        if self.subject == "stat":
+            known = ", ".join(map(repr, sorted(outcome.stats))) or "none"
+            return outcome.stats.get(self.name), f"never reported (the game's stats: {known})"
+        return [engine for engine in outcome.engines if engine.ticks], "no tick was finished"
