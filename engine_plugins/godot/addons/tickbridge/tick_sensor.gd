@@ -16,6 +16,16 @@ extends Node
 enum Kind { VECTOR, RAYS, GRID, BUFFER, IMAGE }
 ## How the values travel. A byte stands for its value / 255.
 enum Dtype { FLOAT32, UINT8 }
+## The order of a fan's rays. ALTERNATING goes from the middle outward, the right one of each pair
+## first. RIGHT_TO_LEFT is what ML-Agents calls "left to right".
+enum RayOrder { ALTERNATING, RIGHT_TO_LEFT }
+## What a grid's cell holds: the group of its object nearest the sensor, or each group's count.
+enum GridEncoding { ONE_HOT, COUNTING }
+## With AHEAD_IS_UP, row 0 is farthest ahead and column 0 is on the left. With ML_AGENTS, row 0 is
+## on the right and column 0 is at the rear.
+enum GridAxes { AHEAD_IS_UP, ML_AGENTS }
+## When a sensor draws itself in the game. AUTO is with `--show` or with visible collision shapes.
+enum DebugDraw { AUTO, ALWAYS, NEVER }
 
 ## How many frames the observation holds, oldest first on the last axis.
 @export_range(1, 16, 1, "or_greater") var stack: int = 1

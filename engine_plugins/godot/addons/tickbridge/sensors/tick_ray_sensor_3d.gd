@@ -1,0 +1,121 @@
+@tool
+class_name TickRaySensor3D
+extends Node3D
+## A fan of rays or sphere casts around the node's -Z direction.
+##
+## For each ray it writes a one-hot of [member detectable_groups], 1 if it missed, and the fraction
+## of its length at which it hit, which is 1 for a miss.
+
+const TickRayFan := preload("ray_fan.gd")
+const TickRayOverlay := preload("ray_overlay.gd")
+
+## The node groups that it tells apart. A collider in several counts as the first.
+@export var detectable_groups: PackedStringArray = []:
+	set(value):
+		detectable_groups = value
+		_on_changed()
+## How many rays it casts. With an odd number, one points straight ahead.
+@export_range(1, 101, 1, "or_greater") var ray_count: int = 7:
+	set(value):
+		ray_count = value
+		_on_changed()
+## How far the fan reaches to each side.
+@export_range(0, 180, 0.1, "degrees") var max_degrees: float = 70.0:
+	set(value):
+		max_degrees = value
+		_on_changed()
+## Each ray's length, which scales with the node.
+@export_range(0, 100, 0.01, "or_greater", "suffix:m") var length: float = 20.0:
+	set(value):
+		length = value
+		_on_changed()
+## Above 0, it casts a sphere of this radius in place of each ray.
+@export_range(0, 10, 0.01, "or_greater", "suffix:m") var radius: float = 0.0:
+	set(value):
+		radius = value
+		_on_changed()
+## How far above the node the rays start.
+@export var start_offset: float = 0.0:
+	set(value):
+		start_offset = value
+		_on_changed()
+## How far above the node the rays end.
+@export var end_offset: float = 0.0:
+	set(value):
+		end_offset = value
+		_on_changed()
+## The order in which the rays are written.
+@export var order: TickSensor.RayOrder = TickSensor.RayOrder.ALTERNATING:
+	set(value):
+		order = value
+		_on_changed()
+## Writes each ray's fraction alone.
+@export var distances_only: bool = false:
+	set(value):
+		distances_only = value
+		_on_changed()
+## The physics layers that it senses.
+@export_flags_3d_physics var collision_mask: int = 0xFFFFFFFF:
+	set(value):
+		collision_mask = value
+		_on_changed()
+## Whether it senses areas as well as bodies.
+@export var collide_with_areas: bool = true:
+	set(value):
+		collide_with_areas = value
+		_on_changed()
+## The agent's own body, which is never sensed, nor is anything below it. If this is empty, it is
+## the nearest collision object above the sensor.
+@export var body: Node:
+	set(value):
+		body = value
+		_on_changed()
+## When it draws itself in the game. It does in the editor, unless this is NEVER.
+@export var debug_draw: TickSensor.DebugDraw = TickSensor.DebugDraw.AUTO:
+	set(value):
+		debug_draw = value
+		_on_changed()
+## How many frames the observation holds, oldest first on the last axis.
+@export_range(1, 16, 1, "or_greater") var stack: int = 1
+
+var _fan: TickRayFan
+var _overlay: Node
+
+
+func _notification(what: int) -> void:
+	if what == NOTIFICATION_POST_ENTER_TREE:
+		_on_changed()
+
+
+func _get_configuration_warnings() -> PackedStringArray:
+	return TickRayFan.find_warnings(self)
+
+
+func _sensor_shape() -> PackedInt32Array:
+	return TickRayFan.get_shape(self)
+
+
+func _sensor_kind() -> TickSensor.Kind:
+	return TickSensor.Kind.RAYS
+
+
+func _sensor_write(writer: ObservationWriter) -> void:
+	if is_inside_tree():
+		_get_fan().write_3d(writer)
+
+
+func _find_errors() -> PackedStringArray:
+	return TickRayFan.find_errors(self)
+
+
+func _get_fan() -> TickRayFan:
+	if _fan == null:
+		_fan = TickRayFan.new(self)
+	return _fan
+
+
+func _on_changed() -> void:
+	_fan = null
+	if is_inside_tree():
+		_overlay = TickRayOverlay.fit(self, _overlay, TickRayOverlay)
+		update_configuration_warnings()
