@@ -17,10 +17,14 @@ const Settings := preload("settings.gd")
 const _LAST_PRIORITY := 0x7FFFFFFF
 # The launcher cannot read an exported game's tick rate, and passes this as --fixed-fps.
 const _EXPORTED_FIXED_FPS := 60
+# While this parameter is not 0, a shown game skips ahead. A power of two keeps `delta` exact.
+const _HURRY_PARAMETER := "tickbridge.hurry"
+const _HURRY_FACTOR := 32
 
 var _runtime := TickRuntime.new()
 var _commands := Commands.new()
 var _close_tick: Callable = _runtime.close_tick
+var _hurries := false
 
 
 # Connecting here, not in _ready, puts the seed and the parameters in place before the main scene
@@ -37,10 +41,12 @@ func _init() -> void:
 	var budget_us := maxi(roundi(budget_ms * 1000.0), 0)
 	_runtime.start(self, engine, channel, connects, budget_us, maxi(fallback_ms, 0))
 	_apply_seed(_runtime.get_seed())
+	var tree := Engine.get_main_loop() as SceneTree
 	if _runtime.is_launched() and OS.get_environment("TICKBRIDGE_SHOW").is_empty():
 		_run_one_tick_a_frame()
+	elif _runtime.is_launched():
+		tree.process_frame.connect(_follow_hurry)
 	# This signal comes before every node's _physics_process, in a paused tree too.
-	var tree := Engine.get_main_loop() as SceneTree
 	tree.physics_frame.connect(_runtime.open_tick)
 	GodotRl.watch(self, _runtime)
 
@@ -133,6 +139,17 @@ func _run_one_tick_a_frame() -> void:
 	if OS.has_feature("template") and tick_rate != _EXPORTED_FIXED_FPS:
 		Engine.physics_ticks_per_second = _EXPORTED_FIXED_FPS
 		Engine.time_scale *= float(_EXPORTED_FIXED_FPS) / tick_rate
+
+
+# Godot reads the tick rate and the time scale once a frame, before its ticks.
+func _follow_hurry() -> void:
+	if _hurries == (get_parameter(_HURRY_PARAMETER) != 0.0):
+		return
+	_hurries = not _hurries
+	var factor := float(_HURRY_FACTOR) if _hurries else 1.0 / _HURRY_FACTOR
+	Engine.physics_ticks_per_second = roundi(Engine.physics_ticks_per_second * factor)
+	Engine.max_physics_steps_per_frame = roundi(Engine.max_physics_steps_per_frame * factor)
+	Engine.time_scale *= factor
 
 
 func _apply_seed(hub_seed: Variant) -> void:
