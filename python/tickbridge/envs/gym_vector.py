@@ -15,6 +15,11 @@ from tickbridge.errors import InputError
 Flags = NDArray[np.bool_]
 
 
+def _present(where: Flags, **entries: Any) -> dict[str, Any]:
+    """In Gymnasium's infos, `_KEY` says which sub-environments have `KEY`."""
+    return entries | {f"_{key}": where.copy() for key in entries}
+
+
 class GameVectorEnv(Launched, VectorEnv[Any, Any, NDArray[Any]]):
     """Each agent of one behavior is a sub-environment. `make_vector_env` makes one."""
 
@@ -46,19 +51,21 @@ class GameVectorEnv(Launched, VectorEnv[Any, Any, NDArray[Any]]):
     def step(self, actions: Any) -> tuple[Any, NDArray[np.float32], Flags, Flags, dict[str, Any]]:
         spec = self._lanes.spec
         who = f"behavior '{spec.name}'"
-        self._lanes.send(spaces.read_action(spec, actions, (self.num_envs,), who))
+        self._lanes.send(spaces.read_action(spec, actions, who, (self.num_envs,)))
         step = self._lanes.receive()
         terminated = np.zeros(self.num_envs, np.bool_)
         truncated = np.zeros(self.num_envs, np.bool_)
         infos = self._infos()
         if step.endings:
             last = np.full(self.num_envs, None, object)
+            returns, lengths = np.zeros(self.num_envs), np.zeros(self.num_envs, np.int64)
             for ending in step.endings:
                 (truncated if ending.truncated else terminated)[ending.lane] = True
                 last[ending.lane] = spaces.observation(ending.obs)
+                returns[ending.lane], lengths[ending.lane] = ending.episode_return, ending.length
             done = terminated | truncated
-            infos |= {"final_obs": last, "_final_obs": done}
-            infos |= {"final_info": {}, "_final_info": done.copy()}
+            final_info = _present(done, episode=_present(done, r=returns, l=lengths))
+            infos |= _present(done, final_obs=last, final_info=final_info)
         return spaces.observation(step.obs), step.reward, terminated, truncated, infos
 
     def action_masks(self) -> Flags:
@@ -71,7 +78,5 @@ class GameVectorEnv(Launched, VectorEnv[Any, Any, NDArray[Any]]):
     def _infos(self) -> dict[str, Any]:
         if not self._lanes.mask.size:
             return {}
-        return {
-            "action_mask": self._lanes.mask.astype(np.int8),
-            "_action_mask": np.ones(self.num_envs, np.bool_),
-        }
+        everywhere = np.ones(self.num_envs, np.bool_)
+        return _present(everywhere, action_mask=self._lanes.mask.astype(np.int8))

@@ -9,13 +9,14 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from time import monotonic
 from typing import Any
 
 from tickbridge.batch import Actions, Batch, Ended
 from tickbridge.errors import EngineLostError, InputError, NoBatchError
 from tickbridge.hub import Hub
-from tickbridge.hub.settings import Settings, checked_seed
+from tickbridge.hub.settings import Settings, checked_parameters, checked_seed
 from tickbridge.launcher import launch
 
 Game = str | os.PathLike[str]
@@ -23,6 +24,7 @@ Game = str | os.PathLike[str]
 _HEURISTIC = Actions(heuristic=True)
 # A behavior may appear late. One that has not after this many exchanges is taken for a typo.
 _PATIENCE = 3600
+_LAUNCH_OPTIONS = list(launch.__kwdefaults__ or ())
 _log = logging.getLogger("tickbridge")
 
 
@@ -40,9 +42,11 @@ class Instance:
         self.batches: Mapping[str, Batch] = {}
         self.unplayed_reward = 0.0
         self._timeout = timeout
+        self._is_lost = self._is_closed = False
 
     def send(self, actions: Mapping[str, Actions]) -> None:
         """The behaviors that are left out use their heuristic."""
+        self._check_open()
         if len(actions) < len(self.batches):
             actions = dict.fromkeys(self.batches, _HEURISTIC) | dict(actions)
         self.hub.send(actions)
@@ -57,7 +61,7 @@ class Instance:
             try:
                 self.batches = self.hub.receive(self._timeout)
             except EngineLostError as loss:
-                loss.engine = self.index
+                self._is_lost, loss.engine = True, self.index
                 raise
             yield self.batches
             count += 1
@@ -71,6 +75,15 @@ class Instance:
                     "controls asked for no decision. If that is as it should be, raise `timeout`."
                 )
 
+    def run_to_decision(self, behavior: str | None) -> str:
+        """Runs until an agent of this behavior, or of any, is to decide. Returns the behavior."""
+        self._restart_if_lost()
+        for batches in chain([self.batches], self.exchanges(behavior)):
+            for name, batch in batches.items():
+                if len(batch) and behavior in (None, name):
+                    return name
+        raise AssertionError("exchanges() never returns")
+
     def set_aside(self, ended: Ended, row: int) -> None:
         """Takes an episode of length 0. No action earned its reward, so no step reports it."""
         if ended.reward[row] and not self.unplayed_reward:
@@ -81,10 +94,25 @@ class Instance:
         self.unplayed_reward += float(ended.reward[row])
 
     def reset(self, seed: int | None, parameters: Mapping[str, float]) -> None:
+        self._check_open()
+        self._restart_if_lost()
         if parameters:
             self.hub.set_parameters(parameters)
         self.hub.reset(_offset(seed, self.index))
         self.batches = {}
+
+    def close(self) -> None:
+        self.batches, self._is_closed = {}, True  # Their views would keep the segment mapped.
+        self.hub.close()
+
+    def _check_open(self) -> None:
+        if self._is_closed:
+            raise InputError("This environment is closed. Make a new one.")
+
+    def _restart_if_lost(self) -> None:
+        if self._is_lost:
+            self.hub.restart(0)
+            self._is_lost = False
 
     def _no_such(self, behavior: str) -> InputError:
         return InputError(
@@ -96,14 +124,29 @@ def _offset(seed: int | None, index: int) -> int | None:
     return None if seed is None else (seed + index) % 2**64
 
 
+def _checked_options(options: dict[str, Any]) -> dict[str, Any]:
+    # `gymnasium.make` and SB3's `make_vec_env` pass a render_mode to any environment.
+    if options.pop("render_mode", None) is not None:
+        raise InputError("A game has no render_mode. To watch it, pass show=True.")
+    if options.get("mode", "lockstep") != "lockstep":
+        raise InputError("An environment runs in lockstep. To watch it, pass show=True.")
+    if unknown := [name for name in options if name not in _LAUNCH_OPTIONS]:
+        raise InputError(
+            f"This environment has no argument {unknown[0]!r}. "
+            f"Beside its own, it takes those of launch: {', '.join(_LAUNCH_OPTIONS)}."
+        )
+    return options
+
+
 class Instances(list[Instance]):
     """Launches the engines. The arguments are as for `tickbridge.launch`."""
 
     def __init__(
         self, game: Game, count: int, seed: int | None, timeout: float | None, **options: Any
     ) -> None:
-        if options.get("mode", "lockstep") != "lockstep":
-            raise InputError("An environment runs in lockstep. To watch it, pass show=True.")
+        if not (timeout is None or timeout > 0):
+            raise InputError(f"timeout is a number of seconds above 0, or None, not {timeout!r}.")
+        options = _checked_options(options)
         self._first_seed = Settings("lockstep", "auto", count, seed).seed
         on_output: Callable[[int, str], None] | None = options.pop("on_output", None)
 
@@ -127,10 +170,14 @@ class Instances(list[Instance]):
     ) -> tuple[int | None, Mapping[str, float]]:
         """A reset's seed and parameters. The first reset has the launch's seed by default."""
         seed = self._first_seed if seed is None else checked_seed(seed)
+        parameters = (options or {}).get("parameters", {})
+        if not isinstance(parameters, Mapping):
+            raise InputError(f"'parameters' is a dict of numbers by name, not {parameters!r}.")
+        parameters = checked_parameters(parameters)
         self._first_seed = None
         if unknown := [key for key in options or () if key != "parameters"]:
             _log.warning("reset() ignores the options %s. It knows only 'parameters'.", unknown)
-        return seed, (options or {}).get("parameters", {})
+        return seed, parameters
 
     @contextmanager
     def closing_on_error(self) -> Iterator[None]:
@@ -141,8 +188,9 @@ class Instances(list[Instance]):
             raise
 
     def close(self) -> None:
-        for instance in self:
-            instance.hub.close()
+        with ExitStack() as closing:  # A Ctrl-C during one still closes the others.
+            for instance in self:
+                closing.callback(instance.close)
 
 
 class Launched:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tickbridge.batch import Actions, Batch, Ended
 from tickbridge.envs.actions import Checked
 from tickbridge.envs.instances import Instance, Instances
-from tickbridge.errors import InputError
+from tickbridge.errors import InputError, NoBatchError
 
 _WHAT_FITS = (
     "make_parallel_env (PettingZoo) and make_rllib_env fit such a game, as does `tickbridge "
@@ -46,11 +46,7 @@ class _EngineLanes:
         self.instance = instance
         self._start = start
         self._is_chosen = behavior is not None
-        for batches in instance.exchanges(behavior):
-            deciding = (name for name, batch in batches.items() if len(batch))
-            if found := next((name for name in deciding if behavior in (None, name)), None):
-                break
-        self.behavior: str = found or ""
+        self.behavior = instance.run_to_decision(behavior)
         self._check_alone(instance.batches)
         self.size = len(instance.batches[self.behavior])
         self._span = slice(start, start + self.size)
@@ -70,16 +66,12 @@ class _EngineLanes:
 
     def receive(self, step: Step, mask: NDArray[np.bool_]) -> None:
         """Runs the engine to these agents' next decision, and fills in their lanes."""
-        for batches in self.instance.exchanges(self.behavior):
-            batch = batches.get(self.behavior)
-            if len(batches) > 1 or batch is None:
-                self._check_alone(batches)
-            if batch is not None:
-                if len(batch.ended):
-                    self._take_ended(batch.ended, step.endings)
-                if len(batch):
-                    break
-        assert batch is not None
+        try:
+            batch = self._run_to_decision(step.endings)
+        except NoBatchError as silence:
+            if self._ids and not self._lanes:
+                raise self._changed_to(0) from silence
+            raise
         if batch.agent_id.tobytes() != self._ids:
             self._assign_lanes(batch)
         for name, obs in batch.obs.items():
@@ -87,6 +79,24 @@ class _EngineLanes:
         step.reward[self._span] = batch.reward[self._rows]
         if mask.size:
             mask[self._span] = batch.action_mask[self._rows]
+
+    def _run_to_decision(self, endings: list[Ending]) -> Batch:
+        for batches in self.instance.exchanges(self.behavior):
+            batch = batches.get(self.behavior)
+            if len(batches) > 1 or batch is None:
+                self._check_alone(batches)
+            if batch is not None:
+                if len(batch.ended):
+                    self._take_ended(batch.ended, endings)
+                if len(batch):
+                    return batch
+        raise AssertionError("exchanges() never returns")
+
+    def _changed_to(self, count: int) -> InputError:
+        return InputError(
+            f"The number of deciding agents of '{self.behavior}' changed from {self.size} to "
+            f"{count}, and a vector environment's is fixed. {_WHAT_FITS}"
+        )
 
     def _check_alone(self, batches: Mapping[str, Batch]) -> None:
         if not self._is_chosen and batches.keys() != {self.behavior}:
@@ -123,10 +133,7 @@ class _EngineLanes:
                 f"A vector environment steps them all together. {_WHAT_FITS}"
             )
         if len(agents) != self.size:
-            raise InputError(
-                f"The number of deciding agents of '{self.behavior}' changed from {self.size} to "
-                f"{len(agents)}, and a vector environment's is fixed. {_WHAT_FITS}"
-            )
+            raise self._changed_to(len(agents))
         free = sorted(set(range(self.size)) - set(self._lanes.values()))
         self._lanes.update(zip([a for a in agents if a not in self._lanes], free, strict=True))
         lanes = [self._lanes[agent] for agent in agents]

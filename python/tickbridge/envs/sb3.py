@@ -6,6 +6,7 @@ from typing import Any, Self
 import gymnasium
 import numpy as np
 from numpy.typing import NDArray
+from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import (
     VecEnv,
     VecEnvIndices,
@@ -59,7 +60,7 @@ class GameVecEnv(Launched, VecEnv):
         if spaces.is_mixed(spec):
             self._lanes.send(self._read_scores(actions))
         else:
-            self._lanes.send(spaces.read_action(spec, actions, (self.num_envs,), self._who))
+            self._lanes.send(spaces.read_action(spec, actions, self._who, (self.num_envs,)))
 
     def step_wait(self) -> VecEnvStepReturn:
         step = self._lanes.receive()
@@ -102,7 +103,8 @@ class GameVecEnv(Launched, VecEnv):
         return list(self._lanes.mask[list(self._get_indices(indices))])
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        """The engines do a `Monitor`'s work, so `evaluate_policy` can trust `info["episode"]`."""
+        return [wrapper_class is Monitor for _ in self._get_indices(indices)]
 
     def _read_scores(self, actions: NDArray[Any]) -> Checked:
         spec = self._lanes.spec

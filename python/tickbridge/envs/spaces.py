@@ -36,7 +36,9 @@ def is_mixed(spec: BehaviorSpec) -> bool:
 
 def action_space(spec: BehaviorSpec) -> spaces.Space[Any]:
     branches = spec.discrete_branches or (1,)  # An agent with no actions has one choice.
-    discrete = spaces.MultiDiscrete(list(branches)) if branches[1:] else spaces.Discrete(*branches)
+    discrete: spaces.Space[Any] = (
+        spaces.MultiDiscrete(list(branches)) if branches[1:] else spaces.Discrete(branches[0])
+    )
     if not spec.continuous_actions:
         return discrete
     continuous = spaces.Box(-1, 1, (spec.continuous_actions,), np.float32)
@@ -45,7 +47,7 @@ def action_space(spec: BehaviorSpec) -> spaces.Space[Any]:
     return continuous
 
 
-def read_action(spec: BehaviorSpec, action: Any, rows: tuple[int, ...], who: str) -> Checked:
+def read_action(spec: BehaviorSpec, action: Any, who: str, rows: tuple[int, ...] = ()) -> Checked:
     """Takes a member of `action_space`, or a batch of them."""
     if not is_mixed(spec):
         return check(spec, action, action, rows, who)

@@ -1,0 +1,76 @@
+"""RLlib's MultiAgentEnv."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from ray.rllib.env.multi_agent_env import MultiAgentEnv
+
+from tickbridge.envs import spaces
+from tickbridge.envs.instances import Instances
+from tickbridge.envs.multi_agent import ByAgent, MultiAgent, StepResult
+from tickbridge.envs.rounds import Rounds
+from tickbridge.errors import InputError
+from tickbridge.hub.settings import checked_seed
+
+# RLlib must know every agent's name before an episode starts. Names that go unused cost little.
+_LEAST_NAMES = 256
+
+
+def _spread(seed: int | None, *place: int) -> int | None:
+    """RLlib gives its runners consecutive seeds, as `Instances` does its engines. Added up, they
+    would make two engines play the same game."""
+    if (seed := checked_seed(seed)) is None:
+        return None
+    return int(np.random.SeedSequence([seed, *place]).generate_state(1)[0])
+
+
+def arguments_from(config: Mapping[str, Any]) -> dict[str, Any]:
+    """`make_rllib_env`'s arguments for one runner's `env_config`."""
+    if "game" not in config:
+        raise InputError(f"env_config needs a 'game', but has only {list(config)}.")
+    place = (getattr(config, "worker_index", 0), getattr(config, "vector_index", 0))
+    return {**config, "seed": _spread(config.get("seed"), *place)}
+
+
+class GameMultiAgentEnv(MultiAgent, MultiAgentEnv):
+    """Every agent of a game. `make_rllib_env` makes one.
+
+    A step has observations only for the agents that are to decide or have just finished.
+    """
+
+    observation_spaces: ByAgent
+    action_spaces: ByAgent
+
+    def __init__(
+        self,
+        instances: Instances,
+        behaviors: Sequence[str],
+        max_agents: int | None,
+        mask_in_observation: bool,
+    ) -> None:
+        with instances.closing_on_error():
+            rounds = Rounds(instances, behaviors)
+            enough = max(_LEAST_NAMES, *rounds.first_counts.values())
+            rounds.limit(enough if max_agents is None else max_agents)
+        MultiAgentEnv.__init__(self)  # type: ignore[no-untyped-call]
+        MultiAgent.__init__(self, instances, rounds, mask_in_observation)
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[ByAgent, ByAgent]:
+        obs, _, _, _, infos = self._show(self._rounds.reset(_spread(seed), options))
+        MultiAgentEnv.reset(self, seed=None if seed is None else int(seed))
+        self.agents = self._rounds.playing
+        return obs, infos
+
+    def step(self, action_dict: ByAgent) -> StepResult:  # type: ignore[override]
+        turns = self._rounds.step(action_dict, spaces.read_action)
+        obs, rewards, terminated, truncated, infos = self._show(turns)
+        playing = self._rounds.playing
+        # RLlib expects an agent to be listed in the step in which it finishes.
+        self.agents = list(dict.fromkeys([*playing, *turns]))
+        # It applies "__all__" to this step's agents, and a truncated one must not be terminated.
+        truncated["__all__"] = not playing and any(truncated.values())
+        terminated["__all__"] = not playing and not truncated["__all__"]
+        return obs, rewards, terminated, truncated, infos
