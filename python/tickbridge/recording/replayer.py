@@ -20,6 +20,7 @@ from tickbridge.recording.recording import Recording
 from tickbridge.transport.values import Handle
 
 _HURRY = "tickbridge.hurry"  # the parameter that lets a shown game run faster
+_LEAD_IN = 32  # exchanges; a game in a hurry runs many ticks a frame, and slows only with the next
 
 _log = logging.getLogger("tickbridge")
 
@@ -88,7 +89,8 @@ class Replayer:
         return self._episode is None or engine == self._episode.engine
 
     def _hurries(self) -> bool:
-        return self._show and self._episode is not None and self._exchange < self._episode.start
+        start = self._episode.start if self._episode else 0
+        return self._show and self._exchange < start - _LEAD_IN
 
     def _play(self, exchanges: int) -> Difference | None:
         difference = None
