@@ -1,4 +1,4 @@
-"""Hatchling's hook: builds the C libraries and puts them, the addon and the samples in the wheel.
+"""Hatchling's hook: builds the C libraries and puts them, the plugins and samples in the wheel.
 
 With TICKBRIDGE_PLATFORMS=all the wheel carries every platform's libraries, so that games can be
 exported for other systems than the one that it is installed on.
@@ -20,6 +20,7 @@ from build_native import ROOT
 # tickbridge.install.resources knows both columns too.
 DATA_FOLDERS = {
     "engine_plugins/godot/addons/tickbridge": "tickbridge/_data/godot_addon",
+    "engine_plugins/unity": "tickbridge/_data/unity_package",
     "samples": "tickbridge/_data/samples",
 }
 GENERATED_FOLDERS = {".godot", "addons", "__pycache__"}

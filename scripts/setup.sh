@@ -52,3 +52,10 @@ apt_install() {
     [ "$(id -u)" = 0 ] || apt=(sudo -n "${apt[@]}")
     { "${apt[@]}" update && "${apt[@]}" --no-install-recommends install "$@"; } >&2
 }
+
+# Exports TICKBRIDGE_DOTNET, the folder with Mono and the .NET SDK. Fails if they cannot be had.
+use_dotnet() {
+    local found
+    found="${TICKBRIDGE_DOTNET:-$("$root/scripts/install-dotnet")}" || return 1
+    export TICKBRIDGE_DOTNET="$found"
+}

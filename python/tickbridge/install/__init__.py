@@ -5,13 +5,16 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tickbridge.errors import InputError
-from tickbridge.install import godot
+from tickbridge.install import godot, unity
 from tickbridge.install.files import Installation
 
 __all__ = ["Installation", "install"]
 
 # The file by which each engine's projects are known, and what installs into them.
-_INSTALLERS: dict[str, Callable[[Path], Installation]] = {godot.PROJECT_FILE: godot.install}
+_INSTALLERS: dict[str, Callable[[Path], Installation]] = {
+    godot.PROJECT_FILE: godot.install,
+    unity.PROJECT_FILE: unity.install,
+}
 
 
 def install(game_dir: str | os.PathLike[str]) -> Installation:

@@ -11,6 +11,11 @@ def godot_addon_dir() -> Path:
     return _find("godot_addon", "engine_plugins/godot/addons/tickbridge")
 
 
+def unity_package_dir() -> Path:
+    """The package's sources, without its libraries."""
+    return _find("unity_package", "engine_plugins/unity")
+
+
 def sample_dir(name: str) -> Path:
     """A sample such as "godot/balance". It may be read-only: see `copy_sample`."""
     return _find("samples", "samples") / name

@@ -1,0 +1,2 @@
+// The bridge starts by itself, so the linker must keep this assembly even if no scene refers to it.
+[assembly: UnityEngine.Scripting.AlwaysLinkAssembly]

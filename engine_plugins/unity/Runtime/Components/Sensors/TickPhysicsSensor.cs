@@ -1,0 +1,53 @@
+using System;
+using UnityEngine;
+
+namespace Tickbridge
+{
+    /// <summary>What rays and grids share: which colliders they see, and as which group.</summary>
+    public abstract class TickPhysicsSensor : TickSensor
+    {
+        [Tooltip("Each tag is one group of the observation.")]
+        public string[] detectableTags = Array.Empty<string>();
+
+        public LayerMask layerMask = Physics.DefaultRaycastLayers;
+
+        public bool detectTriggers = true;
+
+        [Tooltip("Colliders on and below it are never seen. Left empty, it is the agent.")]
+        public Transform body;
+
+        private protected TickPhysicsSensor() { }
+
+        private protected QueryTriggerInteraction Triggers =>
+            detectTriggers ? QueryTriggerInteraction.Collide : QueryTriggerInteraction.Ignore;
+
+        private protected ContactFilter2D Filter2D => new ContactFilter2D
+        {
+            useTriggers = detectTriggers,
+            useLayerMask = true,
+            layerMask = layerMask,
+        };
+
+        private protected bool IsOwn(Component seen)
+        {
+            Transform own = body != null ? body : Agent != null ? Agent.transform : transform;
+            return seen.transform.IsChildOf(own);
+        }
+
+        private protected int GroupOf(Component seen)
+        {
+            for (int group = 0; group < detectableTags.Length; group++)
+            {
+                if (seen.CompareTag(detectableTags[group])) return group;
+            }
+            return RayHit.Other;
+        }
+
+        private protected void RequireNamedTags()
+        {
+            Require(
+                !Array.Exists(detectableTags, string.IsNullOrEmpty),
+                "has an empty detectable tag. Name it or remove it.");
+        }
+    }
+}

@@ -1,0 +1,42 @@
+using UnityEngine;
+
+namespace Tickbridge
+{
+    /// <summary>One named observation of the <see cref="TickAgent"/> on or above it.</summary>
+    public abstract class TickSensor : MonoBehaviour, ISensor
+    {
+        [Tooltip("Unique within its agent. Left empty, it is the component's class name.")]
+        public string sensorName = "";
+
+        [Tooltip("How many frames the observation holds, oldest first on the last axis."), Min(1)]
+        public int stack = 1;
+
+        SensorSpec ISensor.Spec => new SensorSpec(Name, Setup(), stack, Kind, Dtype);
+
+        /// <summary>Null until the agent's first tick.</summary>
+        public TickAgent Agent { get; internal set; }
+
+        protected virtual SensorKind Kind => SensorKind.Vector;
+
+        protected virtual SensorDtype Dtype => SensorDtype.Float32;
+
+        internal string Name => string.IsNullOrEmpty(sensorName) ? GetType().Name : sensorName;
+
+        /// <summary>Writes one frame. The writer is valid only during this call.</summary>
+        public abstract void Write(ObservationWriter writer);
+
+        /// <summary>Called after the agent's own.</summary>
+        public virtual void OnEpisodeBegin() { }
+
+        /// <summary>
+        /// Returns the shape of one frame: (n), (rows, n) or (h, w, c). It is called before the
+        /// agent's first episode, which is the time to make buffers.
+        /// </summary>
+        protected abstract int[] Setup();
+
+        internal void Require(bool condition, string cure)
+        {
+            if (!condition) throw new BridgeException($"Sensor '{Name}' {cure}");
+        }
+    }
+}

@@ -1,0 +1,49 @@
+using UnityEngine;
+
+namespace Tickbridge.Samples
+{
+    /// <summary>Add this to an object in a new scene, and press Play. It builds the rest.</summary>
+    public sealed class BalanceScene : MonoBehaviour
+    {
+        const float BoardSide = 5;
+
+        [Min(1)]
+        public int boardsPerSide = 4;
+
+        public float spacing = 9;
+
+        void Start()
+        {
+            float middle = (boardsPerSide - 1) / 2f;
+            for (int row = 0; row < boardsPerSide; row++)
+            {
+                for (int column = 0; column < boardsPerSide; column++)
+                {
+                    AddStation(new Vector3(column - middle, 0, row - middle) * spacing);
+                }
+            }
+            if (Camera.main == null) return;
+            Vector3 eye = new Vector3(0, 0.7f, -0.9f) * (boardsPerSide * spacing);
+            Camera.main.transform.position = eye;
+            Camera.main.transform.rotation = Quaternion.LookRotation(-eye);
+        }
+
+        void AddStation(Vector3 centre)
+        {
+            GameObject ball = AddShape(PrimitiveType.Sphere, centre + Vector3.up * BoardSide, 1);
+            Rigidbody body = ball.AddComponent<Rigidbody>();
+            body.sleepThreshold = 0; // A board that turns would not wake it.
+            GameObject board = AddShape(PrimitiveType.Cube, centre, BoardSide);
+            board.AddComponent<BalanceAgent>().ball = body;
+        }
+
+        GameObject AddShape(PrimitiveType type, Vector3 position, float size)
+        {
+            GameObject shape = GameObject.CreatePrimitive(type);
+            shape.transform.SetParent(transform, false);
+            shape.transform.localPosition = position;
+            shape.transform.localScale = Vector3.one * size;
+            return shape;
+        }
+    }
+}

@@ -1,0 +1,37 @@
+using System;
+using StandIn;
+
+namespace UnityEngine
+{
+    public class Application
+    {
+        public static bool isPlaying { get; internal set; }
+        public static bool runInBackground { get; set; }
+        public static int targetFrameRate { get; set; } = 60;
+        public static string unityVersion => "stand-in";
+
+        public static void Quit() => Player.IsQuitting = true;
+    }
+
+    public class Time
+    {
+        public static float timeScale { get; set; } = 1;
+        public static float fixedDeltaTime { get; set; } = 0.02f;
+        public static float captureDeltaTime { get; set; }
+        public static int frameCount { get; internal set; }
+    }
+
+    public sealed class QualitySettings : Object
+    {
+        public static int vSyncCount { get; set; } = 1;
+    }
+
+    public class Debug
+    {
+        public static bool isDebugBuild { get; internal set; } = true;
+
+        public static void Log(object message) => Console.WriteLine(message);
+        public static void LogWarning(object message) => Log($"Warning: {message}");
+        public static void LogError(object message) => Log($"Error: {message}");
+    }
+}
