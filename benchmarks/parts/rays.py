@@ -1,0 +1,86 @@
+"""Ray sensors beside a node for each ray with JSON over TCP, and beside the bare queries."""
+
+import json
+import socket
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from benchmarks.contestants import TIMEOUT
+from benchmarks.harness import Bench, Table, race
+from benchmarks.sensor_games import PROJECT, TURN, arguments, play
+from tickbridge.launcher.godot import find_godot
+
+AGENTS = 64
+BASELINE_TARGET = 3
+QUERIES_TARGET = 1.3
+
+
+def run(bench: Bench) -> list[Table]:
+    table = Table(
+        "64 agents of 32 2D rays among 40 bodies: µs for a whole exchange, and for its queries "
+        f"alone. Targets: {BASELINE_TARGET} times the baseline, {QUERIES_TARGET} of the queries."
+    )
+    for form, distances_only in (("2 groups", False), ("distances", True)):
+        with ExitStack() as stack:
+            ours, by_node, by_state = (
+                stack.enter_context(play(bench, args))
+                for args in (
+                    arguments("rays_sensor", distances_only=distances_only),
+                    arguments("rays_bare", by_node=True),
+                    arguments("rays_bare", by_node=False),
+                )
+            )
+            baseline = stack.enter_context(_nodes_and_json(bench, distances_only))
+            np.testing.assert_allclose(baseline(), ours.first["rays"], atol=1e-3)
+            steps = {"ours": ours.exchange, "baseline": baseline}
+            steps |= {"node": by_node.read_stopwatch, "state": by_state.read_stopwatch}
+            timings = race(steps, bench.seconds)
+        seconds = timings["ours"].seconds
+        queries = min(by_node.stopwatch_seconds, by_state.stopwatch_seconds)
+        table.rows.append(
+            {
+                "form": form,
+                "agent steps/s": AGENTS / seconds,
+                "tickbridge": seconds * 1e6,
+                "nodes and JSON": timings["baseline"].seconds * 1e6,
+                "reused RayCast2D": by_node.stopwatch_seconds * 1e6,
+                "intersect_ray": by_state.stopwatch_seconds * 1e6,
+                "times baseline": timings["baseline"].seconds / seconds,
+                "of queries": seconds / queries,
+            }
+        )
+    return [table]
+
+
+@contextmanager
+def _nodes_and_json(
+    bench: Bench, distances_only: bool
+) -> Iterator[Callable[[], NDArray[np.float32]]]:
+    """Yields one exchange, which returns the observations."""
+    project = replace(bench, scratch=bench.scratch / "plain").godot_project(PROJECT, addon=False)
+    turns = [[TURN]] * AGENTS
+
+    def exchange() -> NDArray[np.float32]:
+        message = json.loads(reader.read(int.from_bytes(reader.read(4), "little")))
+        observations = np.array(message["obs"], np.float32)
+        answer = json.dumps({"action": turns}).encode()
+        connection.sendall(len(answer).to_bytes(4, "little") + answer)
+        return observations
+
+    with ExitStack() as stack:
+        server = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        server.settimeout(TIMEOUT)
+        args = arguments("rays_json", distances_only=distances_only, port=server.getsockname()[1])
+        command = [str(find_godot()), "--headless", "--fixed-fps", "60", "--path", str(project)]
+        engine = subprocess.Popen([*command, "--", *args], stdout=subprocess.DEVNULL)
+        stack.enter_context(engine)
+        stack.callback(engine.kill)
+        connection = stack.enter_context(server.accept()[0])
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        reader = stack.enter_context(connection.makefile("rb"))
+        yield exchange

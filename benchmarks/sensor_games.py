@@ -1,0 +1,55 @@
+"""Runs the scripts of godot/sensors, whose agents turn by a fixed action and need no model."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+import tickbridge
+from benchmarks.contestants import BEHAVIOR, TIMEOUT
+from benchmarks.harness import GODOT_PROJECTS, Bench
+
+PROJECT = GODOT_PROJECTS / "sensors"
+TURN = 0.1
+
+
+def arguments(script: str, **properties: int) -> list[str]:
+    return [script, *(f"{name}={value:d}" for name, value in properties.items())]
+
+
+class Game:
+    """A launched script.
+
+    Attributes:
+        first: Each sensor's first observations.
+    """
+
+    def __init__(self, hub: tickbridge.Hub, turn: float) -> None:
+        self.hub = hub
+        self._batch = hub.receive(TIMEOUT)[BEHAVIOR]
+        self.first = {name: values.copy() for name, values in self._batch.obs.items()}
+        turns = np.full((len(self._batch), 1), turn, np.float32)
+        self._answer = {BEHAVIOR: tickbridge.Actions(continuous=turns)}
+        self._stopwatch: list[float] = []
+
+    def exchange(self) -> None:
+        """Ends with the game waiting, so that it takes no time from the next contestant."""
+        self.hub.send(self._answer)
+        self._batch = self.hub.receive(TIMEOUT)[BEHAVIOR]
+
+    def read_stopwatch(self) -> None:
+        """An exchange with stopwatch.gd."""
+        self.exchange()
+        self._stopwatch.append(float(self._batch.obs["vector"][0, 0]) / 1e6)
+
+    @property
+    def stopwatch_seconds(self) -> float:
+        return float(np.median(self._stopwatch))
+
+
+@contextmanager
+def play(
+    bench: Bench, args: list[str], *, turn: float = TURN, profile: bool = False
+) -> Iterator[Game]:
+    with tickbridge.launch(bench.godot_project(PROJECT), args=args, profile=profile) as hub:
+        yield Game(hub, turn)
