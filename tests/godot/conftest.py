@@ -1,26 +1,21 @@
 """Runs plans on the stage project, whose stage.gd explains them."""
 
 import contextlib
-import json
 import subprocess
 
 import pytest
 
 import tickbridge
+from godot.stage_tools import plan
 
 STAGE = "tests/godot/stage"
-
-
-def _plan(nodes, cues):
-    cues = {str(k): [v] if isinstance(v, str) else v for k, v in (cues or {}).items()}
-    return json.dumps({"nodes": nodes, "cues": cues})
 
 
 @pytest.fixture(scope="session")
 def stage(godot_project):
     """The project, which a first launch has imported."""
     project = godot_project(STAGE)
-    tickbridge.launch(project, args=[_plan([], None)], startup_timeout=170).close()
+    tickbridge.launch(project, args=[plan([])], startup_timeout=170).close()
     return project
 
 
@@ -31,7 +26,7 @@ def launch(stage):
         hubs = []
 
         def start(nodes, cues=None, game=stage, script_errors=False, **options):
-            hub = tickbridge.launch(game, args=[_plan(nodes, cues)], **options)
+            hub = tickbridge.launch(game, args=[plan(nodes, cues)], **options)
             stack.enter_context(hub)
             if not script_errors:
                 hubs.append(hub)
@@ -49,7 +44,7 @@ def press_play(godot, stage):
 
     def start(nodes, cues=None, flags=("--max-fps", "200"), executable=None):
         game = [executable] if executable else [godot, "--path", stage]
-        command = [*game, "--headless", *flags, "--", _plan(nodes, cues)]
+        command = [*game, "--headless", *flags, "--", plan(nodes, cues)]
         processes.append(
             subprocess.Popen(
                 command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8"

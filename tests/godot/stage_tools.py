@@ -1,11 +1,22 @@
 """Describing the stage's nodes, and writing down what the hub sees of them."""
 
+import json
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from tickbridge import Actions
+
+
+def plan(nodes, cues=None):
+    """The stage's command-line argument."""
+    cues = {str(k): [v] if isinstance(v, str) else v for k, v in (cues or {}).items()}
+    return json.dumps({"nodes": nodes, "cues": cues})
+
+
+def wait_for(process, text):
+    assert any(text in line for line in process.stdout), f"The game ended without {text!r}."
 
 
 def node(script, name, **properties):

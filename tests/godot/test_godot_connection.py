@@ -3,11 +3,7 @@
 import time
 
 import tickbridge
-from godot.stage_tools import node, probe, watch
-
-
-def wait_for(process, text):
-    assert any(text in line for line in process.stdout), f"The game ended without {text!r}."
+from godot.stage_tools import node, probe, wait_for, watch
 
 
 def test_with_no_hub_the_heuristic_acts_from_zeros_and_episodes_go_on(play_alone):

@@ -8,6 +8,11 @@ var main: Node
 var _plan: Dictionary = JSON.parse_string(OS.get_cmdline_user_args()[0])
 
 
+# This comes before the bridge exists.
+func _init() -> void:
+	cue("boot")
+
+
 func _ready() -> void:
 	process_mode = Node.PROCESS_MODE_ALWAYS
 	TickBridge.hub_connected.connect(cue.bind("connected"))
@@ -51,9 +56,14 @@ func defer(text: String) -> void:
 	_run.call_deferred(text)
 
 
+## Tells a test that cannot read this game's output that it has come this far.
+func leave_mark(folder: String) -> void:
+	FileAccess.open(folder.path_join(str(OS.get_process_id())), FileAccess.WRITE)
+
+
 func _run(text: String) -> void:
 	var expression := Expression.new()
-	expression.parse(text, ["bridge", "engine"])
-	expression.execute([TickBridge, Engine], self)
+	expression.parse(text, ["bridge", "engine", "os"])
+	expression.execute([TickBridge, Engine, OS], self)
 	if expression.has_execute_failed():
 		TickBridge.report_error("The cue failed: " + text)

@@ -1,0 +1,80 @@
+"""Games exported with the release template."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+import tickbridge
+from benchmarks.exporting import export_release, release_template
+from godot.stage_tools import node, probe, watch
+
+
+@pytest.fixture(scope="module")
+def export(godot, tmp_path_factory):
+    if not release_template(godot).exists():
+        pytest.skip("there is no godot-template-release beside Godot")
+
+    def export(project, embed=False):
+        folder = tmp_path_factory.mktemp("exported") / "Öga 游戏 1.0"
+        return export_release(godot, project, folder, embed=embed)
+
+    return export
+
+
+@pytest.fixture(scope="module")
+def exported(export, stage):
+    return export(stage)
+
+
+def test_serve_plays_an_export_in_a_clean_folder_with_no_godot(export, godot_project):
+    project = godot_project("samples/godot/balance")
+    game = export(project, embed=True)
+    assert {path.name for path in game.parent.iterdir()} == {game.name, "libtickbridge_godot.so"}
+    command = [sys.executable, "-m", "tickbridge", "serve", "--launch", game.name, "--json"]
+    command += ["--policy", project / "balance.onnx", "--deterministic", "--episodes", "16"]
+    environment = os.environ | {"GODOT": "", "PATH": ""}
+    output = subprocess.check_output(command, cwd=game.parent, env=environment)
+    assert json.loads(output)["behaviors"]["balance"]["mean_return"] >= 70
+
+
+def test_an_export_plays_at_its_own_pace_and_ignores_a_waiting_hub(exported, press_play):
+    state = 'bridge.is_hub_connected(), node("A").actions, engine.physics_ticks_per_second'
+    cues = {
+        "A.heuristic@3": 'print("by its heuristic")',
+        10: [f"print([{state}, engine.time_scale, engine.max_fps])", "get_tree().quit()"],
+    }
+    with tickbridge.listen():
+        game = press_play([probe("A")], cues, flags=(), executable=exported)
+        output, _ = game.communicate(timeout=60)
+    assert game.returncode == 0
+    assert "by its heuristic" in output
+    assert "[false, 11, 49, 1.0, 5]" in output
+    assert "ERROR" not in output
+    assert "WARNING" not in output
+
+
+def test_an_export_attaches_when_it_is_given_a_channel(exported, press_play, monkeypatch):
+    monkeypatch.setenv("TICKBRIDGE_CHANNEL", "release")
+    with tickbridge.listen("release", mode="lockstep") as hub:
+        press_play([probe("A")], executable=exported)
+        assert watch(hub, until=3)["A"].ticks == [0, 1, 2, 3]
+
+
+def test_a_launched_export_keeps_its_time_step_at_one_tick_a_frame(exported, launch):
+    lead = 'bridge.report_stat("lead", engine.get_process_frames() - tick)'
+    rate = 'bridge.report_stat("rate", round(1 / get_physics_process_delta_time()))'
+    hub = launch([probe("A")], {"A.act": [lead, rate]}, game=exported)
+    watch(hub, until=200)
+    assert hub.stats["lead"].least == hub.stats["lead"].greatest
+    assert hub.stats["rate"].least == hub.stats["rate"].greatest == 49
+
+
+def test_an_export_checks_the_arguments_of_commands(exported, launch):
+    hub = launch([node("console", "Console")], game=exported)
+    assert hub.call("place", [1, 2.5, 3], [4, 5]) == [[1, 2.5, 3], [4, 5], "none", 1]
+    for wrong in [["double"], ["double", "four"], ["place", [1, 2], [4, 5]], ["free_node", None]]:
+        with pytest.raises(tickbridge.ArgumentError):
+            hub.call(*wrong)
