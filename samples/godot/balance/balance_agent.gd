@@ -34,6 +34,7 @@ func _begin_episode() -> void:
 	_tilt = Quaternion(Vector3.RIGHT, _random(START_TILT))
 	_tilt *= Quaternion(Vector3.BACK, _random(START_TILT))
 	board.quaternion = _tilt
+	ball.basis = Basis.IDENTITY
 	ball.position = Vector3(_random(START_OFFSET), START_HEIGHT, _random(START_OFFSET))
 	ball.linear_velocity = Vector3.ZERO
 	ball.angular_velocity = Vector3.ZERO
