@@ -7,7 +7,17 @@
 #include "observation_writer.h"
 #include "runtime.h"
 
+/* Fewer agents than this stay in the caches. */
+#define LEAST_ROWS_TO_PREFETCH 512
+#define ROWS_AHEAD 4
+#define CACHE_LINE_BYTES 64
+/* The start of a Godot object, which has its script, its lock and its extension's instance. */
+#define OBJECT_HEAD_BYTES 384
+
 static gd_variant writer_variant;
+/* Godot locks an object's bindings whenever its reference count passes between 1 and 2, as it would
+ * twice in each call that is given the writer. */
+static gd_variant writer_second_reference;
 static observation_writer *writer;
 static bool warned_of_kept_writer;
 static action_array continuous, discrete;
@@ -28,6 +38,7 @@ bool agent_tasks_start(void) {
     action_array_start(&continuous, GD_PACKED_FLOAT32_ARRAY);
     action_array_start(&discrete, GD_PACKED_INT32_ARRAY);
     writer = gd_new(&observation_writer_class, &writer_variant);
+    gd.variant_new_copy(&writer_second_reference, &writer_variant);
     if (writer) writer->lent = true;
     return writer != NULL;
 }
@@ -35,6 +46,7 @@ bool agent_tasks_start(void) {
 void agent_tasks_stop(void) {
     action_array_stop(&continuous);
     action_array_stop(&discrete);
+    gd_clear(&writer_second_reference);
     gd_clear(&writer_variant);
     writer = NULL;
 }
@@ -47,6 +59,25 @@ static void report_failed_call(const tb_task *task, const char *signature) {
     snprintf(text, sizeof text, "A script's method could not be called. Declare it as `func %s`.",
              signature);
     runtime_error(text);
+}
+
+static void prefetch(const void *start, size_t bytes) {
+    for (size_t offset = 0; offset < bytes; offset += CACHE_LINE_BYTES)
+        __builtin_prefetch((const void *)((uintptr_t)start + offset));
+}
+
+/* Thousands of nodes outgrow the caches, and each call would then wait for one pointer after
+ * another. This asks for the link of a row far ahead, and for what a nearer link points at. */
+static void prefetch_ahead(const tb_task *task, uint32_t row) {
+    if (task->count < LEAST_ROWS_TO_PREFETCH || row + 2 * ROWS_AHEAD >= task->count) return;
+    prefetch((const void *)(uintptr_t)task->tags[row + 2 * ROWS_AHEAD], 2 * CACHE_LINE_BYTES);
+    if (!task->agents[row + ROWS_AHEAD]) return;
+    const agent_link *link = (const agent_link *)(uintptr_t)task->tags[row + ROWS_AHEAD];
+    prefetch(link->node, OBJECT_HEAD_BYTES);
+    if (task->kind == TB_TASK_ACT)
+        prefetch(link->instance.object, CACHE_LINE_BYTES); /* for add_reward */
+    else
+        prefetch(link->sensors, CACHE_LINE_BYTES);
 }
 
 /* NULL if the sensor has been freed. */
@@ -168,6 +199,7 @@ void agent_tasks_observe(const tb_task *task) {
         if (behavior->preparing_sensors >> column & 1) prepare_column(task, column);
     for (uint32_t row = 0; row < task->count; row++) {
         const agent_link *link;
+        prefetch_ahead(task, row);
         for (uint32_t column = 0; column < columns && (link = agent_link_at(task, row)); column++)
             write_sensor(task, row, column, link);
         if (masks && (link = agent_link_at(task, row))) write_mask(task, row, link);
@@ -186,6 +218,7 @@ void agent_tasks_act(const tb_task *task) {
     uint32_t floats = linked_behaviors[task->behavior].continuous_count;
     uint32_t ints = linked_behaviors[task->behavior].branch_count;
     for (uint32_t row = 0; row < task->count; row++) {
+        prefetch_ahead(task, row);
         const agent_link *link = agent_link_at(task, row);
         if (!link) continue;
         action_array_fill(&continuous, floats ? task->continuous + (size_t)row * floats : NULL,
