@@ -17,7 +17,7 @@ static func has_display() -> bool:
 
 
 ## Asks for a display if there is none. If nobody watches, only sensors draw from here on.
-static func claim_display(sensor: Node) -> void:
+static func claim_display() -> void:
 	var bridge := TickChecks.find_bridge()
 	if bridge == null:
 		return
@@ -31,7 +31,6 @@ static func claim_display(sensor: Node) -> void:
 	var runtime: TickRuntime = bridge.get(&"_runtime")
 	if runtime.is_launched() and OS.get_environment("TICKBRIDGE_SHOW").is_empty():
 		RenderingServer.render_loop_enabled = false
-		_stop_interpolating(sensor)
 
 
 ## Draws all of [param viewports] in one pass, for [param sensor] and its fellows.
@@ -64,6 +63,10 @@ static func _stop_interpolating(sensor: Node) -> void:
 	var tree := Engine.get_main_loop() as SceneTree
 	if tree.physics_interpolation:
 		tree.physics_interpolation = false
+		# The renderer still holds their interpolated places.
+		for type: String in ["VisualInstance3D", "Camera3D"]:
+			for node: Node in tree.root.find_children("*", type, true, false):
+				node.notification(Node3D.NOTIFICATION_TRANSFORM_CHANGED)
 		TickChecks.report_warning(sensor, INTERPOLATION_WARNING)
 
 

@@ -11,6 +11,14 @@ static func find_bridge() -> Node:
 	return (Engine.get_main_loop() as SceneTree).root.get_node_or_null(^"TickBridge")
 
 
+## The agent that reads the sensor, or null.
+static func find_agent(sensor: Node) -> Node:
+	var agent := sensor.get_parent()
+	while agent != null and not _AGENT_CHECKS.is_agent(agent):
+		agent = agent.get_parent()
+	return agent
+
+
 static func report_error(sensor: Node, text: String) -> void:
 	_report(sensor, text, &"report_error", push_error)
 
@@ -40,11 +48,8 @@ static func find_not_positive(sensor: Node, properties: Array[StringName]) -> Pa
 
 ## The [param errors], and what is probably a mistake in any sensor.
 static func find_warnings(sensor: Node, errors: PackedStringArray) -> PackedStringArray:
-	var agent := sensor.get_parent()
-	while agent != null and not _AGENT_CHECKS.is_agent(agent):
-		agent = agent.get_parent()
 	# The root of a scene may be meant for an agent in another one.
-	if agent == null and sensor.owner != null:
+	if find_agent(sensor) == null and sensor.owner != null:
 		errors.append("No agent reads this sensor. Move it below a TickAgent.")
 	return errors
 

@@ -4,6 +4,7 @@ extends TickSensor
 
 const TickCapture := preload("capture.gd")
 const TickChecks := preload("checks.gd")
+const TickWarmUp := preload("warm_up.gd")
 
 ## Writes one channel, the mean of red, green and blue, in place of three.
 @export var grayscale: bool = false
@@ -21,7 +22,7 @@ func _get_configuration_warnings() -> PackedStringArray:
 func _sensor_shape() -> PackedInt32Array:
 	if not TickChecks.accept(self, _find_errors()):
 		return []
-	TickCapture.claim_display(self)
+	TickCapture.claim_display()
 	return [_get_size().y, _get_size().x, 1 if grayscale else 3]
 
 
@@ -31,6 +32,10 @@ func _sensor_kind() -> TickSensor.Kind:
 
 func _sensor_dtype() -> TickSensor.Dtype:
 	return dtype
+
+
+func _sensor_begin_episode() -> void:
+	TickWarmUp.hold_agent_of(self)
 
 
 func _sensor_prepare(sensors: Array) -> void:

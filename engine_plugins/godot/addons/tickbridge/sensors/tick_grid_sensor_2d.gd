@@ -9,6 +9,7 @@ extends Node2D
 const TickChecks := preload("checks.gd")
 const TickGridScan := preload("grid_scan_2d.gd")
 const TickGridOverlay := preload("grid_overlay.gd")
+const TickWarmUp := preload("warm_up.gd")
 
 ## The node group of each channel. A collider in several counts as the first.
 @export var detectable_groups: PackedStringArray = []:
@@ -83,6 +84,10 @@ func _sensor_shape() -> PackedInt32Array:
 
 func _sensor_kind() -> TickSensor.Kind:
 	return TickSensor.Kind.GRID
+
+
+func _sensor_begin_episode() -> void:
+	TickWarmUp.hold_agent_of(self)
 
 
 func _sensor_write(writer: ObservationWriter) -> void:

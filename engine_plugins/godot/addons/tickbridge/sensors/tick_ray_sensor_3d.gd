@@ -8,6 +8,7 @@ extends Node3D
 
 const TickRayFan := preload("ray_fan.gd")
 const TickRayOverlay := preload("ray_overlay.gd")
+const TickWarmUp := preload("warm_up.gd")
 
 ## The node groups that it tells apart. A collider in several counts as the first.
 @export var detectable_groups: PackedStringArray = []:
@@ -97,6 +98,10 @@ func _sensor_shape() -> PackedInt32Array:
 
 func _sensor_kind() -> TickSensor.Kind:
 	return TickSensor.Kind.RAYS
+
+
+func _sensor_begin_episode() -> void:
+	TickWarmUp.hold_agent_of(self)
 
 
 func _sensor_write(writer: ObservationWriter) -> void:
