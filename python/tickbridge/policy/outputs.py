@@ -102,7 +102,12 @@ def _only_fit(free: Mapping[str, Measured], spec: BehaviorSpec, role: str) -> st
             f"each of the outputs {', '.join(fitting)} could hold the {wanted}. "
             f"Choose with a mapping, such as --map {fitting[0]}={role}."
         )
-    raise MisfitError(f"no output fits the behavior's {wanted}.")
+    # Indices as floats are not taken unasked, since a value or a continuous action looks the same.
+    doubtful = [name for name, out in free.items() if out.width == len(branches)]
+    cure = ""
+    if doubtful and role == roles.DISCRETE:
+        cure = f" If '{doubtful[0]}' holds their indices, use --map {doubtful[0]}={role}."
+    raise MisfitError(f"no output fits the behavior's {wanted}.{cure}")
 
 
 def _continuous(outputs: Mapping[str, Measured], spec: BehaviorSpec) -> list[Part]:

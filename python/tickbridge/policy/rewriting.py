@@ -1,5 +1,6 @@
-"""Changes to an ONNX graph: dropping what is not needed, and taming its random nodes."""
+"""Changes to an ONNX graph: dropping what is not needed, and taming how it samples."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -10,6 +11,7 @@ from onnx import TensorProto, helper, numpy_helper
 _NORMAL = ("RandomNormal", "RandomNormalLike")
 _UNIFORM = ("RandomUniform", "RandomUniformLike")
 _RANDOM = (*_NORMAL, *_UNIFORM, "Multinomial", "Bernoulli")
+_ONLY_MOVING = ("Identity", "Cast", "Concat", "Flatten", "Reshape", "Squeeze", "Unsqueeze")
 _SEED_LIMIT = 2**24  # The attribute is a float32.
 
 _Body = onnx.GraphProto | onnx.FunctionProto
@@ -49,6 +51,27 @@ def keep_outputs(
     for value in graph.output:
         value.type.tensor_type.ClearField("shape")
     return result
+
+
+def make_logits(model: onnx.ModelProto, names: Iterable[str]) -> None:
+    """Makes those of these outputs that are a softmax's probabilities give their logarithms."""
+    graph = model.graph
+    makers = {output: node for node in graph.node for output in node.output}
+    readers = Counter(name for node in graph.node for name in _reads(node))
+    readers.update(value.name for value in graph.output)
+    for name in set(names):
+        sources, pending = [], [name]
+        while pending:
+            value = pending.pop()
+            # What is read elsewhere too has to stay as it is.
+            node = makers.get(value) if readers[value] == 1 else None
+            if node is not None and node.op_type in _ONLY_MOVING:
+                pending.extend(node.input if node.op_type == "Concat" else node.input[:1])
+            else:
+                sources.append(node)
+        for node in sources:
+            if node is not None and node.op_type == "Softmax":
+                node.op_type = "LogSoftmax"
 
 
 def samples(model: onnx.ModelProto) -> bool:

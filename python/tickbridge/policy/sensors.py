@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickbridge.policy.model import Tensor
-from tickbridge.policy.roles import MisfitError
+from tickbridge.policy.roles import MASK, MEMORY, NOISE, MisfitError
 from tickbridge.specs import BehaviorSpec, SensorSpec
 
 # "reshaped" has the shape (c, h, w), with the values still in (h, w, c) order.
@@ -151,7 +151,8 @@ def _join(
             return sensors
     raise MisfitError(
         f"no sensor fits the input {each.tensor}. Change the game's sensors to those that the "
-        f"model was trained with, or give the input a role with --map {name}=ROLE."
+        f"model was trained with, or give the input a role with --map {name}=ROLE, such as "
+        f"{MASK}, {NOISE} or {MEMORY}OUTPUT."
     )
 
 

@@ -9,6 +9,16 @@ from tickbridge.policy.model import Model
 from tickbridge.policy.sensors import ImageLayout
 from tickbridge.specs import BehaviorSpec, SensorSpec
 
+# From a state's name as an input to its name as an output.
+_NEXT_STATE_NAMES = (
+    (r"\.\d+$", ""),  # PyTorch's exporter adds a number when the two are given one name.
+    (r"_in(?=$|_|\d)", "_out"),
+    (r"^in_", "out_"),
+    (r"^", "next_"),
+    (r"^", "new_"),
+    (r"^([hc]_?)0$", r"\1n"),
+)
+
 
 class Convention(ABC):
     """One exporter's habits. Whatever it leaves open is matched by name, then by shape.
@@ -56,14 +66,11 @@ class Convention(ABC):
 
 
 def paired_memories(model: Model) -> dict[str, str]:
-    """Returns the roles of states that go in as `X.1` and out as `X`, or as `X_in` and `X_out`.
-
-    PyTorch's exporter adds the number when an input and an output are given one name.
-    """
-    found = {}
+    """Returns the roles of states whose names pair an input with an output."""
+    found: dict[str, str] = {}
     for tensor in model.inputs.values():
-        for pattern, replacement in ((r"\.\d+$", ""), (r"_in$", "_out")):
+        for pattern, replacement in _NEXT_STATE_NAMES:
             stem, changed = re.subn(pattern, replacement, tensor.stem)
             if changed and (output := model.output_named(stem)):
-                found[tensor.name] = roles.MEMORY + output
+                found.setdefault(tensor.name, roles.MEMORY + output)
     return found
