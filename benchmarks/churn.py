@@ -4,6 +4,7 @@ The game is godot/churn or worlds/churn.py. It starts with one agent, and all de
 An agent observes the tick, how many actions it has had, and its last token. An action is a token,
 which is also the reward, and a fate: to go on, end the episode, leave, or spawn another agent.
 So the hub knows each exchange in advance, but for the ids of newcomers.
+The parameter `hang_at` names a tick in which the game stops for good.
 """
 
 import random

@@ -5,10 +5,12 @@ import socket
 import subprocess
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
 import tickbridge
+from benchmarks.exporting import export_release, release_template
 from benchmarks.harness import GODOT_PROJECTS, Bench, Step
 from benchmarks.models import BoundModel, write_mlp
 from tickbridge.launcher.godot import find_godot
@@ -22,17 +24,40 @@ def model(bench: Bench) -> Path:
     return write_mlp(bench.scratch, LAYERS)
 
 
-def launch(bench: Bench, *args: str, wait: Literal["auto", "zmq"] = "auto") -> tickbridge.Hub:
-    """Starts godot/agents, whose main.gd lists the arguments."""
-    return tickbridge.launch(bench.godot_project(GODOT_PROJECTS / "agents"), args=args, wait=wait)
+def _godot() -> Path:
+    godot = find_godot()
+    if godot is None:
+        raise tickbridge.InputError("Godot 4 was not found. Set GODOT to its executable.")
+    return godot
+
+
+def can_export() -> bool:
+    return release_template(_godot()).exists()
+
+
+@cache
+def _exported(project: Path) -> Path:
+    return export_release(_godot(), project, project.with_name(f"{project.name}-release"))
+
+
+def launch(
+    bench: Bench, *args: str, wait: Literal["auto", "zmq"] = "auto", release: bool = False
+) -> tickbridge.Hub:
+    """Starts godot/agents, whose main.gd lists the arguments; with `release`, as an export."""
+    project = bench.godot_project(GODOT_PROJECTS / "agents")
+    return tickbridge.launch(_exported(project) if release else project, args=args, wait=wait)
 
 
 @contextmanager
 def bridge(
-    bench: Bench, agents: int, *args: str, wait: Literal["auto", "zmq"] = "auto"
+    bench: Bench,
+    agents: int,
+    *args: str,
+    wait: Literal["auto", "zmq"] = "auto",
+    release: bool = False,
 ) -> Iterator[Step]:
     """tickbridge, through its public API."""
-    with launch(bench, f"agents={agents}", *args, wait=wait) as hub:
+    with launch(bench, f"agents={agents}", *args, wait=wait, release=release) as hub:
         first = hub.receive(TIMEOUT)[BEHAVIOR]
         assert len(first) == agents
         policy = tickbridge.load_policy(model(bench), hub.behaviors[BEHAVIOR])
@@ -41,15 +66,13 @@ def bridge(
 
 
 @contextmanager
-def json_over_tcp(bench: Bench, agents: int) -> Iterator[Step]:
+def json_over_tcp(bench: Bench, agents: int, *, release: bool = False) -> Iterator[Step]:
     """The baseline: messages shaped like those of Godot RL Agents, to the same batched model.
 
     It has no addon, no tree to pause and no checks, so it is if anything faster than the original.
     """
-    godot = find_godot()
-    if godot is None:
-        raise tickbridge.InputError("Godot 4 was not found. Set GODOT to its executable.")
     project = bench.godot_project(GODOT_PROJECTS / "json_baseline", addon=False)
+    game = [_exported(project)] if release else [_godot(), "--path", project]
     network = BoundModel(model(bench), agents)
 
     def exchange() -> None:
@@ -63,7 +86,7 @@ def json_over_tcp(bench: Bench, agents: int) -> Iterator[Step]:
     with ExitStack() as stack:
         server = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
         server.settimeout(TIMEOUT)
-        command = [str(godot), "--headless", "--fixed-fps", "60", "--path", str(project)]
+        command = [*map(str, game), "--headless", "--fixed-fps", "60"]
         command += ["--", str(server.getsockname()[1]), str(agents)]
         engine = stack.enter_context(subprocess.Popen(command, stdout=subprocess.DEVNULL))
         try:
@@ -77,7 +100,9 @@ def json_over_tcp(bench: Bench, agents: int) -> Iterator[Step]:
 
 
 @contextmanager
-def methods_alone(bench: Bench, agents: int, seconds: list[float]) -> Iterator[Step]:
+def methods_alone(
+    bench: Bench, agents: int, seconds: list[float], *, release: bool = False
+) -> Iterator[Step]:
     """Each step appends what all agents' `_observe` and `_act` took, as timed inside Godot."""
 
     def exchange() -> None:
@@ -86,5 +111,5 @@ def methods_alone(bench: Bench, agents: int, seconds: list[float]) -> Iterator[S
             seconds.append(stat.last / 1e6)
         hub.send({"floor": tickbridge.Actions(continuous=[[0.0]])})
 
-    with launch(bench, f"agents={agents}", "floor=1") as hub:
+    with launch(bench, f"agents={agents}", "floor=1", release=release) as hub:
         yield exchange

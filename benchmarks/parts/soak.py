@@ -17,7 +17,7 @@ def run(bench: Bench) -> list[Table]:
     godot = bench.godot_project(GODOT_PROJECTS / "churn")
     exchanges = 10_000_000 if bench.full else 100_000
     # The simulator runs the same core, at a fraction of the pace.
-    plan = [("Godot", godot, exchanges), ("the simulator", churn.SIMULATOR, exchanges // 10)]
+    plan = [("Godot", str(godot), exchanges), ("the simulator", churn.SIMULATOR, exchanges // 10)]
     tables = []
     for name, game, count in plan:
         tables.append(Table(f"Soak in {name}. Every row was checked."))

@@ -1,35 +1,32 @@
 """tickbridge beside JSON over TCP, and beside the floor: the agents' methods plus the inference."""
 
+import sys
 from contextlib import ExitStack
 from statistics import median
 
 from benchmarks import contestants
-from benchmarks.harness import Bench, Table, race
+from benchmarks.harness import Bench, Table, Timing, race
 from benchmarks.models import BoundModel
 
 # By the number of agents, the targets: times the baseline's rate, and share of the floor's.
-TARGETS = {1: (5, None), 64: (30, 0.5), 1024: (30, 0.5)}
+TARGETS = {1: (5, None), 64: (30, 0.75), 1024: (30, 0.75)}
 BASELINE = "JSON over TCP"
 
 
 def run(bench: Bench) -> list[Table]:
-    rates = Table("Throughput. An exchange is timed from one answer to the next, tick included.")
-    ratios = Table("tickbridge against the baseline and the floor")
+    tables = _measure_build(bench, "Godot's editor binary", release=False)
+    if contestants.can_export():
+        return tables + _measure_build(bench, "an exported release build", release=True)
+    print("There is no godot-template-release beside Godot: no release build.", file=sys.stderr)
+    return tables
+
+
+def _measure_build(bench: Bench, build: str, *, release: bool) -> list[Table]:
+    """The baseline and the floor run in the same build as tickbridge."""
+    rates = Table(f"Throughput in {build}. An exchange lasts from one answer to the next.")
+    ratios = Table(f"tickbridge against the baseline and the floor, in {build}")
     for agents, (baseline_target, floor_target) in TARGETS.items():
-        methods_seconds: list[float] = []
-        with ExitStack() as stack:
-            ways = {
-                "tickbridge": contestants.bridge(bench, agents),
-                "tickbridge, wait=zmq": contestants.bridge(bench, agents, wait="zmq"),
-                BASELINE: contestants.json_over_tcp(bench, agents),
-                "methods": contestants.methods_alone(bench, agents, methods_seconds),
-            }
-            steps = {way: stack.enter_context(start) for way, start in ways.items()}
-            steps["inference"] = BoundModel(contestants.model(bench), agents).run
-            timings = race(steps, bench.seconds)
-        inference = timings.pop("inference").seconds
-        methods = median(methods_seconds)
-        del timings["methods"]  # Godot timed the part that counts.
+        timings, methods, inference = _time_ways(bench, agents, release=release)
         for way, timing in timings.items():
             rates.rows.append(
                 {
@@ -54,3 +51,23 @@ def run(bench: Bench) -> list[Table]:
             }
         )
     return [rates, ratios]
+
+
+def _time_ways(
+    bench: Bench, agents: int, *, release: bool
+) -> tuple[dict[str, Timing], float, float]:
+    """Returns each way's timing, and the seconds of the floor's methods and of its inference."""
+    methods: list[float] = []
+    with ExitStack() as stack:
+        ways = {
+            "tickbridge": contestants.bridge(bench, agents, release=release),
+            "tickbridge, wait=zmq": contestants.bridge(bench, agents, wait="zmq", release=release),
+            BASELINE: contestants.json_over_tcp(bench, agents, release=release),
+            "methods": contestants.methods_alone(bench, agents, methods, release=release),
+        }
+        steps = {way: stack.enter_context(start) for way, start in ways.items()}
+        steps["inference"] = BoundModel(contestants.model(bench), agents).run
+        timings = race(steps, bench.seconds)
+    inference = timings.pop("inference").seconds
+    del timings["methods"]  # Godot timed the part that counts.
+    return timings, median(methods), inference

@@ -1,5 +1,7 @@
 """The simulator's twin of godot/churn. benchmarks/churn.py gives the rules."""
 
+import time
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -38,6 +40,8 @@ class Churners(Agents):
 
     def tick(self) -> None:
         self.ticks += 1
+        if self.ticks == self.world.parameter("hang_at", -1):
+            time.sleep(600)
 
 
 def build(world: World) -> None:

@@ -27,4 +27,9 @@ func _observe(writer: ObservationWriter) -> void:
 		agent._observe(writer)
 		# gdlint: ignore=private-method-call
 		agent._act(continuous, discrete)
-	TickBridge.report_stat("methods_usec", float(Time.get_ticks_usec() - start) / _repeats)
+	var middle: int = Time.get_ticks_usec()
+	# The loop's own time is no part of the floor.
+	for agent: BenchAgent in _calls:
+		pass
+	var usec: int = (middle - start) - (Time.get_ticks_usec() - middle)
+	TickBridge.report_stat("methods_usec", float(usec) / _repeats)
