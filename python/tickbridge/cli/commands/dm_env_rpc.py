@@ -1,0 +1,98 @@
+"""`tickbridge dm-env-rpc`: serves a game to dm_env_rpc clients."""
+
+import argparse
+import contextlib
+import os
+import time
+
+from tickbridge.cli import arguments
+from tickbridge.cli.terminal import say
+
+_LOOPBACK = ("127.0.0.1", "localhost", "::1", "[::1]")
+_SPARE_CONNECTIONS = 32  # beyond one for each world
+
+
+def _port(text: str) -> int:
+    if not (text.isdecimal() and int(text) < 2**16):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a port from 0 to 65535")
+    return int(text)
+
+
+def add_parser(subparsers: arguments.Subparsers) -> None:
+    parser = subparsers.add_parser(
+        "dm-env-rpc",
+        help="serve a game over the dm_env_rpc protocol",
+        description="Serve a game over the dm_env_rpc protocol, until Ctrl-C. Each world that a "
+        "client creates is one launched copy of the game.",
+    )
+    parser.add_argument(
+        "game", metavar="GAME", help="a Godot project folder, an exported game or sim:NAME"
+    )
+    parser.add_argument(
+        "--host", default=_LOOPBACK[0], help="the address to listen on (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--port", type=_port, default=10000, help="0 picks a free one (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--max-worlds",
+        type=arguments.count,
+        default=16,
+        metavar="N",
+        help="the most copies of the game at one time (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--parameter",
+        type=arguments.parameter,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="set a number that the game reads, unless a client sets it; may be repeated",
+    )
+    parser.add_argument(
+        "--timeout",
+        type=arguments.seconds,
+        default=60.0,
+        metavar="SECONDS",
+        help="give up on a game that does not start, hangs or asks for no decision for this long "
+        "(default: %(default)g)",
+    )
+    parser.add_argument("--show", action="store_true", help="launch with a window, at normal speed")
+    parser.set_defaults(run=run)
+
+
+def run(args: argparse.Namespace) -> int:
+    from tickbridge.envs.extras import require
+
+    require("dm-env-rpc", "tickbridge dm-env-rpc")
+    # A child here only ever becomes a game, and gRPC's care for forked children would delay that.
+    os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+    from tickbridge.envs.instances import Instances
+    from tickbridge.envs.rpc.server import serving
+    from tickbridge.envs.rpc.tensors import ResetSettings
+    from tickbridge.envs.rpc.worlds import Worlds
+
+    def launch(settings: ResetSettings, show: bool = args.show) -> Instances:
+        return Instances(
+            args.game,
+            1,
+            settings.seed,
+            args.timeout,
+            parameters=dict(args.parameter) | settings.parameters,
+            show=show,
+            startup_timeout=args.timeout,
+            hang_timeout=args.timeout,
+        )
+
+    launch(ResetSettings(), show=False).close()  # A bad game is reported here, not to a client.
+    worlds = Worlds(launch, args.max_worlds)
+    with (
+        serving(worlds, args.host, args.port, args.max_worlds + _SPARE_CONNECTIONS) as address,
+        contextlib.suppress(KeyboardInterrupt),
+    ):
+        if args.host not in _LOOPBACK:
+            say("warning: There is no authentication: whoever reaches this port can run the game.")
+        print(f"Serving {args.game} on {address}", flush=True)
+        while True:
+            time.sleep(60)
+    return 0

@@ -1,0 +1,1 @@
+"""Serves a game over the dm_env_rpc protocol."""
