@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-import torch
 from stable_baselines3 import PPO
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.evaluation import evaluate_policy
@@ -11,13 +10,7 @@ from stable_baselines3.common.vec_env import VecCheckNan, VecFrameStack, VecNorm
 from envs.support import AGENT, CONTINUOUS, DISCRETE, LEVEL, STEPS, game
 from tickbridge import InputError, make_env, make_sb3_env
 
-
-@pytest.fixture(autouse=True)
-def _one_thread():
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    yield
-    torch.set_num_threads(before)
+pytestmark = pytest.mark.usefixtures("one_torch_thread")
 
 
 @pytest.mark.parametrize("options", [{}, {"actions": "branches", "eye": 1}], ids=str)

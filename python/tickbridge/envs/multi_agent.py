@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tickbridge.envs import spaces
 from tickbridge.envs.instances import Instances, Launched
 from tickbridge.envs.rounds import Rounds, Turn
+from tickbridge.specs import BehaviorSpec
 
 ByAgent = dict[Any, Any]  # by name; RLlib types its keys more widely
 StepResult = tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]
@@ -30,6 +31,8 @@ class MultiAgent(Launched):
         self.possible_agents: list[Any] = []
         self.observation_spaces: ByAgent = {}
         self.action_spaces: ByAgent = {}
+        # A behavior's agents share one observation space, since a Box holds four images of bounds.
+        self._seen_by: dict[BehaviorSpec, gymnasium.Space[Any]] = {}
         self._list_new_agents()
 
     def __enter__(self) -> Self:
@@ -51,11 +54,16 @@ class MultiAgent(Launched):
         for name, spec in list(self._rounds.roster.items())[len(self.possible_agents) :]:
             self.possible_agents.append(name)
             self.action_spaces[name] = spaces.action_space(spec)
-            seen = spaces.observation_space(spec)
-            if self._mask_in_observation and spec.discrete_branches:
-                mask = gymnasium.spaces.Box(0, 1, (sum(spec.discrete_branches),), np.int8)
-                seen = gymnasium.spaces.Dict({"observation": seen, "action_mask": mask})
-            self.observation_spaces[name] = seen
+            if spec not in self._seen_by:
+                self._seen_by[spec] = self._observation_space(spec)
+            self.observation_spaces[name] = self._seen_by[spec]
+
+    def _observation_space(self, spec: BehaviorSpec) -> gymnasium.Space[Any]:
+        seen = spaces.observation_space(spec)
+        if not (self._mask_in_observation and spec.discrete_branches):
+            return seen
+        mask = gymnasium.spaces.Box(0, 1, (sum(spec.discrete_branches),), np.int8)
+        return gymnasium.spaces.Dict({"observation": seen, "action_mask": mask})
 
     def _show(self, turns: Mapping[str, Turn]) -> StepResult:
         self._list_new_agents()

@@ -55,13 +55,14 @@ class GameMultiAgentEnv(MultiAgent, MultiAgentEnv):
             rounds.limit(enough if max_agents is None else max_agents)
         MultiAgentEnv.__init__(self)  # type: ignore[no-untyped-call]
         MultiAgent.__init__(self, instances, rounds, mask_in_observation)
+        self._any_terminated = False  # in this round
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[ByAgent, ByAgent]:
         obs, _, _, _, infos = self._show(self._rounds.reset(_spread(seed), options))
         MultiAgentEnv.reset(self, seed=None if seed is None else int(seed))
-        self.agents = self._rounds.playing
+        self.agents, self._any_terminated = self._rounds.playing, False
         return obs, infos
 
     def step(self, action_dict: ByAgent) -> StepResult:  # type: ignore[override]
@@ -70,7 +71,12 @@ class GameMultiAgentEnv(MultiAgent, MultiAgentEnv):
         playing = self._rounds.playing
         # RLlib expects an agent to be listed in the step in which it finishes.
         self.agents = list(dict.fromkeys([*playing, *turns]))
+        self._any_terminated |= any(terminated.values())
         # It applies "__all__" to this step's agents, and a truncated one must not be terminated.
-        truncated["__all__"] = not playing and any(truncated.values())
-        terminated["__all__"] = not playing and not truncated["__all__"]
+        is_cut = not playing and any(truncated.values())
+        if is_cut and self._any_terminated:
+            # Once every agent has a flag of its own and one of those is "terminated", RLlib marks
+            # this step's agents terminated, whatever "__all__" says, and would not bootstrap.
+            truncated = dict.fromkeys(truncated, False)
+        truncated["__all__"], terminated["__all__"] = is_cut, not (playing or is_cut)
         return obs, rewards, terminated, truncated, infos
