@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import os
 import sys
 import tracemalloc
 from pathlib import Path
@@ -13,7 +14,7 @@ from hypothesis import strategies as st
 
 from processes import eventually, started
 from recording.runs import VERSION_1, WORLD, play
-from tickbridge import Actions, Handle, InputError, launch
+from tickbridge import Actions, EngineLostError, Handle, InputError, launch, listen
 from tickbridge.recording import Recording, record
 
 
@@ -134,6 +135,20 @@ def test_what_a_killed_hub_has_recorded_replays(tmp_path, cli):
     result = cli("replay", path, "--launch", WORLD)
     assert result.status == 0
     assert "was cut off" in result.err
+
+
+def test_games_that_attach_one_after_another_are_recorded_in_real_time(tmp_path):
+    with listen("recorded") as hub, record(hub, tmp_path / "run"):
+        for world in ("balance", WORLD.removeprefix("sim:")):
+            environment = {**os.environ, "TICKBRIDGE_CHANNEL": "recorded"}
+            with started(sys.executable, "-m", "tickbridge.sim", world, env=environment):
+                play(hub, 3)
+            with pytest.raises(EngineLostError):
+                play(hub, 1000)
+    recording = Recording(tmp_path / "run")
+    assert recording.mode == "realtime"
+    for name in ("balance", "walker"):
+        assert len(set(recording.arrays(name)["exchange"])) >= 2
 
 
 def test_memory_stays_flat_while_writing_and_reading(tmp_path):

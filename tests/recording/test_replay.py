@@ -144,6 +144,19 @@ def test_godot_replays_exactly_and_an_edit_is_found(cli, godot_project, tmp_path
     assert (found.sensor, found.index) == ("vector", (3,))  # the ball's height
 
 
+def test_godot_replays_commands_parameters_and_resets(godot_project, tmp_path):
+    game, path = godot_project("tests/playtest/game"), tmp_path / "run.tbrec"
+    with launch(game, seed=3) as hub, record(hub, path):
+        play(hub, 3)
+        hub.call("push", 10.0)
+        hub.set_parameters({"wage": 4})
+        play(hub, 3)
+        hub.reset(seed=8)
+        [(batches, _)] = play(hub, 12)[-1:]
+    assert (batches["earner"].obs["vector"][0, 0] >= 10, batches["earner"].reward[0]) == (True, 4)
+    assert replay(path, game) is None
+
+
 @pytest.fixture
 def display(monkeypatch):
     if has_display():

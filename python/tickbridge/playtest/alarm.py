@@ -4,11 +4,11 @@ import _thread
 import signal
 import sys
 import threading
-from math import inf
 from time import monotonic
 from typing import Self
 
 _LOOK_SECONDS = 0.05
+_AGAIN_SECONDS = 5.0  # in case a finaliser or a bare `except` swallowed it
 # Not SIGALRM, which pytest-timeout uses, nor Ctrl-C's, which must keep its meaning.
 if sys.platform == "win32":
     _SIGNAL = signal.SIGBREAK
@@ -21,7 +21,7 @@ class TimeIsUp(BaseException):
 
 
 class Alarm:
-    """Raises `TimeIsUp` once, within its `with` block.
+    """Raises `TimeIsUp` within its `with` block.
 
     Only the main thread can be interrupted. On another, it takes a call of `check`.
     """
@@ -39,7 +39,6 @@ class Alarm:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._deadline = inf
         self._is_over.set()
         if self._interrupts:
             self._watcher.join()
@@ -51,7 +50,7 @@ class Alarm:
 
     def check(self, *ignored: object) -> None:
         if monotonic() >= self._deadline and not self._is_over.is_set():
-            self._is_over.set()
+            self._deadline = monotonic() + _AGAIN_SECONDS
             raise TimeIsUp
 
     def _watch(self) -> None:

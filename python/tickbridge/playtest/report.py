@@ -9,7 +9,7 @@ from tickbridge.playtest import histogram
 from tickbridge.playtest.expectations import MEASURES
 from tickbridge.playtest.outcome import Ending, Outcome
 from tickbridge.playtest.summary import totals_text
-from tickbridge.playtest.text import command_line, number, printable
+from tickbridge.playtest.text import command_line, counted, number, printable
 
 
 def report_html(outcomes: Sequence[Outcome]) -> str:
@@ -20,7 +20,7 @@ def report_html(outcomes: Sequence[Outcome]) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters["number"] = number
+    environment.filters.update(number=number, counted=counted)
     page = environment.get_template("report.html").render(
         outcomes=outcomes,
         totals=totals_text(outcomes),

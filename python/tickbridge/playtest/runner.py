@@ -15,6 +15,7 @@ from tickbridge.playtest.alarm import Alarm, TimeIsUp
 from tickbridge.playtest.outcome import Check, Episodes, Outcome
 from tickbridge.playtest.scenario import Scenario, read_scenario
 from tickbridge.playtest.script_errors import ScriptErrors
+from tickbridge.playtest.text import counted
 from tickbridge.policy.options import PolicyOptions
 from tickbridge.recording import record, replay
 from tickbridge.serving import Episode, PolicyTable, Server
@@ -174,7 +175,7 @@ class _Run:
     def _judge_run(self, stop: BridgeError | TimeIsUp | None, has_script_errors: bool) -> Check:
         if stop is None:
             episodes = sum(map(len, self._outcome.episodes.values()))
-            text = f"{episodes:,} episodes, {self._outcome.agent_steps:,} agent steps"
+            text = f"{counted(episodes, 'episode')}, {self._outcome.agent_steps:,} agent steps"
             return Check(_RUN, "passed", text)
         if isinstance(stop, TimeIsUp) and has_script_errors:
             return Check(_RUN, "skipped", f"It was stopped after a script error{self._so_far()}.")
@@ -183,7 +184,8 @@ class _Run:
                 f"The time limit of {self._scenario.time_limit:g} s ran out{self._so_far()}. If "
                 "the game is only slow, raise time_limit."
             )
-            return Check(_RUN, "failed", text)
+            output = self._outcome.output
+            return Check(_RUN, "failed", f"{text}\nIts last output:\n{output}" if output else text)
         is_bad_input = stop.exit_status == InputError.exit_status
         is_games_fault = has_script_errors or isinstance(stop, NoBatchError)
         return Check(_RUN, "error" if is_bad_input and not is_games_fault else "failed", str(stop))

@@ -7,7 +7,10 @@ from collections.abc import Callable, Sequence
 _MOST_KEPT = 5  # different errors
 _MOST_LINES = 30  # of one
 
-_MESSAGE = re.compile(r"(USER )?(SCRIPT |SHADER )?ERROR: |Traceback \(most|[\w.]*Exception: ")
+# The unmistakable ones may follow a print that did not end its line.
+_MESSAGE = re.compile(
+    r"^(USER )?(SHADER )?ERROR: |^[\w.]*Exception: |SCRIPT ERROR: |Traceback \(most recent call"
+)
 # Godot's own "ERROR:" lines, as on audio or leaks at exit, count only if a script caused them.
 _FROM_SCRIPT = re.compile(
     r"^(USER|SCRIPT|SHADER) |^Traceback |^(ERROR: )?[\w.]*Exception: "
@@ -42,8 +45,8 @@ class ScriptErrors:
                 self._close(engine)
             else:
                 self._close(engine)
-                if _MESSAGE.match(line):
-                    self._open[engine] = [line]
+                if found := _MESSAGE.search(line):
+                    self._open[engine] = [line[found.start() :]]
             # What is yet to come of a message could show that it is to be ignored.
             if not self._ignored and self._counts_as_error(self._open.get(engine, [])):
                 self._on_error()

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tickbridge.playtest.outcome import Outcome
-from tickbridge.playtest.text import printable
+from tickbridge.playtest.text import counted, printable
 
 _LABELS = {"passed": "ok", "failed": "FAILED", "error": "ERROR", "skipped": "skipped"}
 
@@ -24,4 +24,4 @@ def totals_text(outcomes: Sequence[Outcome]) -> str:
     counts = Counter(outcome.verdict for outcome in outcomes)
     parts = [f"{counts['passed']} passed", f"{counts['failed']} failed"]
     parts += [f"{counts['error']} could not be run"] if counts["error"] else []
-    return f"{len(outcomes)} scenario{'' if len(outcomes) == 1 else 's'}: {', '.join(parts)}"
+    return f"{counted(len(outcomes), 'scenario')}: {', '.join(parts)}"

@@ -49,7 +49,7 @@ def record(hub: "Hub", path: str | os.PathLike[str]) -> Iterator[None]:
 class _Plan(NamedTuple):
     """An exchange's two records, as pieces that mostly are views of the hub's tables.
 
-    The hub reuses its views while the row counts stay the same, so that one `join` makes a record.
+    The hub reuses its views while the row counts stay the same, so one call copies a record.
     """
 
     rows: list["Rows"]  # kept alive, since their ids are the plan's key
@@ -97,10 +97,10 @@ class _Recorder:
             for rows in parts:
                 key += (id(rows),)
         _, observed, self._answered = self._plans.get(key) or self._plan(key)
-        self._sink.add(b"".join(observed))
+        self._sink.add(observed)
 
     def sent(self, actions: Mapping[str, Actions]) -> None:
-        self._sink.add(b"".join(self._answered))
+        self._sink.add(self._answered)
 
     def released(self) -> None:
         self._sink.flush_if_due()

@@ -1,6 +1,7 @@
 """The file that a recording goes to."""
 
 import contextlib
+import io
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -10,7 +11,7 @@ import msgpack
 from tickbridge.errors import BridgeError, InputError
 from tickbridge.recording.layout import MAGIC, PREAMBLE, RECORD, VERSION, Kind
 
-_MOST_WAITING_BYTES = 1 << 16
+_MOST_WAITING_BYTES = 1 << 14  # little enough to be written while the engine ticks
 _LONGEST_WAIT_SECONDS = 0.1  # about how much of a run a kill can cost
 
 
@@ -21,7 +22,11 @@ class CannotWriteError(BridgeError):
 
 
 class Sink:
-    """Records wait in memory, and go out together: a system call costs more than a small step."""
+    """Records wait in memory, and go out together: a system call costs more than a small step.
+
+    Attributes:
+        add: Copies one record's pieces.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -31,34 +36,30 @@ class Sink:
             self._file = path.open("wb")
         except OSError as error:
             raise InputError(f"Cannot record to {path}: {error.strerror}.") from error
-        self._waiting = [PREAMBLE.pack(MAGIC, VERSION)]
-        self._waiting_bytes = 0
+        # It is rewound and never shrunk, since fresh pages cost more than the copy itself.
+        self._waiting = io.BytesIO()
         self._due = 0.0
-
-    @property
-    def closed(self) -> bool:
-        return self._file.closed
-
-    def add(self, record: bytes) -> None:
-        self._waiting.append(record)
-        self._waiting_bytes += len(record)
+        self.add = self._waiting.writelines
+        self.add([PREAMBLE.pack(MAGIC, VERSION)])
 
     def add_event(self, kind: str, /, **fields: Any) -> None:
         data = msgpack.packb({"type": kind, **fields})
-        self.add(RECORD.pack(Kind.EVENT, len(data)) + data)
+        self.add([RECORD.pack(Kind.EVENT, len(data)), data])
 
     def flush_if_due(self) -> None:
-        if self._waiting_bytes >= _MOST_WAITING_BYTES or monotonic() >= self._due:
+        if self._waiting.tell() >= _MOST_WAITING_BYTES or monotonic() >= self._due:
             self.flush()
 
     def flush(self) -> None:
         """After a failure the sink drops what it is given, so that the hub can still be used."""
-        data, self._waiting, self._waiting_bytes = b"".join(self._waiting), [], 0
+        size = self._waiting.tell()
+        self._waiting.seek(0)
         self._due = monotonic() + _LONGEST_WAIT_SECONDS
         if self._file.closed:
             return
         try:
-            self._file.write(data)
+            with self._waiting.getbuffer() as data:
+                self._file.write(data[:size])
             self._file.flush()
         except OSError as error:
             with contextlib.suppress(OSError):
