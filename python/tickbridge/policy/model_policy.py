@@ -86,6 +86,7 @@ class ModelPolicy:
 
     def _open_session(self, model: Model, options: PolicyOptions) -> Session:
         proto = rewriting.keep_outputs(model.proto, self._plan.outputs)
+        rewriting.make_logits(proto, [p.output for p in self._plan.parts if p.kind == "logits"])
         if self._random is None:
             rewriting.remove_randomness(proto)
         else:
