@@ -45,3 +45,13 @@ def test_the_wheel_installs_its_addon_and_drives_its_sample(unpacked, godot, tmp
     python(unpacked, "-m", "tickbridge", "install", game)
     options = ["--launch", game, "--policy", game / "balance.onnx", "--steps", "160", "--json"]
     assert json.loads(python(unpacked, "-m", "tickbridge", "serve", *options))["agent_steps"] >= 160
+
+
+def test_the_wheel_installs_the_whole_unity_package(unpacked, tmp_path):
+    (tmp_path / "ProjectSettings").mkdir()
+    (tmp_path / "ProjectSettings/ProjectVersion.txt").write_text("m_EditorVersion: 2022.3.5f1\n")
+    python(unpacked, "-m", "tickbridge", "install", tmp_path)
+    package, source = tmp_path / "Packages/com.tickbridge.unity", ROOT / "engine_plugins/unity"
+    names = [path.relative_to(source) for path in source.rglob("*")]
+    assert all((package / name).exists() for name in names if name.parts[0] != "Plugins")
+    assert len(list(package.glob("Plugins/*/*tickbridge.*"))) == 2, "a library and its .meta"

@@ -45,8 +45,11 @@ def test_a_launched_player_runs_headless_with_one_tick_a_frame(launch, scale):
     assert hub.call("get", "static SystemInfo graphicsDeviceType") == "Null"
 
 
-def test_a_shown_player_keeps_its_own_pace(launch):
-    hub = launch("A Probe", show=True)
+def test_a_shown_player_keeps_its_own_pace_unless_it_is_hurried(launch):
+    hub = launch("A Probe", show=True, parameters={"tickbridge.hurry": 1})
+    assert hub.call("get", "static Stage Pace")[1:] == [0, -1, True]
+    hub.set_parameters({"tickbridge.hurry": 0})
+    step(hub)
     assert hub.call("get", "static Stage Pace") == [*GAMES_OWN_PACE, True]
 
 

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 
 import tickbridge
-from unity.programs import program
+from unity.programs import ROOT, program
 
 
 def mean_return(game, policy):
@@ -35,3 +35,12 @@ def test_the_sample_builds_its_scene_and_its_heuristic_keeps_the_ball(launch):
     assert len(batch) == 4
     assert str(hub.behaviors["balance"]).startswith("sensors: vector float32[8]; 2 continuous")
     np.testing.assert_allclose(returns, 100, rtol=1e-5)
+
+
+def test_the_agent_in_the_docs_can_win(launch):
+    source = (ROOT / "tests/unity/stage/Walker.cs").read_text()
+    assert f"```csharp\n{source}```" in (ROOT / "docs/unity.md").read_text("utf-8")
+    hub = launch("A Walker")
+    while not len(ended := hub.receive(60)["walker"].ended):
+        hub.send({"walker": tickbridge.Actions(discrete=[[1]])})
+    assert (ended.episode_return.tolist(), ended.truncated.tolist()) == ([1], [False])

@@ -15,7 +15,7 @@ static class Controls
         commands.Add<string, object>("get", Stage.Get);
         commands.Add("destroy", (string path) => Object.Destroy(Stage.Find(path)));
         commands.Add("unload", () => Player.UnloadScene());
-        commands.Add("random", () => UnityEngine.Random.Range(0, 1));
+        commands.Add("random", () => UnityEngine.Random.Range(0f, 1f));
         commands.Add("parameter", (string name) => TickBridge.GetParameter(name, -1));
         commands.Add("gizmos", (string path) => DrawGizmos(Stage.Find(path)));
         commands.Add(

@@ -6,6 +6,9 @@ namespace Tickbridge
     /// <summary>Runs one tick a frame, as fast as it can, while a hub wants that.</summary>
     internal sealed class Pace
     {
+        // While it is not 0, a game that is shown runs unthrottled too.
+        const string HurryParameter = "tickbridge.hurry";
+
         readonly bool always, inLockstep;
         bool unthrottled, forcedBackground;
         float gameCaptureDelta;
@@ -20,14 +23,17 @@ namespace Tickbridge
         }
 
         /// <summary>Call it each frame, since games set their own rates at any time.</summary>
-        public void Keep(Mode mode)
+        public void Keep(Bridge bridge)
         {
+            Mode mode = bridge.Mode;
             // Otherwise the game stands still as soon as the hub's terminal has the focus.
             if (mode != Mode.Offline && !Application.runInBackground)
             {
                 Application.runInBackground = forcedBackground = true;
             }
-            if (always || (inLockstep && mode == Mode.Lockstep)) Unthrottle();
+            bool hurries =
+                always || (bridge.IsLaunched && bridge.GetParameter(HurryParameter) != 0);
+            if (hurries || (inLockstep && mode == Mode.Lockstep)) Unthrottle();
             else Throttle();
         }
 

@@ -41,7 +41,7 @@ namespace Tickbridge
 
         readonly List<TickSensor> sensors = new List<TickSensor>();
         AgentLink link;
-        bool initialized;
+        bool hasBeenInitialized;
 
         /// <summary>Counts decisions, where ML-Agents' MaxStep counts ticks.</summary>
         public int MaxSteps
@@ -93,9 +93,9 @@ namespace Tickbridge
 
         AgentSpec IAgent.Describe()
         {
-            if (!initialized)
+            if (!hasBeenInitialized)
             {
-                initialized = true;
+                hasBeenInitialized = true;
                 Initialize();
             }
             sensors.Clear();

@@ -83,7 +83,7 @@ namespace Tickbridge
             Application.Quit();
         }
 
-        internal static void KeepPace() => pace?.Keep(bridge.Mode);
+        internal static void KeepPace() => pace?.Keep(bridge);
 
         internal static void Stop()
         {
