@@ -158,7 +158,11 @@ def test_a_behavior_can_first_appear_at_tick_100():
 
 
 def test_tables_grow_and_an_old_batch_stays_readable():
-    with running(lambda w: Probe(w, script=lambda p, _: p.spawn(len(p.alive)))) as (hub, _):
+    def double(probe, tick):
+        if tick < 10:
+            probe.spawn(len(probe.alive))
+
+    with running(lambda world: Probe(world, script=double)) as (hub, _):
         batches = hub.receive(PATIENCE)
         old = batches["probe"].obs["vector"]
         hub.send(zeros(hub, batches))

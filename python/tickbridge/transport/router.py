@@ -11,6 +11,7 @@ from tickbridge.transport.messages import MAX_MESSAGE
 
 _LONGEST_IPC_PATH = 103  # bytes, on macOS
 _MOST_AT_ONCE = 256  # messages, so that a flood from one peer cannot hold up the others
+_LINGER_MS = 100  # for the goodbyes to leave
 _READABLE = int(zmq.POLLIN)  # arithmetic on the enum itself is slow
 
 
@@ -23,6 +24,9 @@ class Router:
         self._socket.router_mandatory = True
         self._socket.maxmsgsize = MAX_MESSAGE
         self._socket.sndhwm = 0
+        # Each connection copies this when the socket is bound. Left at its default, one whose peer
+        # went away with a message still queued would keep `close` waiting for ever.
+        self._socket.linger = _LINGER_MS
         self._monitor = self._socket.get_monitor_socket(zmq.EVENT_DISCONNECTED)
         self._poller = zmq.Poller()
         self._poller.register(self._socket, zmq.POLLIN)
@@ -70,5 +74,5 @@ class Router:
     def close(self) -> None:
         self._socket.disable_monitor()
         self._monitor.close(linger=0)
-        self._socket.close(linger=100)
+        self._socket.close()
         self._context.term()
