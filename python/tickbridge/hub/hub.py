@@ -44,6 +44,9 @@ class Observer(Protocol):
     def sent(self, actions: Mapping[str, Actions]) -> None:
         """The actions have passed their checks, and the batches are still valid."""
 
+    def released(self) -> None:
+        """The engines have their answers. Work that is done here overlaps their ticks."""
+
     def reset(self, seed: int | None) -> None: ...
 
     def set_parameters(self, parameters: Mapping[str, float]) -> None: ...
@@ -185,7 +188,10 @@ class Hub:
                 )
         if self._observer:
             self._observer.sent(actions)
-        self._release()
+            self._release()
+            self._observer.released()
+        else:
+            self._release()
 
     def reset(self, seed: int | None = None) -> None:
         """Makes every agent begin an episode; the current ones get no ended rows.

@@ -124,7 +124,8 @@ class World:
         due = 0.0
         while self._running:
             self.step()
-            if self._running and (shown or self.mode != "lockstep"):
+            paced = self.mode != "lockstep" or (shown and not self.parameter("tickbridge.hurry", 0))
+            if self._running and paced:
                 now = time.monotonic()
                 due = max(due + 1 / self.tick_rate, now)
                 time.sleep(due - now)
