@@ -38,8 +38,9 @@ class NativeBuildHook(BuildHookInterface):  # type: ignore[type-arg]
         if version == "editable":
             return  # Everything is used where it lies in the checkout.
 
-        build_data["pure_python"] = False
-        build_data["tag"] = f"py3-none-{build_native.PLATFORMS[host].wheel_tag}"
+        if not every_platform:
+            build_data["pure_python"] = False
+            build_data["tag"] = f"py3-none-{build_native.PLATFORMS[host].wheel_tag}"
         included = build_data["force_include"]
         for path in libraries:
             included[str(path)] = path.relative_to(ROOT / "python").as_posix()

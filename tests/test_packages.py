@@ -1,0 +1,119 @@
+"""The release's packages, and an install from source, work with no checkout beside them."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+import zipfile
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+
+import tickbridge
+from tickbridge.install.resources import copy_sample
+
+pytestmark = pytest.mark.timeout(900)  # The first run compiles for five platforms.
+
+ROOT = Path(__file__).resolve().parent.parent
+VERSION = version("tickbridge")
+# What each platform's library starts with, and where its header names the processor.
+MACHINES = {
+    "linux-x86_64": (b"\x7fELF", 18, b"\x3e\x00"),
+    "linux-arm64": (b"\x7fELF", 18, b"\xb7\x00"),
+    "windows-x86_64": (b"MZ", 120, b"PE\x00\x00\x64\x86"),
+    "macos-x86_64": (b"\xcf\xfa\xed\xfe", 4, b"\x07\x00\x00\x01"),
+    "macos-arm64": (b"\xcf\xfa\xed\xfe", 4, b"\x0c\x00\x00\x01"),
+}
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("release")
+    command = [sys.executable, ROOT / "scripts/build_release.py", "--out", folder]
+    wheel, addon, unity = map(Path, subprocess.check_output(command, text=True).splitlines())
+    assert sorted(folder.iterdir()) == sorted([wheel, addon, unity])
+    return {"wheel": wheel, "godot": addon, "unity": unity}
+
+
+@pytest.fixture(scope="module", params=["wheel", "git"])
+def installed(request, release, tmp_path_factory):
+    """A folder that pip has installed into."""
+    site = tmp_path_factory.mktemp("install") / "site pâckages"
+    source = release["wheel"] if request.param == "wheel" else f"git+{ROOT.as_uri()}"
+    options = ["--quiet", "--no-deps", "--no-build-isolation", "--target", site]
+    subprocess.run([sys.executable, "-m", "pip", "install", *options, source], check=True)
+    return site
+
+
+def python(site, *arguments):
+    environment = os.environ | {"PYTHONPATH": str(site), "XDG_CACHE_HOME": str(site.parent)}
+    command = [sys.executable, *arguments]
+    return subprocess.check_output(command, cwd=site.parent, env=environment, text=True).strip()
+
+
+def assert_every_platform(folder, name):
+    for platform, (magic, offset, machine) in MACHINES.items():
+        suffixes = (".so", ".dll", ".dylib")
+        (library,) = [p for p in (folder / platform).glob(f"*{name}.*") if p.suffix in suffixes]
+        content = library.read_bytes()
+        assert content.startswith(magic), library
+        assert content[offset:].startswith(machine), library
+
+
+def test_the_wheel_has_both_libraries_for_every_platform(release, tmp_path):
+    with zipfile.ZipFile(release["wheel"]) as archive:
+        archive.extractall(tmp_path)
+    assert_every_platform(tmp_path / "tickbridge/_lib", "tickbridge")
+    assert_every_platform(tmp_path / "tickbridge/_lib", "tickbridge_godot")
+    assert (tmp_path / f"tickbridge-{VERSION}.dist-info/licenses/LICENSE").is_file()
+
+
+def test_an_install_finds_its_own_files_and_carries_no_generated_ones(installed):
+    code = "from tickbridge.install import resources; print(resources.sample_dir('godot/balance'))"
+    sample = Path(python(installed, "-c", code))
+    assert sample.is_relative_to(installed)
+    assert (sample / "balance.onnx").is_file()
+    assert not (sample / "addons").exists()
+    assert not (sample / ".godot").exists()
+    tags = (installed / f"tickbridge-{VERSION}.dist-info/WHEEL").read_text()
+    assert ("none-any" in tags) == (len(list(installed.glob("tickbridge/_lib/*"))) == len(MACHINES))
+
+
+def test_an_install_plays_the_demo(installed, godot):
+    summary = json.loads(python(installed, "-m", "tickbridge", "demo", "--json", "--episodes=16"))
+    assert summary["behaviors"]["balance"]["mean_return"] > 90
+
+
+def test_an_install_puts_its_addon_into_a_game_and_playtests_it(installed, godot, tmp_path):
+    game = shutil.copytree(installed / "tickbridge/_data/samples/godot/balance", tmp_path / "game")
+    python(installed, "-m", "tickbridge", "install", game)
+    report = tmp_path / "report.html"
+    python(installed, "-m", "tickbridge", "playtest", game / "playtest.toml", "--report", report)
+    assert "mean_return" in report.read_text("utf-8")
+
+
+def test_the_godot_zip_works_when_unpacked_over_a_project(release, godot, tmp_path):
+    game = copy_sample("godot/balance", tmp_path / "game")
+    with zipfile.ZipFile(release["godot"]) as archive:
+        archive.extractall(game)
+    addon = game / "addons/tickbridge"
+    assert_every_platform(addon / "bin", "tickbridge_godot")
+    assert f'version="{VERSION}"' in (addon / "plugin.cfg").read_text()
+    assert (addon / "LICENSE").is_file()
+    with tickbridge.launch(game) as hub:
+        assert len(hub.receive(60)["balance"]) == 16
+
+
+def test_the_unity_tarball_is_a_package_with_a_meta_for_every_asset(release, tmp_path):
+    with tarfile.open(release["unity"]) as archive:
+        archive.extractall(tmp_path, filter="data")
+    (package,) = tmp_path.iterdir()
+    assert package.name == "package"
+    assert json.loads((package / "package.json").read_text())["version"] == VERSION
+    assert_every_platform(package / "Plugins", "tickbridge")
+    seen = {path for path in package.rglob("*") if "~" not in str(path.relative_to(package))}
+    assets = {path for path in seen if path.suffix != ".meta"}
+    assert {Path(f"{path}.meta") for path in assets} == seen - assets
