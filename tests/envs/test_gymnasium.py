@@ -24,11 +24,7 @@ def play(env, seed, steps):
         results.append(env.step(env.action_space.sample()))
         if results[-1][2] is True or results[-1][3] is True:
             results.append(env.reset())
-    return results
-
-
-def same(first, second):
-    return data_equivalence(first, second, exact=True) and len(first) == len(second)
+    return tuple(results)
 
 
 @strict
@@ -49,7 +45,7 @@ def test_seeded_resets_repeat_in_godot(make, godot_project):
     with make(godot_project("samples/godot/balance")) as env:
         first, other, again = (play(env, seed, 90) for seed in (1, 2, 1))
     assert any(np.any(step[2]) for step in first if len(step) == 5)
-    assert same(tuple(first), tuple(again))
+    assert data_equivalence(first, again, exact=True)
     assert not np.array_equal(first[0][0], other[0][0])
 
 
@@ -58,7 +54,7 @@ def test_seeded_resets_repeat_in_godot(make, godot_project):
 def test_seeded_resets_repeat(make, options):
     with make(game(agents=3, **options), seed=1) as env:
         first, other, again = play(env, None, 11), play(env, 2, 4), play(env, 1, 11)
-    assert same(tuple(first), tuple(again))
+    assert data_equivalence(first, again, exact=True)
     assert not np.array_equal(first[0][0], other[0][0])
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from gymnasium.utils.env_checker import data_equivalence
 from pettingzoo.test import api_test, parallel_api_test, parallel_seed_test
 from pettingzoo.utils import parallel_to_aec
 
@@ -44,15 +45,24 @@ def test_pettingzoos_checker_accepts_a_game(options):
 
 
 @pytest.mark.filterwarnings("error")
-def test_pettingzoos_checkers_accept_godot(godot_project):
+def test_pettingzoos_checker_accepts_godot(godot_project):
     project = godot_project("samples/godot/balance")
     with make_parallel_env(project) as env:
         parallel_api_test(env, 300)
-    parallel_seed_test(lambda: make_parallel_env(project))
 
 
 def test_pettingzoos_seed_checker_accepts_mixed_periods():
     parallel_seed_test(lambda: make_parallel_env(game(slow=2, others=1, length=9)))
+
+
+def test_a_seeded_round_repeats_whatever_tick_the_reset_falls_on():
+    with make_parallel_env(game(slow=2, period=3)) as env:
+        first = tuple(play(env, 1))
+        for steps in range(4):
+            env.reset()
+            for _ in range(steps):
+                env.step(dict.fromkeys(env.agents, (0, 0)))
+            assert data_equivalence(tuple(play(env, 1)), first, exact=True)
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")  # advice on style, such as on Dict spaces

@@ -6,9 +6,12 @@ import psutil
 import pytest
 import ray
 from ray.rllib.algorithms.ppo import PPOConfig
+from ray.rllib.connectors.env_to_module import FlattenObservations
+from ray.rllib.core.rl_module import MultiRLModuleSpec, RLModuleSpec
 from ray.rllib.core.rl_module.default_model_config import DefaultModelConfig
 from ray.rllib.env.env_context import EnvContext
 from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
+from ray.rllib.examples.rl_modules.classes.action_masking_rlm import ActionMaskingTorchRLModule
 from ray.rllib.utils.pre_checks.env import check_multiagent_environments
 from ray.tune import register_env
 
@@ -30,6 +33,14 @@ def configure(policies, **env_config):
         .rl_module(model_config=DefaultModelConfig(fcnet_hiddens=[16]))
         .debugging(seed=0)
     )
+
+
+def sample(config, rounds=1):
+    runner = MultiAgentEnvRunner(config)
+    try:
+        return runner.sample(num_episodes=rounds)
+    finally:
+        runner.stop()
 
 
 @pytest.mark.parametrize(
@@ -61,11 +72,7 @@ def test_rllibs_checker_accepts_godot(godot_project):
 )
 def test_rllib_records_each_agents_true_episode(options, count):
     policies = ["count", "other"] if "others" in options else ["count"]
-    runner = MultiAgentEnvRunner(configure(policies, game=game(**options)))
-    try:
-        rounds = runner.sample(num_episodes=3)
-    finally:
-        runner.stop()
+    rounds = sample(configure(policies, game=game(**options)), 3)
     assert [len(played.agent_episodes) for played in rounds] == [count] * 3
     for episode in (episode for played in rounds for episode in played.agent_episodes.values()):
         number, last_step, *_ = episode.get_observations(-1)
@@ -75,6 +82,25 @@ def test_rllib_records_each_agents_true_episode(options, count):
         # RLlib bootstraps unless an episode has terminated.
         assert episode.is_terminated == (number % 2 == 0)
         assert episode.is_done
+
+
+def test_rllibs_masking_module_obeys_the_masks():
+    config = configure(
+        ["count"], game=game(actions="discrete", length=30), mask_in_observation=True
+    )
+    spec = RLModuleSpec(module_class=ActionMaskingTorchRLModule)
+    config.rl_module(rl_module_spec=MultiRLModuleSpec(rl_module_specs={"count": spec}))
+    actions = list(sample(config)[0].agent_episodes["count_0"].get_actions())
+    assert len(actions) == 30
+    assert all(action != step % 3 for step, action in enumerate(actions))
+
+
+def test_several_sensors_and_mixed_actions_work_when_flattened():
+    config = configure(["count"], game=game(actions="mixed", eye=1))
+    config.env_runners(env_to_module_connector=lambda *_: FlattenObservations(multi_agent=True))
+    episode = sample(config)[0].agent_episodes["count_0"]
+    assert episode.get_observations(-1).shape == (6 + 36 * 36 * 3,)
+    assert episode.get_return() == 6
 
 
 def test_a_step_has_only_the_agents_that_are_due():

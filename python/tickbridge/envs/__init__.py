@@ -8,7 +8,7 @@ Each function imports its library when it is called. They share these arguments:
     behavior: The one to control. Agents of the others use their heuristic.
     behaviors: Likewise, for the multi-agent adapters; all by default.
     max_agents: Fixes `possible_agents` at this many of each behavior.
-    mask_in_observation: Observations become `{"observation": ..., "action_mask": ...}`.
+    mask_in_observation: Observations become a dict with the mask, in the library's own form.
     timeout: Seconds that a step waits for the next decision; `None` for ever.
     options: Passed on to `tickbridge.launch`: `parameters`, `args`, `show` and so on.
 """

@@ -20,6 +20,9 @@ class MultiAgent(Launched):
     """Turns rounds into dicts by agent, and keeps the agents' spaces."""
 
     render_mode: str | None = None
+    # With `mask_in_observation`, each library has its own name for the rest, and type of mask.
+    _seen_key: str
+    _mask_dtype: type[np.int8 | np.float32]
 
     def __init__(self, instances: Instances, rounds: Rounds, mask_in_observation: bool) -> None:
         self._instances = instances
@@ -62,8 +65,8 @@ class MultiAgent(Launched):
         seen = spaces.observation_space(spec)
         if not (self._mask_in_observation and spec.discrete_branches):
             return seen
-        mask = gymnasium.spaces.Box(0, 1, (sum(spec.discrete_branches),), np.int8)
-        return gymnasium.spaces.Dict({"observation": seen, "action_mask": mask})
+        mask = gymnasium.spaces.Box(0, 1, (sum(spec.discrete_branches),), self._mask_dtype)
+        return gymnasium.spaces.Dict({self._seen_key: seen, "action_mask": mask})
 
     def _show(self, turns: Mapping[str, Turn]) -> StepResult:
         self._list_new_agents()
@@ -80,5 +83,5 @@ class MultiAgent(Launched):
     def _observation(self, turn: Turn) -> Any:
         seen = spaces.observation(turn.obs)
         if self._mask_in_observation and turn.mask.size:
-            return {"observation": seen, "action_mask": turn.mask.astype(np.int8)}
+            return {self._seen_key: seen, "action_mask": turn.mask.astype(self._mask_dtype)}
         return seen

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import gymnasium
+import numpy as np
 from pettingzoo import ParallelEnv
 
 from tickbridge.envs import spaces
@@ -18,6 +19,8 @@ class GameParallelEnv(MultiAgent, ParallelEnv[str, Any, Any]):  # type: ignore[m
     PettingZoo steps all live agents together. One that is not due repeats its observation with
     a reward of 0 and `info["decides"]` false, and its next action is ignored.
     """
+
+    _seen_key, _mask_dtype = "observation", np.int8
 
     def __init__(
         self,

@@ -41,6 +41,7 @@ class GameMultiAgentEnv(MultiAgent, MultiAgentEnv):
 
     observation_spaces: ByAgent
     action_spaces: ByAgent
+    _seen_key, _mask_dtype = "observations", np.float32
 
     def __init__(
         self,
