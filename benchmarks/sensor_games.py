@@ -30,7 +30,7 @@ class Game:
         self.first = {name: values.copy() for name, values in self._batch.obs.items()}
         turns = np.full((len(self._batch), 1), turn, np.float32)
         self._answer = {BEHAVIOR: tickbridge.Actions(continuous=turns)}
-        self._stopwatch: list[float] = []
+        self._readings: list[list[float]] = []
 
     def exchange(self) -> None:
         """Ends with the game waiting, so that it takes no time from the next contestant."""
@@ -40,11 +40,17 @@ class Game:
     def read_stopwatch(self) -> None:
         """An exchange with stopwatch.gd."""
         self.exchange()
-        self._stopwatch.append(float(self._batch.obs["vector"][0, 0]) / 1e6)
+        self._readings.append(self._batch.obs["vector"][0].tolist())
 
     @property
-    def stopwatch_seconds(self) -> float:
-        return float(np.median(self._stopwatch))
+    def work_us(self) -> float:
+        """The median of the stopwatch's work."""
+        return float(np.median(self._readings, axis=0)[0])
+
+    @property
+    def tick_us(self) -> float:
+        """The median tick of a game that does that work and nothing else."""
+        return float(np.median(self._readings, axis=0)[1])
 
 
 @contextmanager

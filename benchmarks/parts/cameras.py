@@ -10,8 +10,8 @@ TARGET = 1.2
 
 def run(bench: Bench) -> list[Table]:
     table = Table(
-        "3D cameras of 84x84 as floats: ms for a whole exchange, and for drawing and reading back "
-        f"alone. Target: {TARGET} of the cheaper. With no display, OpenGL runs in software."
+        "3D cameras of 84x84, as floats: median µs of an exchange, of a tick that only draws and "
+        f"reads back (target: {TARGET} of it), and of those calls alone, without Godot's main loop."
     )
     for count in (4, 16):
         with ExitStack() as stack:
@@ -24,20 +24,19 @@ def run(bench: Bench) -> list[Table]:
                 )
             )
             assert ours.first["camera"].std(axis=(1, 2, 3)).all(), "A camera sees nothing."
-            steps = {
-                "ours": ours.exchange,
-                "each": each.read_stopwatch,
-                "shared": shared.read_stopwatch,
-            }
-            seconds = race(steps, bench.seconds)["ours"].percentile_us(50) / 1e6
+            steps = {ours: ours.exchange, each: each.read_stopwatch, shared: shared.read_stopwatch}
+            ours_us = race(steps, bench.seconds)[ours].percentile_us(50)
+        calls_us = min(each.work_us, shared.work_us)
         table.rows.append(
             {
                 "cameras": count,
-                "frames/s": count / seconds,
-                "tickbridge": seconds * 1e3,
-                "a readback each": each.stopwatch_seconds * 1e3,
-                "one shared readback": shared.stopwatch_seconds * 1e3,
-                "of the cheaper": seconds / min(each.stopwatch_seconds, shared.stopwatch_seconds),
+                "frames/s": count / ours_us * 1e6,
+                "tickbridge": ours_us,
+                "bare tick": each.tick_us,
+                "with one readback": shared.tick_us,
+                "calls alone": calls_us,
+                "of bare tick": ours_us / min(each.tick_us, shared.tick_us),
+                "of calls": ours_us / calls_us,
             }
         )
     return [table]

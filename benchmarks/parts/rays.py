@@ -22,7 +22,7 @@ QUERIES_TARGET = 1.3
 
 def run(bench: Bench) -> list[Table]:
     table = Table(
-        "64 agents of 32 2D rays among 40 bodies: µs for a whole exchange, and for its queries "
+        "64 agents of 32 2D rays among 40 bodies: median µs of an exchange, and of its queries "
         f"alone. Targets: {BASELINE_TARGET} times the baseline, {QUERIES_TARGET} of the queries."
     )
     for form, distances_only in (("2 groups", False), ("distances", True)):
@@ -40,18 +40,17 @@ def run(bench: Bench) -> list[Table]:
             steps = {"ours": ours.exchange, "baseline": baseline}
             steps |= {"node": by_node.read_stopwatch, "state": by_state.read_stopwatch}
             timings = race(steps, bench.seconds)
-        seconds = timings["ours"].seconds
-        queries = min(by_node.stopwatch_seconds, by_state.stopwatch_seconds)
+        ours_us, baseline_us = (timings[way].percentile_us(50) for way in ("ours", "baseline"))
         table.rows.append(
             {
                 "form": form,
-                "agent steps/s": AGENTS / seconds,
-                "tickbridge": seconds * 1e6,
-                "nodes and JSON": timings["baseline"].seconds * 1e6,
-                "reused RayCast2D": by_node.stopwatch_seconds * 1e6,
-                "intersect_ray": by_state.stopwatch_seconds * 1e6,
-                "times baseline": timings["baseline"].seconds / seconds,
-                "of queries": seconds / queries,
+                "steps/s": AGENTS / ours_us * 1e6,
+                "tickbridge": ours_us,
+                "nodes, JSON": baseline_us,
+                "one RayCast2D": by_node.work_us,
+                "intersect_ray": by_state.work_us,
+                "times baseline": baseline_us / ours_us,
+                "of queries": ours_us / min(by_node.work_us, by_state.work_us),
             }
         )
     return [table]
@@ -83,4 +82,5 @@ def _nodes_and_json(
         connection = stack.enter_context(server.accept()[0])
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         reader = stack.enter_context(connection.makefile("rb"))
+        stack.callback(engine.kill)  # Before the connection closes under it.
         yield exchange
