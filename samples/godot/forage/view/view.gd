@@ -38,8 +38,25 @@ func watch(agents: Array[ForageAgent], by_camera: bool) -> void:
 			_paint(food, _draw_food)
 		for hazard: Area2D in arena.hazards:
 			_paint(hazard, _draw_hazard)
+		if by_camera:
+			_add_inset(agent)
 		agent.ate.connect(_on_ate.bind(arena))
 		agent.got_hurt.connect(_on_got_hurt.bind(arena))
+
+
+## Shows what the agent's camera sees, in a corner of its arena.
+func _add_inset(agent: ForageAgent) -> void:
+	var inset: TextureRect = TextureRect.new()
+	inset.texture = (agent.get_node("camera") as TickCameraSensor).get_texture()
+	inset.texture_filter = CanvasItem.TEXTURE_FILTER_NEAREST
+	inset.position = agent.arena.position - ForageArena.HALF_SIZE
+	inset.scale = Vector2(2, 2)
+	var frame: ReferenceRect = ReferenceRect.new()
+	frame.editor_only = false
+	frame.border_color = WALL_COLOR
+	frame.size = inset.texture.get_size()
+	inset.add_child(frame)
+	_score.add_sibling(inset)
 
 
 func _paint(item: Node2D, painter: Callable) -> void:
@@ -53,6 +70,8 @@ func _draw_arena(item: Node2D) -> void:
 	box.border_color = WALL_COLOR
 	box.set_border_width_all(4)
 	box.set_corner_radius_all(8)
+	# Its smoothing goes by the size of the window, which must not change what a camera sees.
+	box.anti_aliasing = false
 	item.draw_style_box(box, Rect2(-ForageArena.HALF_SIZE, ForageArena.HALF_SIZE * 2.0).grow(4.0))
 
 
