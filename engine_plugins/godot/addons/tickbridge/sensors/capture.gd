@@ -9,11 +9,8 @@ const INTERPOLATION_WARNING := (
 	+ " draws. Turn it off in the project's settings."
 )
 
+static var has_display := DisplayServer.get_name() != "headless"
 static var _drawn_tick := 0
-
-
-static func has_display() -> bool:
-	return DisplayServer.get_name() != "headless"
 
 
 ## Asks for a display if there is none. If nobody watches, only sensors draw from here on.
@@ -21,7 +18,7 @@ static func claim_display() -> void:
 	var bridge := TickChecks.find_bridge()
 	if bridge == null:
 		return
-	if not has_display():
+	if not has_display:
 		var ask := Callable(bridge, &"need_display")
 		var connected := Signal(bridge, &"hub_connected")
 		ask.call()
@@ -35,7 +32,7 @@ static func claim_display() -> void:
 
 ## Draws all of [param viewports] in one pass, for [param sensor] and its fellows.
 static func draw(sensor: Node, viewports: Array[Viewport]) -> void:
-	if viewports.is_empty() or not has_display():
+	if viewports.is_empty() or not has_display:
 		return
 	var tree := Engine.get_main_loop() as SceneTree
 	_stop_interpolating(sensor)

@@ -25,7 +25,8 @@ var _axes: int
 var _groups: Array[StringName] = []
 var _most_results := 64
 var _has_warned := false
-var _footprints := PackedFloat32Array()
+# Two for each footprint, which costs far less than appending its eight floats.
+var _footprints := PackedVector4Array()
 
 
 func _init(sensor: Node) -> void:
@@ -67,7 +68,7 @@ func write(writer: ObservationWriter) -> void:
 		_gather()
 	else:
 		_add_box(Vector2(NAN, NAN), Vector2.ZERO, 0.0, 0.0, 0)  # The core reports it.
-	writer.add_grid(_footprints, cell_size, _encoding, _axes)
+	writer.add_grid(_footprints.to_byte_array().to_float32_array(), cell_size, _encoding, _axes)
 
 
 ## Takes up the sensor's pose, and returns whether it is finite.
@@ -145,9 +146,8 @@ func _search(part: Rect2i, shapes: Dictionary) -> void:
 # `radius`.
 func _add_box(centre: Vector2, side: Vector2, half_depth: float, radius: float, group: int) -> void:
 	var axis := side.normalized()
-	_footprints.append_array(
-		[centre.x, centre.y, axis.x, axis.y, side.length(), half_depth, radius, group]
-	)
+	_footprints.append(Vector4(centre.x, centre.y, axis.x, axis.y))
+	_footprints.append(Vector4(side.length(), half_depth, radius, group))
 
 
 # A convex polygon, as a line through each row of cells that is as wide as the polygon is there.

@@ -49,7 +49,7 @@ func _sensor_prepare(sensors: Array) -> void:
 
 func _sensor_write(writer: ObservationWriter) -> void:
 	# The hub has been told that there is no display, and takes no observation after that.
-	var image := _read_frame() if TickCapture.has_display() else null
+	var image := _read_frame() if TickCapture.has_display else null
 	if image == null:
 		return
 	var format := image.get_format()

@@ -27,6 +27,7 @@ const _MAX_SIDE := 4096
 @export_flags_2d_render var canvas_cull_mask: int = 0xFFFFFFFF
 
 var _viewport: SubViewport
+var _is_looking := false
 
 
 ## The latest frame, to show in the game.
@@ -48,7 +49,8 @@ func _get_size() -> Vector2i:
 
 
 func _request_frame() -> Viewport:
-	if not _has_camera():
+	_is_looking = is_instance_valid(camera) and camera.is_inside_tree() and is_inside_tree()
+	if not _is_looking:
 		return null
 	var viewport := _get_viewport()
 	if camera is Camera3D:
@@ -59,14 +61,10 @@ func _request_frame() -> Viewport:
 
 
 func _read_frame() -> Image:
-	if _has_camera():
-		return get_texture().get_image()
+	if _is_looking:
+		return _viewport.get_texture().get_image()
 	TickChecks.report_error(self, "Its camera is gone from the tree. Give it another.")
 	return null
-
-
-func _has_camera() -> bool:
-	return is_instance_valid(camera) and camera.is_inside_tree() and is_inside_tree()
 
 
 func _get_viewport() -> SubViewport:
