@@ -190,7 +190,7 @@ def test_show_skips_ahead_to_an_episode_and_plays_it_at_normal_speed(
     times = watch_sends(monkeypatch)
     result = cli("replay", tmp_path / "run", "--launch", game, "--show", f"--episode={agent}@{end}")
     assert result.status == 0, result.out
-    decision_seconds = 0.1  # in both games
+    decision_seconds = 0.1 if engine == "simulator" else 10 / 60
     assert times[-1] - times[-length] > 0.5 * length * decision_seconds
     assert times[-length] - times[0] < 0.7 * (end - length) * decision_seconds
 
