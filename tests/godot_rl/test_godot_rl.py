@@ -112,6 +112,11 @@ def test_a_reset_restarts_the_game_and_its_seed_repeats(hub):
     assert step(hub)["echo"].reward.tolist() == [REPEAT]
 
 
+def test_what_the_first_physics_step_sets_off_is_no_part_of_the_first_episode(hub):
+    assert hub.receive(30)["walker"].obs["obs"][:, 0].tolist() == [0, 0]
+    assert step(hub)["walker"].reward.tolist() == [0, 0]
+
+
 def test_a_launchs_seed_repeats(game):
     def starts(seed):
         with tickbridge.launch(game, seed=seed) as hub:

@@ -10,6 +10,14 @@ var _start := 0.0
 var _speed := 0.0
 
 
+# Stands for an Area that overlaps a body as the scene loads, and says so before the second tick.
+func _ready() -> void:
+	await get_tree().physics_frame
+	await get_tree().physics_frame
+	position.x += 5.0
+	reward += 100.0
+
+
 func _physics_process(delta: float) -> void:
 	super(delta)
 	position.x += _speed

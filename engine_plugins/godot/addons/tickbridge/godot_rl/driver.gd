@@ -17,6 +17,7 @@ var _action_repeat := 1
 var _ticks_to_decision := 0
 # The game is restarting at the driver's request. What it earns meanwhile is no episode's.
 var _restarting := false
+var _starting := false
 var _draws := false
 
 @onready var _sync := get_parent()
@@ -50,6 +51,11 @@ func _exit_tree() -> void:
 func _physics_process(_delta: float) -> void:
 	if not _draws:
 		_tick()
+	# Sync's first reset comes here, and so undoes what the first physics step's overlaps set off.
+	if _starting:
+		_starting = false
+		_restart()
+		_ticks_to_decision += int(_draws)  # Such a game is read before its scripts have run.
 
 
 ## Starts a game whose Sync node has done nothing. With [param initializes], the game has extended
@@ -65,9 +71,7 @@ func start(initializes: bool) -> void:
 	# Again, as Sync does, because such games call `randomize()` while they load.
 	var hub_seed: int = _bridge.call(&"get_seed", randi())
 	seed(hub_seed)
-	_restart()
-	# The interval starts at Sync's place in the first tick, as it does after a reset.
-	_ticks_to_decision += 1
+	_starting = true
 
 
 ## Takes over from a Sync node that has been running, and lets the episodes go on.
@@ -124,7 +128,7 @@ func _on_physics_frame() -> void:
 func _tick() -> void:
 	if _sync.can_process():
 		_ticks_to_decision -= 1
-	if _ticks_to_decision <= 0:
+	if _ticks_to_decision <= 0 and not _starting:
 		_ticks_to_decision = _action_repeat
 		_read_agents()
 	_runtime.close_tick()
