@@ -70,12 +70,14 @@ class Batching:
         outputs: Those that have a row for each agent.
         output_axes: The batch axis of outputs where it is not the first.
         fixed_rows: The only batch size that the model takes, or None if it takes any.
+        squeezed: Outputs that have another shape for one row, as after a bare `squeeze()`.
     """
 
     inputs: dict[str, InputLayout]
     outputs: dict[str, Measured]
     output_axes: dict[str, int]
     fixed_rows: int | None
+    squeezed: frozenset[str] = frozenset()
 
     def bind(
         self, session: Session, rows: int, inputs: Arrays, outputs: Arrays
@@ -88,6 +90,7 @@ class Batching:
             self.fixed_rows in (None, rows)
             # For another device, ONNX Runtime copies an input when it is bound, and never again.
             and session.get_providers() == [CPU]
+            and (rows > 1 or self.squeezed.isdisjoint(outputs))
             and not any(self.inputs[name].axis for name in inputs)
             and all(self.outputs[name].shape is not None for name in outputs)
         )
@@ -163,9 +166,21 @@ def measure_outputs(
             name: _measure({n: t[name] for n, t in trials.items()}) for name in model.outputs
         }
         outputs = {name: output for name, output in measured.items() if output}
-        if outputs or len(sizes) == 1:
-            return Batching(inputs, outputs, axes, sizes[0] if len(sizes) == 1 else None)
+        if len(sizes) == 1:
+            return Batching(inputs, outputs, axes, sizes[0])
+        if outputs:
+            return Batching(inputs, outputs, axes, None, _squeezed(model, inputs, outputs))
     raise roles.MisfitError(f"a trial run failed: {str(failure).strip()}") from failure
+
+
+def _squeezed(
+    model: Model, inputs: Mapping[str, InputLayout], outputs: Mapping[str, Measured]
+) -> frozenset[str]:
+    try:
+        results = _trial(model, inputs, 1)
+    except Exception:  # The node that fails may be one that no action needs.
+        return frozenset(outputs)
+    return frozenset(n for n, out in outputs.items() if results[n].shape != (1, *(out.shape or ())))
 
 
 def _trial(model: Model, inputs: Mapping[str, InputLayout], rows: int) -> Arrays:
