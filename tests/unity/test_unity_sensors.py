@@ -246,3 +246,10 @@ def test_compare_observation_names_the_first_difference(launch):
         "cube": None,
         "cube's shape": "Sensor 'eye' has shape (1, 2, 1), but (1, 1, 2) was expected.",
     }
+
+
+def test_a_profile_counts_batched_work_toward_its_own_sensor(launch):
+    hub = launch("A Probe", "A CellSensor", "A Slow", profile=True)
+    for _ in range(5):
+        step(hub)
+    assert hub.engines[0].sensor_seconds["agent"]["Slow"] >= 3 * 0.01

@@ -140,3 +140,13 @@ public sealed class Mover : MonoBehaviour
 
     void FixedUpdate() => transform.position += step;
 }
+
+/// <summary>Takes at least 10 ms to prepare.</summary>
+public sealed class Slow : TickSensor, IBatchedSensor
+{
+    public void Prepare() => System.Threading.Thread.Sleep(10);
+
+    public override void Write(ObservationWriter writer) => writer.AddObservation(0f);
+
+    protected override int[] Setup() => new[] { 1 };
+}
