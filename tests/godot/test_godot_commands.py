@@ -65,7 +65,36 @@ def test_tensors_keep_their_type_shape_and_values(hub):
     for array in arrays:
         np.testing.assert_array_equal(hub.call("echo", array), array, strict=True)
     assert hub.call("echo", tickbridge.Tensor("x", shape=[2])).tolist() == ["x", "x"]
-    assert hub.call("odd", "filled").tolist() == [[[7, 7]], [[7, 7]]]
+
+
+def test_a_tensor_reaches_a_script_spelt_out_in_row_major_order(hub):
+    for tensor, values, shape in [
+        (np.arange(6).reshape(2, 3).T, [0, 3, 1, 4, 2, 5], [3, 2]),
+        (tickbridge.Tensor(range(6), shape=[-1, 2]), [0, 1, 2, 3, 4, 5], [3, 2]),
+        (tickbridge.Tensor(np.full((2, 2), 7), compress=True), [7, 7, 7, 7], [2, 2]),
+        (np.array(5), [5], []),
+    ]:
+        assert [part.tolist() for part in hub.call("spell_out", tensor)] == [values, shape]
+
+
+def test_a_scripts_tensor_may_broadcast_or_infer_but_must_fit_its_shape(hub):
+    assert hub.call("tensor", [7], [2, -1, 2]).tolist() == [[[7, 7]], [[7, 7]]]
+    assert hub.call("tensor", [1, 2, 3, 4], [-1, 2]).tolist() == [[1, 2], [3, 4]]
+    assert hub.call("tensor", [7], []).shape == ()
+    assert hub.call("tensor", [], [0, 3]).shape == (0, 3)
+    for values, shape in [
+        ([1, 2, 3], [2, 2]),
+        ([1, 2, 3], [-1, 2]),
+        ([1, 2, 3, 4], [-1, -1]),
+        ([1, 2], []),
+        ([], [2]),
+        ([7], [1] * 9),
+        ([7], [2**30, 2**30]),
+        ([7], [2**14, 2**14]),
+    ]:
+        with pytest.raises(CommandFailedError, match="tensor"):
+            hub.call("tensor", values, shape)
+    assert watch(hub, until=2)["A"].ticks == [0, 1, 2]
 
 
 def test_arguments_become_the_declared_types(hub):
@@ -106,7 +135,6 @@ def test_a_failure_inside_a_command_comes_back_and_the_game_goes_on(hub):
         (["odd", "loop"], "holds itself"),
         (["odd", "transform"], "Transform2D"),
         (["odd", "key"], "Vector2 as a key"),
-        (["odd", "shape"], "does not fit its shape"),
         (["odd", "narrow"], "does not fit its element type"),
         (["odd", "unpacked"], "packed array"),
     ]:

@@ -8,6 +8,8 @@ func _ready() -> void:
 	]:
 		TickBridge.add_command(command, Callable(self, "_" + command))
 	TickBridge.add_command("double", func(x: int) -> int: return 2 * x, null, "Doubles a number.")
+	TickBridge.add_command("tensor", _tensor)
+	TickBridge.add_command("spell_out", func(t: TickTensor) -> Array: return [t.values, t.shape])
 	TickBridge.add_command("make_loose", _make_loose)
 	TickBridge.add_command("fail", TickBridge.fail_command)
 	TickBridge.add_command("forget", TickBridge.remove_command)
@@ -29,6 +31,10 @@ func _lists(counts: Array[int], weights: PackedFloat32Array) -> Dictionary:
 	return {"counts": counts, "weights": weights}
 
 
+func _tensor(values: PackedInt32Array, shape: PackedInt32Array) -> TickTensor:
+	return TickTensor.new(values, shape)
+
+
 func _odd(kind: String) -> Variant:
 	var loop := []
 	if kind == "loop":
@@ -40,10 +46,8 @@ func _odd(kind: String) -> Variant:
 		"loop": loop,
 		"transform": Transform2D(),
 		"key": {Vector2.ZERO: 1},
-		"shape": TickTensor.new(PackedInt32Array([1, 2, 3]), [2, 2]),
 		"narrow": narrow,
 		"unpacked": TickTensor.new([1.0]),
-		"filled": TickTensor.new(PackedInt32Array([7]), [2, -1, 2]),
 	}
 	return results[kind]
 
