@@ -1,6 +1,7 @@
 """The ways to drive N agents of 64 floats and 2 actions. Each yields a function: one exchange."""
 
 import json
+import os
 import socket
 import subprocess
 from collections.abc import Iterator
@@ -88,7 +89,10 @@ def json_over_tcp(bench: Bench, agents: int, *, release: bool = False) -> Iterat
         server.settimeout(TIMEOUT)
         command = [*map(str, game), "--headless", "--fixed-fps", "60"]
         command += ["--", str(server.getsockname()[1]), str(agents)]
-        engine = stack.enter_context(subprocess.Popen(command, stdout=subprocess.DEVNULL))
+        # The launcher spares its games the search for gamepads too.
+        environment = os.environ | {"SDL_AUTO_UPDATE_JOYSTICKS": "0"}
+        engine = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)
+        stack.enter_context(engine)
         try:
             connection = stack.enter_context(server.accept()[0])
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
