@@ -7,7 +7,6 @@ from tickbridge.batch import Actions
 from tickbridge.errors import EngineLostError, InputError
 from tickbridge.hub import Hub
 from tickbridge.policy.metadata import layout_changes
-from tickbridge.specs import BehaviorSpec
 from tickbridge.train.settings import Settings
 from tickbridge.train.trainee import Trainee
 
@@ -15,17 +14,16 @@ _log = logging.getLogger("tickbridge")
 
 _LAST_SHARE_OF_RATE = 0.1
 _LEFT_TO_ITSELF = Actions(heuristic=True)
-
-
-def _can_learn(spec: BehaviorSpec) -> bool:
-    return bool(spec.sensors and (spec.continuous_actions or spec.discrete_branches))
+_PATIENCE = 1000  # batches of other behaviors, before the first one that can learn
 
 
 class Collector:
-    """Attributes:
-    trainees: By behavior. One is added when its behavior first appears.
-    steps: Of all trainees together.
-    goal: The step at which to stop, if there is one.
+    """Every algorithm's source of steps.
+
+    Attributes:
+        trainees: By behavior. One is added when its behavior first appears.
+        steps: Of all trainees together.
+        goal: The step at which to stop, if there is one.
     """
 
     def __init__(self, settings: Settings, trainees: dict[str, Trainee], goal: int | None) -> None:
@@ -34,6 +32,7 @@ class Collector:
         self.steps = sum(trainee.steps for trainee in trainees.values())
         self.goal = goal
         self._restarts = 0
+        self._unlearnable_batches = 0
         # Those whose layout has been compared with the game's; `None` where nothing can be learned.
         self._playing: dict[str, Trainee | None] = {}
 
@@ -56,7 +55,7 @@ class Collector:
             for name, batch in receive(timeout).items():
                 trainee = playing[name] if name in playing else self._meet(hub, name)
                 if trainee is None:
-                    answers[name] = _LEFT_TO_ITSELF
+                    answers[name] = self._leave_to_itself(hub, name)
                 elif actions := trainee.answer(batch, learning_rate):
                     answers[name] = actions
                     self.steps += len(batch.agent_id)
@@ -99,14 +98,18 @@ class Collector:
                     f"Behavior '{name}' has changed since its training began: "
                     f"{'; '.join(changes)}. Undo the change, or train again with another --out."
                 )
-        elif _can_learn(spec):
+        elif spec.sensors and (spec.continuous_actions or spec.discrete_branches):
             self.trainees[name] = Trainee(spec, self._settings)
-        elif any(map(_can_learn, hub.behaviors.values())):
-            _log.warning("'%s' has no sensors or no actions, so it uses its heuristic.", name)
         else:
-            raise InputError(
-                f"There is nothing to train: behavior '{name}' needs a sensor and an action, "
-                f"and has {spec}."
-            )
+            _log.warning("'%s' has no sensors or no actions, so it uses its heuristic.", name)
         trainee = self._playing[name] = self.trainees.get(name)
         return trainee
+
+    def _leave_to_itself(self, hub: Hub, name: str) -> Actions:
+        self._unlearnable_batches += 1
+        if not self.trainees and self._unlearnable_batches > _PATIENCE:
+            raise InputError(
+                f"There is nothing to train: behavior '{name}' needs a sensor and an action, "
+                f"and has {hub.behaviors[name]}."
+            )
+        return _LEFT_TO_ITSELF

@@ -43,7 +43,7 @@ class RunFolder:
             ) from None
         except OSError as error:
             raise InputError(
-                f"The folder {self.path} cannot be written ({error.strerror}). Choose another --out."
+                f"{self.path} cannot be written to ({error.strerror}). Choose another --out."
             ) from error
         try:
             yield

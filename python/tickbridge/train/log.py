@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from statistics import fmean
 
+from matplotlib.figure import Figure  # Slow, so it is imported at the start and not after Ctrl-C.
+from matplotlib.ticker import EngFormatter
 from torch.utils.tensorboard import SummaryWriter
 
 from tickbridge.hub.info import Stat
@@ -21,7 +23,7 @@ class Log:
         # Purging hides what a killed run logged after its last checkpoint.
         self._writer = SummaryWriter(str(folder), purge_step=steps + 1, flush_secs=5)
         self._steps = steps
-        self._seconds = 0.0
+        self._seconds: float | None = None  # The run's clock starts after its first steps.
         self._stats: Mapping[str, Stat] = {}
 
     def is_due(self, steps: int) -> bool:
@@ -31,9 +33,11 @@ class Log:
         self, steps: int, seconds: float, trainees: Iterable[Trainee], stats: Mapping[str, Stat]
     ) -> None:
         """`stats` are the game's totals, and what is logged is their mean since the last call."""
-        if steps == self._steps or seconds <= self._seconds:
+        if steps == self._steps:
             return
-        scalars = {"run/steps_per_second": (steps - self._steps) / (seconds - self._seconds)}
+        scalars = {}
+        if self._seconds is not None and seconds > self._seconds:
+            scalars["run/steps_per_second"] = (steps - self._steps) / (seconds - self._seconds)
         for trainee in trainees:
             figures = dict(trainee.figures)
             if (mean_return := trainee.mean_return) is not None:
@@ -55,9 +59,6 @@ class Log:
 
 def draw_curves(trainees: list[Trainee]) -> bytes:
     """Returns a PNG with a panel for each behavior."""
-    from matplotlib.figure import Figure  # It is slow to import, and not needed for a while.
-    from matplotlib.ticker import EngFormatter
-
     columns = 1 + (len(trainees) - 1) // 4
     rows = -(-len(trainees) // columns)
     figure = Figure(figsize=(7.5 * columns, 0.5 + 3 * rows), layout="constrained")

@@ -37,7 +37,7 @@ class Run:
         chosen: The settings that the user gave. They go over those of a resumed run.
 
     Attributes:
-        seconds: Since the first exchange. Like `new_steps`, it leaves out what came before a resume.
+        seconds: Since the first exchange; like `new_steps`, without what came before a resume.
         lost_for_good: An engine was lost, and did not come back.
     """
 
@@ -94,7 +94,6 @@ class Run:
         log = Log(self.folder.logs, self.collector.steps)
         try:
             self._train(hub, log, on_loss, timeout, on_progress)
-            self.collector.learn_the_rest()
         finally:
             trainees = self.collector.trainees.values()
             try:
@@ -139,6 +138,8 @@ class Run:
             try:
                 collector.play(hub, 0 if started is None else _REVIEW_SECONDS, timeout)
                 started = started or perf_counter()
+                if collector.finished or perf_counter() - started >= self._time_limit:
+                    collector.learn_the_rest()
             except EngineLostError as error:
                 self._recover(hub, error, on_loss)
             finally:

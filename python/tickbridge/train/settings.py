@@ -109,6 +109,8 @@ def checked(key: str, value: Any) -> Any:
         value = int(value)
     if rule.kind is float and _is_number(value):
         value = float(value)
+    if rule.kind is str and type(value) is str:  # as in algo = "PPO"
+        value = value.lower()
     if type(value) is not rule.kind or not rule.allows(value):
         raise InputError(f"The setting '{key}' must be {rule.wanted}, not {value!r:.80}.")
     return value

@@ -20,11 +20,13 @@ RECENT_EPISODES = 100
 
 
 class Trainee:
-    """Attributes:
-    steps: Its agents' decisions.
-    recent: The return and length of its last episodes.
-    figures: Those of its last update.
-    curve: `(steps, mean return)`, which the log adds to.
+    """A learner, with its sampler, its experience and its record.
+
+    Attributes:
+        steps: Its agents' decisions.
+        recent: The return and length of its last episodes.
+        figures: Those of its last update.
+        curve: `(steps, mean return)`, which the log adds to.
     """
 
     def __init__(self, spec: BehaviorSpec, settings: Settings, steps: int = 0) -> None:

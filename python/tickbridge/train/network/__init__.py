@@ -1,4 +1,4 @@
-"""One behavior's networks. Each part computes in PyTorch, and writes the same into an ONNX graph."""
+"""One behavior's networks. Each part computes in PyTorch, and writes itself as ONNX."""
 
 from tickbridge.train.network.actor_critic import Actor, ActorCritic, Critic
 

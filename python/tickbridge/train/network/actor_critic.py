@@ -85,7 +85,7 @@ class Actor(nn.Module):
         if self.means is not None:
             mean = self.means.write(graph, features)
             noise = graph.op("RandomNormalLike", mean, **seed())
-            deviation = graph.weight(lambda: self.log_deviation.exp())
+            deviation = graph.weight(self.log_deviation.exp)
             drawn = graph.op("Add", mean, graph.op("Mul", noise, deviation))
             halves = graph.constant(np.full((self.spec.continuous_actions, 1), -0.5))
             spread = graph.weight(lambda: -self._log_normaliser()[None])
@@ -117,7 +117,7 @@ class Critic(nn.Module):
     def __init__(self, trunk: Trunk, hidden: int) -> None:
         super().__init__()
         self.trunk = trunk
-        self.head = Dense(hidden, 1, 0.1)
+        self.head = Dense(hidden, 1, 1.0)
         # The weight of what was seen, and the returns' mean and deviation. With a deviation of 0,
         # every value is 0 until there are returns.
         self.register_buffer("moments", torch.zeros(3, dtype=torch.float64))
@@ -134,7 +134,11 @@ class Critic(nn.Module):
 
     @torch.no_grad()
     def rescale(self, returns: Tensor) -> Tensor:
-        """Follows the returns' scale without changing any value (PopArt). Returns them in it."""
+        """Follows the returns' scale, and returns them in it.
+
+        Every value moves with the scale. Holding them still, as PopArt does, leaves a drift that
+        all states share to gradient steps, and learning is slower for it.
+        """
         seen, mean, deviation = self.moments.tolist()
         seen += _RETURN_SCALE_SHARE * (1 - seen)
         share = _RETURN_SCALE_SHARE / seen
@@ -143,9 +147,6 @@ class Critic(nn.Module):
         new_mean = mean + share * gap
         variance = (1 - share) * (deviation**2 + share * gap**2) + share * variance
         new_deviation = max(math.sqrt(variance), 1e-4 * abs(new_mean), 1e-8)
-        if deviation:
-            self.head.weight.mul_(deviation / new_deviation)
-            self.head.bias.mul_(deviation / new_deviation).add_((mean - new_mean) / new_deviation)
         self.moments.copy_(torch.tensor([seen, new_mean, new_deviation], dtype=torch.float64))
         return (returns - new_mean) / new_deviation
 

@@ -60,7 +60,7 @@ class PictureEncoder(nn.Module):
         super().__init__()
         sides, channels = shape[:2], shape[2]
         self._convolutions: list[nn.Conv2d] = []
-        strides = [4 if side >= 48 else 2 if side >= 16 else 1 for side in sides]
+        strides = [4 if side >= 32 else 2 if side >= 16 else 1 for side in sides]
         while len(self._convolutions) < 2 or max(sides) > _LARGEST_MAP:
             first = not self._convolutions
             kernel = [max(3, stride + 1) for stride in strides]

@@ -17,7 +17,7 @@ class Dense(nn.Module):
 
     def __init__(self, inputs: int, outputs: int, gain: float = RELU_GAIN) -> None:
         super().__init__()
-        # The CPU finds a thin matrix's gradient several times faster when its rows are the long side.
+        # The CPU finds a thin matrix's gradient several times faster if its rows are long.
         self._transposed = outputs < inputs
         shape = (outputs, inputs) if self._transposed else (inputs, outputs)
         self.weight = nn.Parameter(nn.init.orthogonal_(torch.empty(shape), gain))
@@ -63,7 +63,10 @@ class Normaliser(nn.Module):
         self.scale.copy_((self.variance + _LEAST_VARIANCE).rsqrt())
 
     def forward(self, x: Tensor) -> Tensor:
-        return (x - self.shift).mul_(self.scale).clamp_(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
+        shift, scale = self.shift, self.scale
+        if x.ndim > 2:  # The CPU broadcasts a picture's whole row much faster than its 3 channels.
+            shift, scale = shift.repeat(x.shape[-2], 1), scale.repeat(x.shape[-2], 1)
+        return (x - shift).mul_(scale).clamp_(-_MOST_DEVIATIONS, _MOST_DEVIATIONS)
 
     def write(self, graph: Graph, x: str) -> str:
         centred = graph.op("Sub", x, graph.weight(lambda: self.shift))

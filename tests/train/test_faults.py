@@ -1,0 +1,91 @@
+"""Lost engines and Ctrl-C, with real processes."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from tickbridge.cli.main import main
+from tickbridge.train.folder import RunFolder
+
+ONE_LIFE = 8 * 11  # the agent steps that a doomed engine makes before it is killed
+
+needs_signals = pytest.mark.skipif(os.name == "nt", reason="Ctrl-C cannot go to one process")
+
+
+def saved(out):
+    return RunFolder(out).load_checkpoint()["behaviors"][0]
+
+
+def heed_ctrl_c():
+    """A shell starts background jobs with SIGINT ignored, and their children inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+@pytest.fixture(params=["simulator", "godot"])
+def doomed(request, world):
+    if request.param == "simulator":
+        return world("doomed")
+    return str(request.getfixturevalue("godot_project")("tests/train/doomed"))
+
+
+def test_a_killed_engine_is_restarted_and_its_broken_episodes_teach_nothing(doomed, out, capsys):
+    flags = [f"--steps={ONE_LIFE + 56}", "--rollout=96", "--horizon=1", "--parameter=level=3"]
+    assert main(["train", doomed, f"--out={out}", *flags]) == 0
+    assert "again (1 of 5)" in capsys.readouterr().err
+    run = saved(out)
+    assert (run["steps"], run["updates"]) == (ONE_LIFE + 56, 1)
+    assert set(run["recent"]) == {(4, 4)}
+    tensors = run["tensors"]
+    assert tensors["0.senses.normalisers.0.count"] == 96  # 64 of them from before the kill
+    assert tensors["0.senses.normalisers.0.mean"] == 0
+    _, mean_of_returns, _ = tensors["0.critic.moments"]
+    assert 1 < mean_of_returns < 4
+    events = EventAccumulator(str(out / "tensorboard")).Reload()
+    assert {point.value for point in events.Scalars("stats/level")} == {3}
+
+
+def test_an_engine_that_keeps_dying_ends_the_run_saved(doomed, train, out, capsys):
+    assert train(doomed, 100_000, "--restarts=1") == 1
+    assert "restarts are used up" in capsys.readouterr().err
+    assert saved(out)["steps"] == 2 * ONE_LIFE
+    assert (out / "doomed.onnx").exists()
+
+
+def test_other_engines_go_on_when_one_stays_lost(world, train, out, tmp_path, capsys):
+    game = world("mixed", mark=tmp_path / "died", at=2, then_die=1)
+    assert train(game, 8192, "--restarts=0", "--instances=2") == 1
+    assert "the others go on" in capsys.readouterr().err
+    assert saved(out)["steps"] >= 8192
+
+
+@needs_signals
+@pytest.mark.parametrize("attached", [False, True], ids=["launched", "attached"])
+def test_ctrl_c_does_not_wait_for_an_update_and_saves(attached, world, out, tmp_path, request):
+    mark = tmp_path / "the rollout is full"
+    game = world("mixed", mark=mark, at=31)
+    if attached:
+        command = [sys.executable, "-m", "tickbridge.sim", game.removeprefix("sim:")]
+        engine = subprocess.Popen(command, env=os.environ | {"TICKBRIDGE_CHANNEL": "training"})
+        request.addfinalizer(lambda: (engine.kill(), engine.wait()))
+        game = "--attach=training"
+    for_an_hour = ["--epochs=1000", "--minibatch=1", "--target-kl=1e9"]
+    command = [sys.executable, "-m", "tickbridge", "train", game, f"--out={out}", *for_an_hour]
+    options = {"stderr": subprocess.PIPE, "text": True, "preexec_fn": heed_ctrl_c}
+    with subprocess.Popen(command, **options) as trainer:
+        try:
+            assert any("connected" in line for line in trainer.stderr)
+            while not mark.exists() and trainer.poll() is None:
+                time.sleep(0.05)
+            time.sleep(1)
+            trainer.send_signal(signal.SIGINT)
+            assert trainer.wait(60) == 130
+            assert "--resume" in trainer.stderr.read()
+        finally:
+            trainer.kill()
+    assert saved(out)["steps"] > 0
+    assert (out / "quiz.onnx").exists()

@@ -1,0 +1,186 @@
+import copy
+import dataclasses
+
+import numpy as np
+import onnx
+import pytest
+import torch
+
+from tickbridge import Batch, BehaviorSpec, BridgeError, InputError, SensorSpec
+from tickbridge.train.algorithms import ALGORITHMS
+from tickbridge.train.experience import Experience
+from tickbridge.train.export import check_export, export
+from tickbridge.train.network import ActorCritic
+from tickbridge.train.network.layers import Normaliser
+from tickbridge.train.optimiser import Adam
+from tickbridge.train.rollout import Rollout
+from tickbridge.train.sampler import Sampler
+from tickbridge.train.settings import resolve
+
+SENSORS = (
+    SensorSpec("vector", (6,), stack=2),
+    SensorSpec("rays", (3, 4), kind="rays"),
+    SensorSpec("bytes", (2,), "uint8"),
+    SensorSpec("camera", (50, 17, 3), "uint8", kind="image"),
+    SensorSpec("grid", (1, 5, 2), kind="grid"),
+    SensorSpec("others", (5, 3), kind="buffer"),
+)
+EVERYTHING = BehaviorSpec("all", SENSORS, 2, (3, 1, 2))
+ROWS = 16
+
+
+def observations(spec, rows=ROWS):
+    random = np.random.default_rng(0)
+    return {s.name: random.uniform(1, 9, (rows, *s.shape)).astype(s.dtype) for s in spec.sensors}
+
+
+def tensors(arrays):
+    return {name: torch.tensor(array) for name, array in arrays.items()}
+
+
+def rollout_of(spec):
+    mask = np.ones((ROWS, sum(spec.discrete_branches)), bool)
+    return Rollout(
+        observations(spec),
+        mask,
+        np.linspace(-1, 1, 2 * ROWS, dtype=np.float32).reshape(ROWS, 2),
+        np.zeros((ROWS, len(spec.discrete_branches)), np.int64),
+        np.full(ROWS, -3, np.float32),
+        np.arange(ROWS, dtype=np.float32),
+        np.arange(ROWS) % 4 < 3,
+        np.array([3]),
+        observations(spec, 1),
+    )
+
+
+def opinionated(spec):
+    """A network whose outputs depend on what it sees, as a new one's hardly do."""
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    network = ActorCritic(spec, 16, 2)
+    network.senses.update(tensors(observations(spec)))
+    with torch.no_grad():
+        for weight in network.actor.parameters():
+            weight.add_(0.05 * torch.randn_like(weight))
+    return network
+
+
+@pytest.mark.parametrize("sensors", [SENSORS, *((sensor,) for sensor in SENSORS)])
+def test_the_sampler_reports_the_probability_that_the_actor_gives(sensors):
+    spec = BehaviorSpec("all", sensors, 2, (3, 1, 2))
+    actor, obs = opinionated(spec).actor, observations(spec)
+    mask = np.tile(np.array([1, 0, 1, 1, 1, 1], bool), (ROWS, 1))
+    recorded = []
+    experience = Experience(spec)
+    experience.record = lambda *columns: recorded.extend(map(torch.tensor, columns))
+    batch = Batch(None, None, obs, None, None, mask, None)
+    actions = Sampler(actor, np.random.default_rng(0)).act(batch, experience)
+    continuous, discrete, log_prob = recorded
+    np.testing.assert_equal(actions.continuous, continuous.numpy().clip(-1, 1))
+    assert set(actions.discrete[:, 0]) == {0, 2}
+    judged, _ = actor.judge(tensors(obs), torch.tensor(mask), continuous, discrete)
+    torch.testing.assert_close(judged, log_prob[:, 0], atol=1e-3, rtol=0)
+
+
+def test_probabilities_and_entropy_match_pytorchs_distributions():
+    actor, rollout = opinionated(EVERYTHING).actor, rollout_of(EVERYTHING)
+    obs, mask = tensors(rollout.obs), torch.tensor(rollout.mask)
+    mask[:, 1] = False
+    continuous, discrete = torch.tensor(rollout.continuous), torch.tensor(rollout.discrete)
+    mean, branches = actor.forward(obs, mask)
+    normal = torch.distributions.Normal(mean, actor.log_deviation.exp())
+    choices = [torch.distributions.Categorical(logits=branch) for branch in branches]
+    log_prob, entropy = actor.judge(obs, mask, continuous, discrete)
+    expected = normal.log_prob(continuous).sum(1) + sum(c.log_prob(discrete[:, 0]) for c in choices)
+    torch.testing.assert_close(log_prob, expected)
+    expected = normal.entropy().sum(1) + sum(choice.entropy() for choice in choices)
+    torch.testing.assert_close(entropy, expected.mean())
+
+
+def test_padding_and_the_order_of_entities_make_no_difference():
+    short, long = (BehaviorSpec("b", (SensorSpec("e", (n, 3), kind="buffer"),), 2) for n in (2, 9))
+    small, large = opinionated(short), opinionated(long)
+    large.load_state_dict(small.state_dict())
+    entities, padded = torch.tensor(observations(short)["e"]), torch.zeros(ROWS, 9, 3)
+    padded[:, [7, 4]] = entities
+    mean, _ = small.actor.forward({"e": entities}, None)
+    torch.testing.assert_close(large.actor.forward({"e": padded}, None)[0], mean)
+    assert mean.std(0).min() > 1e-3
+    assert large.actor.forward({"e": 0 * padded}, None)[0].isfinite().all()
+
+
+def test_the_export_is_valid_and_has_a_symbolic_batch():
+    model = export(opinionated(EVERYTHING))
+    onnx.checker.check_model(model, full_check=True)
+    assert {i.name for i in model.graph.input} == {*(s.name for s in SENSORS), "action_mask"}
+    for value in (*model.graph.input, *model.graph.output):
+        assert value.type.tensor_type.shape.dim[0].dim_param == "batch"
+
+
+@pytest.mark.parametrize("head", ["means", "logits"])
+def test_a_model_that_differs_from_its_network_is_refused(head):
+    network = opinionated(EVERYTHING)
+    model = export(network)
+    getattr(network.actor, head).weight.data.neg_()
+    with pytest.raises(BridgeError, match="differs from its network"):
+        check_export(model, network)
+
+
+def test_a_wrong_or_empty_batch_is_an_error():
+    critic = opinionated(BehaviorSpec("b", SENSORS[:1], 1)).critic
+    with pytest.raises(InputError, match=r"Encoding sensor 'vector'.*\(4, 5\).*\(4, 6\)"):
+        critic.forward({"vector": torch.zeros(4, 5)})
+    with pytest.raises(InputError, match="empty"):
+        critic.forward({"vector": torch.zeros(0, 6)})
+
+
+def test_the_normaliser_has_the_moments_of_all_that_it_saw():
+    rows, normaliser = 1e4 + torch.arange(200.0).reshape(100, 2) ** 1.5, Normaliser(2)
+    for part in rows.split([1, 0, 30, 69]):
+        normaliser.update(part)
+    torch.testing.assert_close(normaliser.mean, rows.double().mean(0))
+    torch.testing.assert_close(normaliser.variance, rows.double().var(0, correction=0))
+
+
+def test_the_scale_of_a_games_rewards_makes_no_difference():
+    rollout, actors = rollout_of(EVERYTHING), []
+    for scale in (1, 1024):
+        learner = ALGORITHMS["ppo"](EVERYTHING, resolve({"hidden": 16}))
+        for _ in range(2):
+            learner.learn(dataclasses.replace(rollout, reward=scale * rollout.reward), 1e-3)
+        actors.append(learner.actor.state_dict())
+    torch.testing.assert_close(*actors, atol=1e-4, rtol=0)
+
+
+def test_the_optimiser_takes_the_steps_of_pytorchs_adam_and_refuses_nan():
+    torch.manual_seed(0)
+    ours, x = torch.nn.Linear(3, 2), torch.randn(8, 3)
+    theirs = copy.deepcopy(ours)
+    adam, reference = Adam(ours, 0.5), torch.optim.Adam(theirs.parameters(), 0.01, eps=1e-6)
+    adam.learning_rate = 0.01
+    for _ in range(20):
+        adam.step(ours(part).square().sum() for part in x.split(5))
+        reference.zero_grad()
+        theirs(x).square().sum().backward()
+        torch.nn.utils.clip_grad_norm_(theirs.parameters(), 0.5)
+        reference.step()
+    with pytest.raises(BridgeError, match="diverged"):
+        adam.step([ours(x).sum() * torch.nan])
+    torch.testing.assert_close(ours.weight, theirs.weight)
+
+
+def test_reinforce_sums_standardised_returns_times_minus_log_probability():
+    learner = ALGORITHMS["reinforce"](EVERYTHING, resolve({"algo": "reinforce", "minibatch": 5}))
+    rollout = rollout_of(EVERYTHING)
+    returns = rollout.returns(0.99)
+    log_prob, _ = learner.load(rollout, returns).judged_by(learner.actor)
+    weights = (returns - returns.mean()) / (returns.std() + 1e-6)
+    expected = (weights * -log_prob.detach().numpy()).sum()
+    assert learner.update(rollout)["actor_loss"] == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize(("target_kl", "steps"), [(1e9, 8), (1e-9, 1)])
+def test_ppo_stops_the_actor_at_the_target_divergence(target_kl, steps):
+    learner = ALGORITHMS["ppo"](EVERYTHING, resolve({"target_kl": target_kl, "minibatch": 8}))
+    assert learner.learn(rollout_of(EVERYTHING), 1e-3)["actor_steps"] == steps
+    assert learner.critic_optimiser.steps == 8
