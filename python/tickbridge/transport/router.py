@@ -1,5 +1,6 @@
 """The hub's ZeroMQ socket."""
 
+import functools
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,18 +16,21 @@ _LINGER_MS = 100  # for the goodbyes to leave
 _READABLE = int(zmq.POLLIN)  # arithmetic on the enum itself is slow
 
 
+@functools.cache
+def _context(process_id: int) -> zmq.Context[zmq.Socket[bytes]]:
+    """One for each process, and never ended: that can hang if a peer leaves just then."""
+    return zmq.Context()
+
+
 class Router:
     """A ROUTER that is bound to `socket_path` where that can be, and else to a loopback port."""
 
     def __init__(self, socket_path: Path) -> None:
-        self._context = zmq.Context()
-        self._socket = self._context.socket(zmq.ROUTER)
+        self._socket = _context(os.getpid()).socket(zmq.ROUTER)
         self._socket.router_mandatory = True
         self._socket.maxmsgsize = MAX_MESSAGE
         self._socket.sndhwm = 0
-        # Each connection copies this when the socket is bound. Left at its default, one whose peer
-        # went away with a message still queued would keep `close` waiting for ever.
-        self._socket.linger = _LINGER_MS
+        self._socket.linger = _LINGER_MS  # before `bind`, which copies it for the connections
         self._monitor = self._socket.get_monitor_socket(zmq.EVENT_DISCONNECTED)
         self._poller = zmq.Poller()
         self._poller.register(self._socket, zmq.POLLIN)
@@ -75,4 +79,3 @@ class Router:
         self._socket.disable_monitor()
         self._monitor.close(linger=0)
         self._socket.close()
-        self._context.term()
