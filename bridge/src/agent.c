@@ -53,6 +53,7 @@ tb_agent tb_agent_add(tb_bridge *bridge, const tb_agent_config *config) {
 void tb_agent_remove(tb_bridge *bridge, tb_agent agent) {
     tb_agent_state *state = tb_find_agent(bridge, agent);
     if (!state) return;
+    tb_keep_sent_frames(bridge, state->behavior);
     if (!tb_queue_gone(bridge, agent)) tb_release_slot(bridge, agent);
     tb_agent *rows = TB_ITEMS(tb_agent, bridge->task_agents);
     if (state->task_row < bridge->task.count && rows[state->task_row] == agent)

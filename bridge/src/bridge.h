@@ -53,6 +53,7 @@ typedef struct tb_behavior {
     tb_buffer
         members; /* tb_agent, oldest first; those that were removed stay until the next tick */
     int has_removed, has_new, may_end;
+    int has_unkept; /* see tb_keep_sent_frames */
 
     tb_tables tables;
     uint32_t asked_rows, asked_ended_rows; /* of the layout that the hub is making */
@@ -213,6 +214,9 @@ void tb_leave_unaided(tb_agent_state *state, tb_agent agent);
 /* observe.c */
 void tb_prepare_frames(tb_bridge *bridge, tb_behavior *behavior);
 void tb_commit_decisions(tb_bridge *bridge, tb_behavior *behavior);
+/* Copies the deciding rows' unstacked frames to their agents, who repeat them if they are removed.
+ * It is put off until the hub has the exchange, or until an agent is about to be removed. */
+void tb_keep_sent_frames(tb_bridge *bridge, tb_behavior *behavior);
 void tb_commit_last_observations(tb_bridge *bridge, tb_behavior *behavior);
 
 /* segment.c */

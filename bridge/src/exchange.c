@@ -24,6 +24,8 @@ void tb_ring(tb_bridge *bridge) {
     if (session->mode == TB_MODE_REALTIME) session->asked_ns = tb_now_ns();
     if (tb_publish(&session->header->ring, ++session->rings, &session->header->hub_sleeping))
         tb_link_send(&bridge->link, &wake, 1);
+    for (uint32_t i = 0; i < session->mapped_behaviors; i++)
+        tb_keep_sent_frames(bridge, bridge->behaviors[i]);
 }
 
 static int has_unread(const tb_session *session) {

@@ -140,19 +140,33 @@ static void push_frame(const tb_sensor *sensor, uint8_t *stack, const uint8_t *f
         memcpy(stack + end - frame_cell, frame, frame_cell);
 }
 
-static void remember(const tb_behavior *behavior, tb_agent_state *state, size_t row) {
+static void push_frames(const tb_behavior *behavior, tb_agent_state *state, size_t row) {
     for (uint32_t i = 0; i < behavior->sensor_count; i++) {
         const tb_sensor *sensor = &behavior->sensors[i];
-        uint8_t *kept = state->observation.data + sensor->offset;
-        const uint8_t *frame = sensor->frames + row * sensor->frame_bytes;
-        if (sensor->stack == 1) {
-            memcpy(kept, frame, sensor->bytes);
-            continue;
-        }
-        if (!state->stacking) memset(kept, 0, sensor->bytes);
-        push_frame(sensor, kept, frame);
+        if (sensor->stack == 1) continue;
+        uint8_t *stack = state->observation.data + sensor->offset;
+        if (!state->stacking) memset(stack, 0, sensor->bytes);
+        push_frame(sensor, stack, sensor->frames + row * sensor->frame_bytes);
     }
     state->stacking = 1;
+}
+
+static void keep_unstacked(const tb_behavior *behavior, tb_agent_state *state, size_t row) {
+    for (uint32_t i = 0; i < behavior->sensor_count; i++) {
+        const tb_sensor *sensor = &behavior->sensors[i];
+        if (sensor->stack == 1)
+            memcpy(state->observation.data + sensor->offset, sensor->frames + row * sensor->bytes,
+                   sensor->bytes);
+    }
+}
+
+void tb_keep_sent_frames(tb_bridge *bridge, tb_behavior *behavior) {
+    if (!behavior->has_unkept) return;
+    behavior->has_unkept = 0;
+    for (uint32_t row = 0; row < TB_COUNT(tb_sent_row, behavior->sent); row++) {
+        tb_agent agent = TB_ITEMS(tb_sent_row, behavior->sent)[row].agent;
+        keep_unstacked(behavior, tb_find_agent(bridge, agent), row);
+    }
 }
 
 /* Also makes every byte 0 or 1, which is what numpy's bool needs. */
@@ -176,9 +190,11 @@ static void write_row(const tb_bridge *bridge, tb_behavior *behavior, tb_agent_s
     const tb_tables *tables = &behavior->tables;
     for (uint32_t i = 0; i < behavior->sensor_count; i++) {
         const tb_sensor *sensor = &behavior->sensors[i];
-        if (sensor->stack > 1 || out != row)
-            memcpy(sensor->column + out * sensor->bytes, state->observation.data + sensor->offset,
-                   sensor->bytes);
+        uint8_t *target = sensor->column + out * sensor->bytes;
+        if (sensor->stack > 1)
+            memcpy(target, state->observation.data + sensor->offset, sensor->bytes);
+        else if (out != row)
+            memcpy(target, sensor->column + row * sensor->bytes, sensor->bytes);
     }
     if (out != row)
         memcpy(tables->mask + out * behavior->mask_size, tables->mask + row * behavior->mask_size,
@@ -207,10 +223,11 @@ void tb_commit_decisions(tb_bridge *bridge, tb_behavior *behavior) {
             tb_leave_unaided(state, bridge->task.agents[row]);
             continue;
         }
-        remember(behavior, state, row);
+        push_frames(behavior, state, row);
         write_row(bridge, behavior, state, row, out++);
     }
     behavior->rows = out;
+    behavior->has_unkept = 1;
 }
 
 void tb_commit_last_observations(tb_bridge *bridge, tb_behavior *behavior) {
@@ -218,7 +235,10 @@ void tb_commit_last_observations(tb_bridge *bridge, tb_behavior *behavior) {
     for (uint32_t row = 0; row < bridge->task.count; row++) {
         tb_agent_state *state = tb_find_agent(bridge, bridge->task.agents[row]);
         if (!state) continue;
-        if (!state->bad_frame) remember(behavior, state, row);
+        if (!state->bad_frame) {
+            push_frames(behavior, state, row);
+            keep_unstacked(behavior, state, row);
+        }
         state->bad_frame = 0;
         tb_queue_ended(bridge, bridge->task.agents[row], (tb_ending)state->ending, 0);
         tb_restart_episode(state);

@@ -118,6 +118,23 @@ def test_the_last_agent_to_go_is_gone_and_repeats_its_previous_observation():
     assert (gone.kind, gone.gone, gone.obs, gone.reward) == ("truncated", True, previous.obs, 3)
 
 
+def test_an_agent_that_is_removed_while_another_behavior_observes_repeats_what_it_just_sent():
+    def build(world):
+        prey = Probe(world, 2, name="prey")
+
+        class Hunter(Probe):
+            def observe(self, agents):
+                if world.ticks == 2:
+                    prey.remove(1)
+                return super().observe(agents)
+
+        Hunter(world, name="hunter")
+
+    with running(build) as (hub, _):
+        gone = [row for rows in play(hub, 4) for row in rows if row.gone]
+    assert [row.obs for row in gone] == [[1, 1, 2, 2]]
+
+
 @pytest.mark.parametrize("after_the_boundary", [False, True])
 def test_an_agent_that_ends_and_is_removed_counts_once_as_terminated(after_the_boundary):
     class Leaver(Probe):

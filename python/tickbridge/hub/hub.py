@@ -33,7 +33,7 @@ from tickbridge.transport.values import Handle
 # Starts engine `index` with these variables added to its environment.
 Starter = Callable[[int, Mapping[str, str]], Process]
 
-_QUIT_SECONDS = 2.0  # that launched engines get, together, to quit by themselves
+_QUIT_SECONDS = 1.0  # that launched engines get, together, to quit by themselves
 
 
 class Observer(Protocol):
@@ -90,6 +90,8 @@ class Hub:
         self._mergers: dict[BehaviorSpec, Merger] = {}
         self._held: list[Engine] = []  # they wait for `send`
         self._rows: dict[str, list[Rows]] = {}  # of the held engines, by behavior
+        self._taken: dict[Engine, list[Rows]] = {}  # the same rows, by engine
+        self._batches: dict[str, Batch] = {}  # and joined
         self._restarts = 0
         self._last_engines: list[EngineInfo] = []
 
@@ -101,7 +103,7 @@ class Hub:
 
     def close(self) -> None:
         """Ends the launched engines. Those that attached play on."""
-        self._held, self._rows = [], {}
+        self._held, self._rows, self._taken, self._batches = [], {}, {}, {}
         self._last_engines = self.engines
         self._closer()
 
@@ -323,9 +325,12 @@ class Hub:
         self._held = held = list(taken)
         if len(held) > 1:
             held.sort(key=lambda engine: engine.index)
+        elif taken == self._taken:  # the usual case: one engine, with the same views as before
+            return self._batches.copy()
+        self._taken = taken
         by_behavior: dict[str, list[Rows]] = {}
         self._rows = by_behavior
-        batches = {}
+        batches = self._batches = {}
         for engine in held:
             for rows in taken[engine]:
                 name = rows.table.name
@@ -337,7 +342,7 @@ class Hub:
                     spec = parts[0].table.spec
                     merger = self._mergers.get(spec) or self._mergers.setdefault(spec, Merger())
                     batches[name] = merger.merge([rows.batch for rows in parts])
-        return batches
+        return batches.copy()
 
     def _answer(self, engine: Engine) -> None:
         assert engine.segment is not None

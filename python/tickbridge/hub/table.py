@@ -1,6 +1,7 @@
 """One behavior's tables in one engine's segment, as batches."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +15,8 @@ ENDED_COLUMNS = ("agent_id", "reward", "truncated", "gone", "episode_return", "l
 MOST_REMEMBERED = 256  # different row counts
 
 
-class Rows(NamedTuple):
+@dataclass(frozen=True, slots=True, eq=False)
+class Rows:
     """The views for one exchange's row counts."""
 
     table: "Table"

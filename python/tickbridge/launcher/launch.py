@@ -83,6 +83,8 @@ def _start(
     environment.pop("TICKBRIDGE_SHOW", None)
     if view == "shown":
         environment["TICKBRIDGE_SHOW"] = "1"
+    else:  # Godot would look for gamepads in every frame.
+        environment.setdefault("SDL_AUTO_UPDATE_JOYSTICKS", "0")
     display = None
     if game.draws and view == "shown":
         require_display()
