@@ -154,7 +154,7 @@ static void cast_all(ray_caster *self, const void *const *args, const vector *ba
         vector ray = {dot(basis[0], local), dot(basis[1], local), dot(basis[2], local)};
         float squared_length = dot(ray, ray);
         /* A pose that is not finite must not pass for an empty world. */
-        if (!isfinite(squared_length + dot(start, start)))
+        if (!__builtin_isfinite(squared_length + dot(start, start)))
             self->hits[i] = (tb_ray_hit){TB_RAY_OTHER, NAN};
         else if (squared_length == 0)
             self->hits[i] = (tb_ray_hit){TB_RAY_MISS, 1};
