@@ -1,8 +1,12 @@
 """Fixtures for the adapters' tests."""
 
+import secrets
 import tempfile
 
 import pytest
+
+# Without one, Ray saves a token in the user's home. It remembers the first that a process sees.
+_RAY_TOKEN = secrets.token_hex()
 
 
 @pytest.fixture
@@ -27,7 +31,7 @@ def ray_cluster():
         tempfile.TemporaryDirectory(prefix="ray-", ignore_cleanup_errors=True) as folder,
         pytest.MonkeyPatch.context() as patch,
     ):
-        patch.setenv("HOME", folder)  # where Ray saves a token
+        patch.setenv("RAY_AUTH_TOKEN", _RAY_TOKEN)
         patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
         # Despite its name, this keeps a node on loopback on every system. It is read at import.
         patch.setenv(ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR, "0")
