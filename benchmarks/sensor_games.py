@@ -1,20 +1,30 @@
 """Runs the scripts of godot/sensors, whose agents turn by a fixed action and need no model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
 
 import tickbridge
 from benchmarks.contestants import BEHAVIOR, TIMEOUT
-from benchmarks.harness import GODOT_PROJECTS, Bench
+from benchmarks.harness import GODOT_PROJECTS, Bench, Step, Timing, race
 
 PROJECT = GODOT_PROJECTS / "sensors"
 TURN = 0.1
+ROUNDS = 5
 
 
 def arguments(script: str, **properties: int) -> list[str]:
     return [script, *(f"{name}={value:d}" for name, value in properties.items())]
+
+
+def median_us(bench: Bench, steps: Sequence[Step]) -> list[float]:
+    """Races in many short turns, since these ratios are smaller than a shared machine's drift."""
+    rounds = [race(dict(enumerate(steps)), bench.seconds / ROUNDS) for _ in range(ROUNDS)]
+    return [
+        Timing([turn for timings in rounds for turn in timings[index].turns]).percentile_us(50)
+        for index in range(len(steps))
+    ]
 
 
 class Game:
@@ -42,9 +52,18 @@ class Game:
         self.exchange()
         self._readings.append(self._batch.obs["vector"][0].tolist())
 
+    def read_profile(self) -> None:
+        """An exchange that notes the time in all sensors."""
+        before = self._sensor_seconds()
+        self.exchange()
+        self._readings.append([(self._sensor_seconds() - before) * 1e6])
+
+    def _sensor_seconds(self) -> float:
+        return sum(self.hub.engines[0].sensor_seconds[BEHAVIOR].values())
+
     @property
     def work_us(self) -> float:
-        """The median of the stopwatch's work."""
+        """The median of the stopwatch's work, or of the sensors'."""
         return float(np.median(self._readings, axis=0)[0])
 
     @property
@@ -54,8 +73,6 @@ class Game:
 
 
 @contextmanager
-def play(
-    bench: Bench, args: list[str], *, turn: float = TURN, profile: bool = False
-) -> Iterator[Game]:
-    with tickbridge.launch(bench.godot_project(PROJECT), args=args, profile=profile) as hub:
+def play(bench: Bench, args: list[str], turn: float = TURN) -> Iterator[Game]:
+    with tickbridge.launch(bench.godot_project(PROJECT), args=args, profile=True) as hub:
         yield Game(hub, turn)

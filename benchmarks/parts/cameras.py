@@ -2,17 +2,15 @@
 
 from contextlib import ExitStack
 
-from benchmarks.harness import Bench, Table, race
-from benchmarks.sensor_games import arguments, play
+from benchmarks.harness import Bench, Table
+from benchmarks.sensor_games import arguments, median_us, play
 
 TARGET = 1.2
 
 
 def run(bench: Bench) -> list[Table]:
-    table = Table(
-        "3D cameras of 84x84, as floats: median µs of an exchange, of a tick that only draws and "
-        f"reads back (target: {TARGET} of it), and of those calls alone, without Godot's main loop."
-    )
+    calls = Table(f"3D cameras of 84x84 as floats, beside the bare calls. Target: {TARGET}.")
+    ticks = Table("The same as a whole exchange, beside a tick that only makes those calls")
     for count in (4, 16):
         with ExitStack() as stack:
             ours, each, shared = (
@@ -24,19 +22,25 @@ def run(bench: Bench) -> list[Table]:
                 )
             )
             assert ours.first["camera"].std(axis=(1, 2, 3)).all(), "A camera sees nothing."
-            steps = {ours: ours.exchange, each: each.read_stopwatch, shared: shared.read_stopwatch}
-            ours_us = race(steps, bench.seconds)[ours].percentile_us(50)
-        calls_us = min(each.work_us, shared.work_us)
-        table.rows.append(
+            steps = [ours.exchange, ours.read_profile, each.read_stopwatch, shared.read_stopwatch]
+            exchange_us, *_ = median_us(bench, steps)
+        calls.rows.append(
             {
                 "cameras": count,
-                "frames/s": count / ours_us * 1e6,
-                "tickbridge": ours_us,
-                "bare tick": each.tick_us,
-                "with one readback": shared.tick_us,
-                "calls alone": calls_us,
-                "of bare tick": ours_us / min(each.tick_us, shared.tick_us),
-                "of calls": ours_us / calls_us,
+                "sensors µs": ours.work_us,
+                "a readback each µs": each.work_us,
+                "one shared readback µs": shared.work_us,
+                "sensors / cheaper": ours.work_us / min(each.work_us, shared.work_us),
             }
         )
-    return [table]
+        ticks.rows.append(
+            {
+                "cameras": count,
+                "frames/s": count / exchange_us * 1e6,
+                "exchange µs": exchange_us,
+                "bare tick µs": each.tick_us,
+                "exchange / bare tick": exchange_us / min(each.tick_us, shared.tick_us),
+                "exchange / bare calls": exchange_us / min(each.work_us, shared.work_us),
+            }
+        )
+    return [calls, ticks]

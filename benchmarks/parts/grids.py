@@ -16,7 +16,7 @@ def run(bench: Bench) -> list[Table]:
     )
     for side, inside, outside in CASES:
         args = arguments("grid", side=side, inside=inside, outside=outside)
-        with play(bench, args, turn=0.0, profile=True) as game:
+        with play(bench, args, turn=0.0) as game:
             np.testing.assert_array_equal(game.first["grid"], game.first["baseline"])
             race({"both": game.exchange}, bench.seconds / 2)
             (engine,) = game.hub.engines

@@ -1,6 +1,7 @@
 """Ray sensors beside a node for each ray with JSON over TCP, and beside the bare queries."""
 
 import json
+import os
 import socket
 import subprocess
 from collections.abc import Callable, Iterator
@@ -11,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.contestants import TIMEOUT
-from benchmarks.harness import Bench, Table, race
-from benchmarks.sensor_games import PROJECT, TURN, arguments, play
+from benchmarks.harness import Bench, Step, Table
+from benchmarks.sensor_games import PROJECT, TURN, arguments, median_us, play
 from tickbridge.launcher.godot import find_godot
 
 AGENTS = 64
@@ -21,10 +22,10 @@ QUERIES_TARGET = 1.3
 
 
 def run(bench: Bench) -> list[Table]:
-    table = Table(
-        "64 agents of 32 2D rays among 40 bodies: median µs of an exchange, and of its queries "
-        f"alone. Targets: {BASELINE_TARGET} times the baseline, {QUERIES_TARGET} of the queries."
+    exchanges = Table(
+        f"64 agents of 32 2D rays among 40 bodies. Target: {BASELINE_TARGET} times the baseline."
     )
+    queries = Table(f"The same beside the bare queries. Target: {QUERIES_TARGET} of the cheaper.")
     for form, distances_only in (("2 groups", False), ("distances", True)):
         with ExitStack() as stack:
             ours, by_node, by_state = (
@@ -37,23 +38,30 @@ def run(bench: Bench) -> list[Table]:
             )
             baseline = stack.enter_context(_nodes_and_json(bench, distances_only))
             np.testing.assert_allclose(baseline(), ours.first["rays"], atol=1e-3)
-            steps = {"ours": ours.exchange, "baseline": baseline}
-            steps |= {"node": by_node.read_stopwatch, "state": by_state.read_stopwatch}
-            timings = race(steps, bench.seconds)
-        ours_us, baseline_us = (timings[way].percentile_us(50) for way in ("ours", "baseline"))
-        table.rows.append(
+            steps: list[Step] = [ours.exchange, baseline, ours.read_profile]
+            steps += [by_node.read_stopwatch, by_state.read_stopwatch]
+            exchange_us, baseline_us, *_ = median_us(bench, steps)
+        queries_us = min(by_node.work_us, by_state.work_us)
+        exchanges.rows.append(
             {
                 "form": form,
-                "steps/s": AGENTS / ours_us * 1e6,
-                "tickbridge": ours_us,
-                "nodes, JSON": baseline_us,
-                "one RayCast2D": by_node.work_us,
-                "intersect_ray": by_state.work_us,
-                "times baseline": baseline_us / ours_us,
-                "of queries": ours_us / min(by_node.work_us, by_state.work_us),
+                "agent steps/s": AGENTS / exchange_us * 1e6,
+                "tickbridge µs": exchange_us,
+                "a node a ray, and JSON µs": baseline_us,
+                "times baseline": baseline_us / exchange_us,
             }
         )
-    return [table]
+        queries.rows.append(
+            {
+                "form": form,
+                "sensors µs": ours.work_us,
+                "one RayCast2D µs": by_node.work_us,
+                "intersect_ray µs": by_state.work_us,
+                "sensors / queries": ours.work_us / queries_us,
+                "exchange / queries": exchange_us / queries_us,
+            }
+        )
+    return [exchanges, queries]
 
 
 @contextmanager
@@ -76,7 +84,11 @@ def _nodes_and_json(
         server.settimeout(TIMEOUT)
         args = arguments("rays_json", distances_only=distances_only, port=server.getsockname()[1])
         command = [str(find_godot()), "--headless", "--fixed-fps", "60", "--path", str(project)]
-        engine = subprocess.Popen([*command, "--", *args], stdout=subprocess.DEVNULL)
+        # The launcher spares its games the search for gamepads too.
+        environment = os.environ | {"SDL_AUTO_UPDATE_JOYSTICKS": "0"}
+        engine = subprocess.Popen(
+            [*command, "--", *args], env=environment, stdout=subprocess.DEVNULL
+        )
         stack.enter_context(engine)
         stack.callback(engine.kill)
         connection = stack.enter_context(server.accept()[0])
