@@ -1,6 +1,6 @@
 """Our PPO beside Stable-Baselines3's, with the same network and settings, through this bridge."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from statistics import fmean, median
@@ -20,7 +20,7 @@ from tickbridge.train.settings import Settings
 
 AGENTS = 64
 GAME = f"sim:balance?agents={AGENTS}"
-BATCH = 2048  # both the rollout and the minibatch
+ROLLOUT = 2048
 EPOCHS = 4
 SEEDS = (1, 2, 3)
 
@@ -30,9 +30,12 @@ class Result(NamedTuple):
     mean_return: float  # of the last 100 episodes
 
 
-def ours(scratch: Path, steps: int, seed: int) -> Result:
+Trainer = Callable[..., Result]  # given the steps, the seed and the minibatch
+
+
+def ours(scratch: Path, steps: int, seed: int, minibatch: int) -> Result:
     # With no target KL, as in the other, every update makes all of its epochs.
-    chosen = {"rollout": BATCH, "minibatch": BATCH, "epochs": EPOCHS, "target_kl": 1e9}
+    chosen = {"rollout": ROLLOUT, "minibatch": minibatch, "epochs": EPOCHS, "target_kl": 1e9}
     folder = RunFolder(scratch / f"training {seed}")
     with folder.claimed(), tickbridge.launch(GAME, seed=seed) as hub:
         training = Run(folder, chosen | {"steps": steps, "seed": seed}, resume=False)
@@ -40,7 +43,9 @@ def ours(scratch: Path, steps: int, seed: int) -> Result:
     return Result(steps / training.seconds, training.collector.trainees["balance"].mean_return or 0)
 
 
-def theirs(steps: int, seed: int, *, threads: int, normalise: bool) -> Result:
+def theirs(
+    steps: int, seed: int, minibatch: int, *, threads: int, normalise: bool = False
+) -> Result:
     torch.set_num_threads(threads)
     defaults = Settings()
     with make_sb3_env(GAME, seed=seed) as env:
@@ -48,8 +53,8 @@ def theirs(steps: int, seed: int, *, threads: int, normalise: bool) -> Result:
             "MlpPolicy",
             VecNormalize(env) if normalise else env,
             learning_rate=lambda left: defaults.learning_rate * (0.1 + 0.9 * left),
-            n_steps=BATCH // AGENTS,
-            batch_size=BATCH,
+            n_steps=ROLLOUT // AGENTS,
+            batch_size=minibatch,
             n_epochs=EPOCHS,
             ent_coef=defaults.entropy,
             policy_kwargs={"activation_fn": torch.nn.ReLU, "log_std_init": -0.5},
@@ -62,23 +67,40 @@ def theirs(steps: int, seed: int, *, threads: int, normalise: bool) -> Result:
     return Result(steps / seconds, fmean(episode["r"] for episode in model.ep_info_buffer or ()))
 
 
-def run(bench: Bench) -> list[Table]:
-    steps = BATCH * (200 if bench.full else 100)
-    speeds = {n: theirs(10 * BATCH, 0, threads=n, normalise=False).steps_per_second for n in (1, 2)}
-    sb3 = partial(theirs, threads=max(speeds, key=speeds.__getitem__))
-    trainers: dict[str, Callable[[int, int], Result]] = {
-        "tickbridge": partial(ours, bench.scratch),
-        "SB3": partial(sb3, normalise=False),
-        "SB3 with VecNormalize": partial(sb3, normalise=True),
-    }
+def compare(trainers: Mapping[str, Trainer], steps: int, minibatch: int) -> Table:
     results: dict[str, list[Result]] = {name: [] for name in trainers}
     for seed in SEEDS:  # in turns, so that a drifting machine slows all alike
         for name, train in trainers.items():
-            results[name].append(train(steps, seed))
+            results[name].append(train(steps, seed, minibatch))
     rates = {name: median(r.steps_per_second for r in found) for name, found in results.items()}
-    table = Table(f"PPO on {GAME}: {steps:,} steps, batches of {BATCH:,}, {EPOCHS} epochs")
+    table = Table(
+        f"PPO on {GAME}: {steps:,} steps, rollouts of {ROLLOUT:,}, "
+        f"minibatches of {minibatch:,}, {EPOCHS} epochs"
+    )
     for name, found in results.items():
         returns = {f"return, seed {s}": r.mean_return for s, r in zip(SEEDS, found, strict=True)}
         speed = {"steps/s": rates[name], "relative to SB3": rates[name] / rates["SB3"]}
         table.rows.append({"trainer": name, **speed, **returns})
-    return [table]
+    return table
+
+
+def run(bench: Bench) -> list[Table]:
+    steps = ROLLOUT * (200 if bench.full else 100)
+
+    def fastest_sb3(minibatch: int) -> Trainer:
+        trial = partial(theirs, 10 * ROLLOUT, 0, minibatch)
+        threads = max((1, 2), key=lambda count: trial(threads=count).steps_per_second)
+        return partial(theirs, threads=threads)
+
+    tickbridge_ppo, sb3 = partial(ours, bench.scratch), fastest_sb3(ROLLOUT)
+    normalised = partial(sb3, normalise=True)
+    whole: dict[str, Trainer] = {
+        "tickbridge": tickbridge_ppo,
+        "SB3": sb3,
+        "SB3 with VecNormalize": normalised,
+    }
+    default = Settings().minibatch
+    return [
+        compare(whole, steps, ROLLOUT),
+        compare({"tickbridge": tickbridge_ppo, "SB3": fastest_sb3(default)}, steps, default),
+    ]

@@ -12,9 +12,8 @@ def test_learns_mixed_actions_under_a_mask(algorithm, world, train, serve, out):
     game = world("mixed")
     steps = 6_000 if algorithm == "ppo" else 15_000  # The others take one step for each rollout.
     assert train(game, steps, "--algo", algorithm) == 0
-    best = serve(game, out / "quiz.onnx")["quiz"]
-    assert best == 1
-    assert 0.55 < serve(game, out / "quiz.onnx", deterministic=False)["quiz"] < best
+    assert serve(game, out / "quiz.onnx")["quiz"] == 1
+    assert serve(game, out / "quiz.onnx", deterministic=False)["quiz"] > 0.65  # Chance gets 0.5.
 
 
 @pytest.mark.parametrize("algorithm", ["ppo", "a2c"])

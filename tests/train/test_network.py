@@ -3,6 +3,7 @@ import dataclasses
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 import torch
 
@@ -115,6 +116,38 @@ def test_the_export_is_valid_and_has_a_symbolic_batch():
     assert {i.name for i in model.graph.input} == {*(s.name for s in SENSORS), "action_mask"}
     for value in (*model.graph.input, *model.graph.output):
         assert value.type.tensor_type.shape.dim[0].dim_param == "batch"
+
+
+def test_the_export_samples_as_the_actor_does():
+    spec = BehaviorSpec("b", SENSORS[:1], 1, (3,))
+    network, rows = opinionated(spec), 4000
+    obs = {"vector": observations(spec, 1)["vector"].repeat(rows, 0)}
+    mask = np.tile([True, False, True], (rows, 1))
+    onnxruntime.set_seed(0)
+    session = onnxruntime.InferenceSession(export(network).SerializeToString())
+    drawn, chosen = session.run(
+        ["sampled_continuous", "sampled_discrete"], obs | {"action_mask": mask}
+    )
+    with torch.no_grad():
+        mean, (log_p,) = network.actor.forward(tensors(obs), torch.tensor(mask))
+        expected = torch.normal(mean, network.actor.log_deviation.exp()).clamp(-1, 1).numpy()
+    assert (drawn.mean(), drawn.std()) == pytest.approx((expected.mean(), expected.std()), abs=0.05)
+    np.testing.assert_allclose(np.bincount(chosen[:, 0]) / rows, log_p[0].exp(), atol=0.04)
+    assert 1 not in chosen
+
+
+@pytest.mark.parametrize("entities", [0, 1, 5])
+def test_a_difference_at_only_one_count_of_entities_is_found(entities):
+    network = opinionated(BehaviorSpec("b", SENSORS[-1:], 1))
+    model, forward = export(network), network.actor.forward
+
+    def differing(obs, mask):
+        count = obs["others"].any(2).sum(1, keepdim=True)
+        return forward(obs, mask)[0] + 0.1 * (count == entities), []
+
+    network.actor.forward = differing
+    with pytest.raises(BridgeError, match="differs from its network"):
+        check_export(model, network)
 
 
 @pytest.mark.parametrize("head", ["means", "logits"])

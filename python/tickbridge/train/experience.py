@@ -81,7 +81,7 @@ class Experience:
         seen, done = self._columns()
         agent_id, _, kinds, reward, mask, *obs = seen
         order, kind, leads_on, stretch, is_open = _link(agent_id, kinds)
-        self.agents = np.count_nonzero(is_open)
+        self.agents = int(is_open.sum())
         waits = np.zeros(len(order), bool)
         if whole_episodes:
             waits = (is_open & (np.bincount(stretch) <= LONGEST_WHOLE_EPISODE))[stretch]
@@ -113,7 +113,7 @@ class Experience:
             order, _, _, stretch, is_open = _link(seen[0], seen[2])
             broken = is_open[stretch] & (seen[1][order] == engine)
             self._keep(seen, done, np.sort(order[~broken]))
-            self.fresh = max(0, self.fresh - np.count_nonzero(broken))
+            self.fresh = max(0, self.fresh - int(broken.sum()))
 
     def _end(self, ended: Ended) -> None:
         rows = len(ended.agent_id)

@@ -148,7 +148,7 @@ class Critic(nn.Module):
         variance = (1 - share) * (deviation**2 + share * gap**2) + share * variance
         new_deviation = max(math.sqrt(variance), 1e-4 * abs(new_mean), 1e-8)
         self.moments.copy_(torch.tensor([seen, new_mean, new_deviation], dtype=torch.float64))
-        return (returns - new_mean) / new_deviation
+        return returns.sub(new_mean).div(new_deviation)
 
 
 class ActorCritic(nn.Module):

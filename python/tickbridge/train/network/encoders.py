@@ -119,13 +119,13 @@ class EntityEncoder(nn.Module):
 
     def forward(self, raw: Tensor, entities: Tensor, own: Tensor | None) -> Tensor:
         present = (raw != 0).any(2, keepdim=True).float()
-        x = self.embed.forward(entities.flatten(0, 1)).unflatten(0, (-1, self._rows))
+        x = self.embed.forward(entities.flatten(0, 1)).view(-1, self._rows, _ENTITY_FEATURES)
         if self.context is not None and own is not None:
             x = x + self.context.forward(own)[:, None]
         x = self.refine.forward(x.relu().flatten(0, 1)).relu_()
-        scores = self.score.forward(x).unflatten(0, (-1, self._rows))
+        scores = self.score.forward(x).view(-1, self._rows, _HEADS)
         attention = (scores + (1 - present) * NEVER).softmax(1) * present
-        pooled = attention.transpose(1, 2) @ x.unflatten(0, (-1, self._rows))
+        pooled = attention.transpose(1, 2) @ x.view(-1, self._rows, _ENTITY_FEATURES)
         return torch.cat([pooled.flatten(1), present.sum(1).log1p()], 1)
 
     def write(self, graph: Graph, raw: str, entities: str, own: str | None) -> str:
