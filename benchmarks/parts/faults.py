@@ -23,6 +23,8 @@ GIVE_UP_SECONDS = 30
 
 
 def run(bench: Bench) -> list[Table]:
+    # A shell's background job ignores SIGINT, and `serve` would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     godot = str(bench.godot_project(GODOT_PROJECTS / "churn"))
     cases: list[tuple[str, str, float | str, Callable[[], float]]] = []
     for engine, game in (("simulator", churn.SIMULATOR), ("Godot", godot)):
