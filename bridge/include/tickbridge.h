@@ -376,8 +376,8 @@ TB_API int tb_write_image(tb_writer *writer, const tb_image *image);
 
 /* ---- Parameters and stats ------------------------------------------------------------------ */
 
-/* The value that the hub has set, or `fallback`. */
-TB_API double tb_parameter(const tb_bridge *bridge, const char *name, double fallback);
+/* The value that the hub has set, or `fallback`. The hub learns that the game reads this name. */
+TB_API double tb_parameter(tb_bridge *bridge, const char *name, double fallback);
 
 /* Adds a sample. The hub gets each name's count, sum, least, greatest and last sample. */
 TB_API void tb_report_stat(tb_bridge *bridge, const char *name, double value);

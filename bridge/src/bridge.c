@@ -86,7 +86,7 @@ void tb_destroy(tb_bridge *bridge) {
                             &bridge->agents,     &bridge->free_slots,  &bridge->task_agents,
                             &bridge->task_tags,  &bridge->task_text,   &bridge->reports,
                             &bridge->text,       &bridge->parameters,  &bridge->stats,
-                            &bridge->stat_names, &bridge->last_error};
+                            &bridge->stat_names, &bridge->last_error,  &bridge->parameter_names};
     for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++) tb_buffer_free(buffers[i]);
     tb_commands_free(bridge->commands);
     free(bridge);

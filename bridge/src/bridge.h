@@ -113,6 +113,7 @@ typedef struct tb_session {
     tb_stat *shared_stats;
     uint32_t asked_behaviors, mapped_behaviors;
     int refused_stat;
+    uint32_t names_told; /* of the parameters that the game reads */
     int awaits_segment, awaits_answer;
     uint64_t asked_ns; /* when it began to await either */
     uint64_t rings, epoch;
@@ -155,6 +156,7 @@ struct tb_bridge {
     tb_buffer text;    /* scratch */
     tb_buffer task_text, last_error;
     tb_buffer parameters;        /* a msgpack map */
+    tb_buffer parameter_names;   /* tb_name: those that the game has asked for */
     tb_buffer stats, stat_names; /* tb_stat, tb_name */
     tb_commands *commands;
 };
@@ -245,6 +247,9 @@ int tb_is_finite(double value);
 int tb_take_report(tb_bridge *bridge, tb_task *task);
 /* Empties the bridge's scratch text, for tb_buffer_print. */
 tb_buffer *tb_new_text(tb_bridge *bridge);
+
+/* parameters.c */
+void tb_tell_parameter_names(tb_bridge *bridge);
 
 /* stats.c */
 void tb_publish_stats(tb_bridge *bridge);

@@ -15,6 +15,7 @@ void tb_ring(tb_bridge *bridge) {
         for (uint32_t s = 0; session->profiling && s < behavior->sensor_count; s++)
             behavior->tables.sensor_ns[s] = behavior->sensors[s].spent_ns;
     }
+    tb_tell_parameter_names(bridge);
     tb_publish_stats(bridge);
     session->header->totals = session->totals;
     session->header->epoch = session->epoch;

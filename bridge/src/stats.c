@@ -1,14 +1,7 @@
-/* Named numbers: parameters come from the hub, and stats go to it. */
+/* Named numbers that a game reports to the hub. */
 #include <string.h>
 
 #include "bridge.h"
-
-double tb_parameter(const tb_bridge *bridge, const char *name, double fallback) {
-    if (!bridge->parameters.size) return fallback;
-    tb_reader map = {bridge->parameters.data, bridge->parameters.data + bridge->parameters.size};
-    tb_value value;
-    return tb_field(map, name, TB_FLOAT, &value, NULL) ? value.real : fallback;
-}
 
 static tb_stat *find_stat(tb_bridge *bridge, const char *name) {
     uint32_t count = TB_COUNT(tb_stat, bridge->stats);

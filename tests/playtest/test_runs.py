@@ -53,6 +53,12 @@ def test_each_measure_has_the_right_value(scenario):
         assert [each for each, _ in found] == [verdict] * 13, found
 
 
+def test_a_parameter_that_the_game_never_reads_is_an_error(cli, scenario, game):
+    result = cli("playtest", scenario("episodes = 3\nparameters.wgae = 2", game=game))
+    assert result.status == 2
+    assert "never read the parameter 'wgae'. It read 'wage'" in " ".join(result.out.split())
+
+
 def test_parameters_stats_and_a_replay_work_alike_in_each_engine(cli, scenario, game):
     text = """
         episodes = 4

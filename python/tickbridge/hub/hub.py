@@ -27,7 +27,7 @@ from tickbridge.hub.table import Rows
 from tickbridge.hub.waiter import Waiter
 from tickbridge.specs import BehaviorSpec
 from tickbridge.transport import doorbell
-from tickbridge.transport.messages import WAKE, ProtocolViolation
+from tickbridge.transport.messages import MAX_PARAMETERS_READ, WAKE, ProtocolViolation
 from tickbridge.transport.values import Handle
 
 # Starts engine `index` with these variables added to its environment.
@@ -258,6 +258,16 @@ class Hub:
             raise InputError(f"Engine {engine} cannot be restarted: it was not launched and lost.")
         self._restarts += 1
         self._launch([engine])
+
+    def _check_parameters_were_read(self) -> None:
+        """A misspelt parameter has no effect, and only a game that has played can reveal it."""
+        read = self._roster.parameters_read
+        unread = sorted(self._settings.parameters.keys() - read)
+        if unread and len(read) < MAX_PARAMETERS_READ:
+            raise InputError(
+                f"The game never read the parameter {', '.join(map(repr, unread))}. It read "
+                f"{', '.join(map(repr, sorted(read))) or 'none'}. Mend the name, or leave it out."
+            )
 
     def _launch(self, indices: Sequence[int]) -> None:
         """Starts the engines, and waits until each has opened its first tick."""

@@ -39,6 +39,7 @@ class Roster:
         engines: By index.
         errors: What `Hub.receive` is yet to raise, oldest first.
         outputs: By index, the last output of launched engines that were lost.
+        parameters_read: The first names that the games have asked for, set or not.
     """
 
     def __init__(self, channel: str | None, settings: Settings) -> None:
@@ -48,6 +49,7 @@ class Roster:
         self.errors: deque[BridgeError] = deque()
         self.outputs: dict[int, str] = {}
         self.stats_of_lost: dict[str, Stat] = {}
+        self.parameters_read: set[str] = set()
         self.bells = doorbell.Bells(count=settings.max_engines)
         self.launches = channel is None
         self._by_peer: dict[bytes, Engine] = {}
@@ -194,6 +196,8 @@ class Roster:
             case "stat":
                 bounded(len(engine.stat_names) + 1, "the count of stats", 0, messages.MAX_STATS)
                 engine.stat_names.append(field(message, "name", str))
+            case "reads" if len(self.parameters_read) < messages.MAX_PARAMETERS_READ:
+                self.parameters_read.add(field(message, "name", str))
             case "warning":
                 log.warning("%s: %s", engine, field(message, "text", str))
             case "error":

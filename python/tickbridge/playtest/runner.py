@@ -116,6 +116,7 @@ class _Run:
             stack.callback(self._take_figures, server)
             server.run()
         self._require_whole_run(server)
+        hub._check_parameters_were_read()
 
     def _server(self, hub: Hub, alarm: Alarm) -> Server:
         scenario = self._scenario
