@@ -39,6 +39,18 @@ def parameter(text: str) -> tuple[str, float]:
     return name.strip(), float(value)
 
 
+def add_parameter_flag(parser: "argparse._ActionsContainer") -> None:
+    """Adds --parameter, whose value is a list of names and numbers."""
+    parser.add_argument(
+        "--parameter",
+        type=parameter,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="set a number that the game reads; may be repeated",
+    )
+
+
 def add_runtime_flags(parser: "argparse._ActionsContainer") -> None:
     """Adds --provider and --threads."""
     parser.add_argument(

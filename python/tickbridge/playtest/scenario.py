@@ -4,7 +4,6 @@ import difflib
 import os
 import re
 import sys
-import tomllib
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,10 +11,10 @@ from typing import Any
 
 from tickbridge.errors import InputError
 from tickbridge.playtest.expectations import MEASURES, Expectation, Subject
+from tickbridge.toml_file import read_toml
 from tickbridge.transport.doorbell import MAX_ENGINES
 
 VERSION = 1
-_LARGEST_FILE = 1 << 20
 _MOST_EPISODES = 1_000_000
 _LONGEST_TIME_LIMIT = 86_400
 _DEFAULT_EPISODES = 20
@@ -94,19 +93,7 @@ _KEYS = {**_SETTINGS, **dict.fromkeys(("expect", "expect_stats", "expect_ticks")
 
 def read_scenario(path: Path) -> Scenario:
     """Raises `InputError` for anything that is not understood."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(_LARGEST_FILE + 1)
-        if len(data) > _LARGEST_FILE:
-            raise InputError(f"{path} is larger than 1 MB, which no scenario is. Check the path.")
-        document = tomllib.loads(data.decode("utf-8-sig"))
-    except OSError as error:
-        raise InputError(f"Cannot read the scenario {path}: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    except (ValueError, RecursionError) as error:
-        hint = " Write paths with /." if b"\\" in data else ""
-        raise InputError(f"{path} is not valid TOML: {error}.{hint}") from error
+    document = read_toml(path, "scenario")
     try:
         return _scenario(document, path.parent)
     except InputError as error:

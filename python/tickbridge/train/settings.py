@@ -3,17 +3,16 @@
 import dataclasses
 import difflib
 import math
-import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tickbridge.errors import InputError
+from tickbridge.toml_file import read_toml
 
 DEFAULT_STEPS = 1_000_000
 DEFAULT_MINUTES = 5.0
-_LARGEST_FILE = 1 << 20
 
 # Where an algorithm's defaults differ from those in `Settings`.
 ALGORITHM_DEFAULTS: dict[str, dict[str, Any]] = {
@@ -129,19 +128,9 @@ _ALIASES = {
 
 def read_file(path: Path) -> dict[str, Any]:
     """Returns the checked settings that a TOML file chooses."""
+    found = read_toml(path, "settings file")
     try:
-        with path.open("rb") as file:
-            data = file.read(_LARGEST_FILE + 1)
-        if len(data) > _LARGEST_FILE:
-            raise InputError("It is larger than 1 MB, which no settings file is.")
-        found = tomllib.loads(data.decode("utf-8-sig"))
         return {key: checked(key, value) for key, value in found.items()}
-    except OSError as error:
-        raise InputError(f"The settings in {path} cannot be read: {error.strerror}.") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from error
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
 

@@ -41,14 +41,7 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
         metavar="N",
         help="the most copies of the game at one time (default: %(default)s)",
     )
-    parser.add_argument(
-        "--parameter",
-        type=arguments.parameter,
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="set a number that the game reads, unless a client sets it; may be repeated",
-    )
+    arguments.add_parameter_flag(parser)
     parser.add_argument(
         "--timeout",
         type=arguments.seconds,

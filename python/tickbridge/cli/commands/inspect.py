@@ -47,14 +47,7 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
     parser.add_argument(
         "--seed", type=arguments.seed, default=0, metavar="N", help="seeds the game and the policy"
     )
-    parser.add_argument(
-        "--parameter",
-        type=arguments.parameter,
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="set a number that the game reads; may be repeated",
-    )
+    arguments.add_parameter_flag(parser)
     parser.add_argument(
         "--timeout",
         type=arguments.seconds,

@@ -99,14 +99,7 @@ def _add_game_flags(group: "argparse._ArgumentGroup") -> None:
         "--instances", type=arguments.count, metavar="N", help="launch N copies of the game"
     )
     group.add_argument("--show", action="store_true", help="launch with a window, at normal speed")
-    group.add_argument(
-        "--parameter",
-        type=arguments.parameter,
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="set a number that the game reads; may be repeated",
-    )
+    arguments.add_parameter_flag(group)
     group.add_argument(
         "--arg",
         action="append",

@@ -82,14 +82,7 @@ def _add_setting_flags(group: "argparse._ArgumentGroup") -> None:
             + field.metadata["help"]
             + ("" if field.default is None else f" (default: {', '.join(defaults)})"),
         )
-    group.add_argument(
-        "--parameter",
-        type=arguments.parameter,
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="set a number that the game reads; may be repeated",
-    )
+    arguments.add_parameter_flag(group)
 
 
 def _reader(key: str, kind: type) -> Callable[[str], Any]:
