@@ -95,6 +95,17 @@ def test_an_install_puts_its_addon_into_a_game_and_playtests_it(installed, godot
     assert "mean_return" in report.read_text("utf-8")
 
 
+def test_an_install_puts_the_whole_unity_package_into_a_project(installed, tmp_path):
+    (tmp_path / "ProjectSettings").mkdir()
+    (tmp_path / "ProjectSettings/ProjectVersion.txt").write_text("m_EditorVersion: 2022.3.5f1\n")
+    python(installed, "-m", "tickbridge", "install", tmp_path)
+    package, source = tmp_path / "Packages/com.tickbridge.unity", ROOT / "engine_plugins/unity"
+    names = [path.relative_to(source) for path in source.rglob("*")]
+    assert all((package / name).exists() for name in names if name.parts[0] != "Plugins")
+    platforms = list(installed.glob("tickbridge/_lib/*"))
+    assert len(list(package.glob("Plugins/*/*tickbridge.*"))) == 2 * len(platforms)  # with .meta
+
+
 def test_the_godot_zip_works_when_unpacked_over_a_project(release, godot, tmp_path):
     game = copy_sample("godot/balance", tmp_path / "game")
     with zipfile.ZipFile(release["godot"]) as archive:
