@@ -128,8 +128,6 @@ def test_virtual_displays_do_not_outlive_a_killed_hub(serving, leftovers, monkey
     ("cue", "then"), [("A.ready", HANG), (3, ()), (0, HANG)], ids=["loading", "playing", "hung"]
 )
 def test_ctrl_c_ends_a_run_and_its_games(serving, leftovers, cue, then):
-    # A shell's background job ignores SIGINT, and `serve` would inherit that.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
     with serving(cue, then) as (hub, family):
         hub.send_signal(signal.SIGINT)
         _, errors = hub.communicate(timeout=20)

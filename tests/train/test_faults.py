@@ -21,11 +21,6 @@ def saved(out):
     return RunFolder(out).load_checkpoint()["behaviors"][0]
 
 
-def heed_ctrl_c():
-    """A shell starts background jobs with SIGINT ignored, and their children inherit that."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-
 @pytest.fixture(params=["simulator", "godot"])
 def doomed(request, world):
     if request.param == "simulator":
@@ -75,7 +70,7 @@ def test_ctrl_c_does_not_wait_for_an_update_and_saves(attached, world, out, tmp_
         game = "--attach=training"
     for_an_hour = ["--epochs=1000", "--minibatch=1", "--target-kl=1e9"]
     command = [sys.executable, "-m", "tickbridge", "train", game, f"--out={out}", *for_an_hour]
-    options = {"stderr": subprocess.PIPE, "text": True, "preexec_fn": heed_ctrl_c}
+    options = {"stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, **options) as trainer:
         try:
             assert any("connected" in line for line in trainer.stderr)
