@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "platform.h"
+#include "processor.h"
 
 _Static_assert(offsetof(tb_header, totals) == 320 && sizeof(tb_header) == 384,
                "docs/protocol.md gives this layout");
@@ -13,6 +14,7 @@ _Static_assert(offsetof(tb_header, totals) == 320 && sizeof(tb_header) == 384,
 #define YIELD_AFTER_NS 2000u
 #define MOVE_EVERY_NS (10 * TB_MS)
 #define GREATEST_PENALTY 1023u
+#define LOOKS_BETWEEN_NUDGES 1024u /* 0.1 ms at most */
 
 static void relax(void) {
 #if defined(__x86_64__)
@@ -87,6 +89,8 @@ uint64_t tb_hub_look(tb_hub_bells *bells) {
 
 static int has_news(void *context) {
     tb_hub_bells *bells = context;
+    /* After a long tick, the inference would otherwise take twice its time. */
+    if (++bells->looks % LOOKS_BETWEEN_NUDGES == 0) tb_keep_vector_units_awake();
     return (tb_hub_look(bells) & ~bells->known) || bells->unread;
 }
 

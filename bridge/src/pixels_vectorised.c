@@ -7,18 +7,9 @@
 #define LOW ((float)(1.0 / 255.0 - 257.0 / 65536.0))
 
 #if defined(__x86_64__)
-#include <cpuid.h>
 #include <immintrin.h>
-#include <stdatomic.h>
 
-/* Not __builtin_cpu_supports, which needs a runtime library that the Windows build lacks. */
-static int detect_avx2(void) {
-    unsigned a, b, c, d;
-    if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE)) return 0;
-    __asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
-    if ((a & 6) != 6) return 0; /* the system does not keep the wide registers */
-    return __get_cpuid_count(7, 0, &a, &b, &c, &d) && (b & bit_AVX2);
-}
+#include "processor.h"
 
 __attribute__((target("avx2"))) static void store_eight(float *out, const uint8_t *in,
                                                         __m256i picks) {
@@ -59,9 +50,7 @@ static size_t with_sse2(const uint8_t *rgba, float *rgb, size_t count) {
 }
 
 size_t tb_rgba_to_floats_vectorised(const uint8_t *rgba, float *rgb, size_t count) {
-    static _Atomic int known; /* 0 until it is detected, then 1 + whether there is AVX2 */
-    if (!atomic_load(&known)) atomic_store(&known, 1 + detect_avx2());
-    size_t done = atomic_load(&known) == 2 ? with_avx2(rgba, rgb, count) : 0;
+    size_t done = tb_widest_vectors() >= TB_AVX2 ? with_avx2(rgba, rgb, count) : 0;
     return done + with_sse2(rgba + 4 * done, rgb + 3 * done, count - done);
 }
 

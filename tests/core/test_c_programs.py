@@ -82,6 +82,7 @@ def test_the_doorbell_has_no_race_and_loses_no_wake(tmp_path):
             for name in (
                 "doorbell.c",
                 "platform_posix.c",
+                "processor.c",
                 "link.c",
                 "buffer.c",
                 "msgpack_read.c",

@@ -1,0 +1,48 @@
+#include "processor.h"
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#include <stdatomic.h>
+
+#define SAVES_256_BITS 0x06u
+#define SAVES_512_BITS 0xe6u
+
+/* Not __builtin_cpu_supports, which needs a runtime library that the Windows build lacks. */
+static tb_vectors detect(void) {
+    unsigned a, b, c, d, saved;
+    if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE)) return TB_BASELINE;
+    __asm__ volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
+    if (!__get_cpuid_count(7, 0, &a, &b, &c, &d) || !(b & bit_AVX2) ||
+        (saved & SAVES_256_BITS) != SAVES_256_BITS)
+        return TB_BASELINE;
+    return (b & bit_AVX512F) && (saved & SAVES_512_BITS) == SAVES_512_BITS ? TB_AVX512 : TB_AVX2;
+}
+
+tb_vectors tb_widest_vectors(void) {
+    static _Atomic int known; /* 0 until it has been detected */
+    int vectors = atomic_load_explicit(&known, memory_order_relaxed);
+    if (!vectors) atomic_store_explicit(&known, vectors = (int)detect(), memory_order_relaxed);
+    return (tb_vectors)vectors;
+}
+
+/* Fewer multiplications, or sparser ones, do not count as work. */
+__attribute__((target("avx512f"))) static void multiply_zeros(void) {
+    __asm__ volatile("vpxord %%zmm0, %%zmm0, %%zmm0\n"
+                     ".rept 384\n"
+                     "vmulps %%zmm0, %%zmm0, %%zmm1\n"
+                     ".endr\n"
+                     "vzeroupper" ::
+                         : "xmm0", "xmm1");
+}
+
+void tb_keep_vector_units_awake(void) {
+    if (tb_widest_vectors() == TB_AVX512) multiply_zeros();
+}
+#else
+tb_vectors tb_widest_vectors(void) {
+    return TB_BASELINE;
+}
+
+void tb_keep_vector_units_awake(void) {
+}
+#endif
