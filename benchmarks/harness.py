@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from tickbridge.install import install
 
 GODOT_PROJECTS = Path(__file__).parent / "godot"
-TURNS = 5
+TURNS = 40  # A shared core can change its speed twofold from one second to the next.
 
 Step = Callable[[], object]
 Key = TypeVar("Key", bound=Hashable)
@@ -52,8 +52,8 @@ class Timing:
 
     @property
     def seconds(self) -> float:
-        """The mean step of the median turn, which one disturbed turn cannot move."""
-        return float(np.median([turn.mean() for turn in self.turns]))
+        """The mean step."""
+        return float(np.concatenate(self.turns).mean())
 
     def percentile_us(self, percent: float) -> float:
         return float(np.percentile(np.concatenate(self.turns), percent)) * 1e6

@@ -7,11 +7,10 @@ import numpy as np
 
 import tickbridge
 from benchmarks.contestants import BEHAVIOR, TIMEOUT
-from benchmarks.harness import GODOT_PROJECTS, Bench, Step, Timing, race
+from benchmarks.harness import GODOT_PROJECTS, Bench, Step, race
 
 PROJECT = GODOT_PROJECTS / "sensors"
 TURN = 0.1
-ROUNDS = 5
 
 
 def arguments(script: str, **properties: int) -> list[str]:
@@ -19,12 +18,8 @@ def arguments(script: str, **properties: int) -> list[str]:
 
 
 def median_us(bench: Bench, steps: Sequence[Step]) -> list[float]:
-    """Races in many short turns, since these ratios are smaller than a shared machine's drift."""
-    rounds = [race(dict(enumerate(steps)), bench.seconds / ROUNDS) for _ in range(ROUNDS)]
-    return [
-        Timing([turn for timings in rounds for turn in timings[index].turns]).percentile_us(50)
-        for index in range(len(steps))
-    ]
+    timings = race(dict(enumerate(steps)), bench.seconds)
+    return [timing.percentile_us(50) for timing in timings.values()]
 
 
 class Game:

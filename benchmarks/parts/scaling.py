@@ -1,7 +1,7 @@
 """The cost of an agent, which should not grow with their number."""
 
 from contextlib import ExitStack
-from statistics import median
+from statistics import fmean
 
 from benchmarks import contestants
 from benchmarks.harness import Bench, Step, Table, race
@@ -24,7 +24,7 @@ def run(bench: Bench) -> list[Table]:
     table = Table("Cost of one agent step. The floor's own grows as agents outgrow the caches.")
     costs = {agents: timings["tickbridge", agents].seconds / agents * 1e6 for agents in SIZES}
     for agents, cost in costs.items():
-        floor = (median(methods[agents]) + timings["inference", agents].seconds) / agents * 1e6
+        floor = (fmean(methods[agents]) + timings["inference", agents].seconds) / agents * 1e6
         relative = cost / costs[SIZES[0]]
         table.rows.append({"agents": agents, "µs": cost, "relative": relative, "floor µs": floor})
     return [table]

@@ -2,7 +2,7 @@
 
 import sys
 from contextlib import ExitStack
-from statistics import median
+from statistics import fmean
 
 from benchmarks import contestants
 from benchmarks.harness import Bench, Table, Timing, race
@@ -70,4 +70,4 @@ def _time_ways(
         timings = race(steps, bench.seconds)
     inference = timings.pop("inference").seconds
     del timings["methods"]  # Godot timed the part that counts.
-    return timings, median(methods), inference
+    return timings, fmean(methods), inference
