@@ -1,11 +1,7 @@
 """The ways to drive N agents of 64 floats and 2 actions. Each yields a function: one exchange."""
 
-import json
-import os
-import socket
-import subprocess
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Literal
@@ -13,6 +9,7 @@ from typing import Literal
 import tickbridge
 from benchmarks.exporting import export_release, release_template
 from benchmarks.harness import GODOT_PROJECTS, Bench, Step
+from benchmarks.json_link import json_link
 from benchmarks.models import BoundModel, write_mlp
 from tickbridge.launcher.godot import find_godot
 
@@ -73,34 +70,17 @@ def json_over_tcp(bench: Bench, agents: int, *, release: bool = False) -> Iterat
     It has no addon, no tree to pause and no checks, so it is if anything faster than the original.
     """
     project = bench.godot_project(GODOT_PROJECTS / "json_baseline", addon=False)
-    game = [_exported(project)] if release else [_godot(), "--path", project]
+    game: list[str | Path] = [_exported(project)] if release else [_godot(), "--path", project]
     network = BoundModel(model(bench), agents)
 
     def exchange() -> None:
-        message = json.loads(reader.read(int.from_bytes(reader.read(4), "little")))
-        network.input[:] = [row["obs"] for row in message["obs"]]
+        network.input[:] = [row["obs"] for row in link.receive()["obs"]]
         network.run()
-        actions = [{"move": row} for row in network.output.tolist()]
-        answer = json.dumps({"type": "action", "action": actions}).encode()
-        connection.sendall(len(answer).to_bytes(4, "little") + answer)
+        link.send({"type": "action", "action": [{"move": row} for row in network.output.tolist()]})
 
-    with ExitStack() as stack:
-        server = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-        server.settimeout(TIMEOUT)
-        command = [*map(str, game), "--headless", "--fixed-fps", "60"]
-        command += ["--", str(server.getsockname()[1]), str(agents)]
-        # The launcher spares its games the search for gamepads too.
-        environment = os.environ | {"SDL_AUTO_UPDATE_JOYSTICKS": "0"}
-        engine = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)
-        stack.enter_context(engine)
-        try:
-            connection = stack.enter_context(server.accept()[0])
-            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            reader = stack.enter_context(connection.makefile("rb"))
-            exchange()
-            yield exchange
-        finally:
-            engine.kill()
+    with json_link(game, lambda port: [str(port), str(agents)], TIMEOUT) as link:
+        exchange()
+        yield exchange
 
 
 @contextmanager

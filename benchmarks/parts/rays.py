@@ -1,9 +1,5 @@
 """Ray sensors beside a node for each ray with JSON over TCP, and beside the bare queries."""
 
-import json
-import os
-import socket
-import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -13,6 +9,7 @@ from numpy.typing import NDArray
 
 from benchmarks.contestants import TIMEOUT
 from benchmarks.harness import Bench, Step, Table
+from benchmarks.json_link import json_link
 from benchmarks.sensor_games import PROJECT, TURN, arguments, median_us, play
 from tickbridge.launcher.godot import find_godot
 
@@ -73,26 +70,12 @@ def _nodes_and_json(
     turns = [[TURN]] * AGENTS
 
     def exchange() -> NDArray[np.float32]:
-        message = json.loads(reader.read(int.from_bytes(reader.read(4), "little")))
-        observations = np.array(message["obs"], np.float32)
-        answer = json.dumps({"action": turns}).encode()
-        connection.sendall(len(answer).to_bytes(4, "little") + answer)
+        observations = np.array(link.receive()["obs"], np.float32)
+        link.send({"action": turns})
         return observations
 
-    with ExitStack() as stack:
-        server = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-        server.settimeout(TIMEOUT)
-        args = arguments("rays_json", distances_only=distances_only, port=server.getsockname()[1])
-        command = [str(find_godot()), "--headless", "--fixed-fps", "60", "--path", str(project)]
-        # The launcher spares its games the search for gamepads too.
-        environment = os.environ | {"SDL_AUTO_UPDATE_JOYSTICKS": "0"}
-        engine = subprocess.Popen(
-            [*command, "--", *args], env=environment, stdout=subprocess.DEVNULL
-        )
-        stack.enter_context(engine)
-        stack.callback(engine.kill)
-        connection = stack.enter_context(server.accept()[0])
-        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        reader = stack.enter_context(connection.makefile("rb"))
-        stack.callback(engine.kill)  # Before the connection closes under it.
+    def game_arguments(port: int) -> list[str]:
+        return arguments("rays_json", distances_only=distances_only, port=port)
+
+    with json_link([str(find_godot()), "--path", project], game_arguments, TIMEOUT) as link:
         yield exchange
