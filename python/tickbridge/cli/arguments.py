@@ -10,6 +10,7 @@ from tickbridge.errors import InputError
 
 Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
+HEADLESS_TIMEOUT = 60.0  # seconds
 _SEED_LIMIT = 2**63
 
 
@@ -48,6 +49,18 @@ def add_parameter_flag(parser: "argparse._ActionsContainer") -> None:
         default=[],
         metavar="NAME=VALUE",
         help="set a number that the game reads; may be repeated",
+    )
+
+
+def add_timeout_flag(parser: "argparse._ActionsContainer", when: str | None = None) -> None:
+    """Adds --timeout. With `when`, which ends its help, the command applies the default itself."""
+    parser.add_argument(
+        "--timeout",
+        type=seconds,
+        default=None if when else HEADLESS_TIMEOUT,
+        metavar="SECONDS",
+        help="give up on a game that does not start, hangs or asks for no decision for this long "
+        f"(default: {HEADLESS_TIMEOUT:g}{f' {when}' if when else ''})",
     )
 
 

@@ -42,14 +42,7 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
         help="the most copies of the game at one time (default: %(default)s)",
     )
     arguments.add_parameter_flag(parser)
-    parser.add_argument(
-        "--timeout",
-        type=arguments.seconds,
-        default=60.0,
-        metavar="SECONDS",
-        help="give up on a game that does not start, hangs or asks for no decision for this long "
-        "(default: %(default)g)",
-    )
+    arguments.add_timeout_flag(parser)
     parser.add_argument("--show", action="store_true", help="launch with a window, at normal speed")
     parser.set_defaults(run=run)
 

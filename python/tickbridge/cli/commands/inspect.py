@@ -48,13 +48,7 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
         "--seed", type=arguments.seed, default=0, metavar="N", help="seeds the game and the policy"
     )
     arguments.add_parameter_flag(parser)
-    parser.add_argument(
-        "--timeout",
-        type=arguments.seconds,
-        default=60.0,
-        metavar="SECONDS",
-        help="give up on a game that does not start, hangs or asks for no decision (default: 60)",
-    )
+    arguments.add_timeout_flag(parser)
     parser.add_argument("--json", action="store_true", help="print only one JSON object on stdout")
     parser.set_defaults(run=run)
 

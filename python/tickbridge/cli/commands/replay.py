@@ -7,8 +7,6 @@ from tickbridge.cli import arguments
 from tickbridge.cli.terminal import say
 from tickbridge.playtest.text import number, printable
 
-_HEADLESS_TIMEOUT = 60.0
-
 
 def add_parser(subparsers: arguments.Subparsers) -> None:
     parser = subparsers.add_parser(
@@ -46,13 +44,7 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
         metavar="TEXT",
         help="an argument for the game, as when it was recorded; may be repeated",
     )
-    parser.add_argument(
-        "--timeout",
-        type=arguments.seconds,
-        metavar="SECONDS",
-        help="give up on a game that does not start, hangs or asks for no decision for this long "
-        f"(default: {_HEADLESS_TIMEOUT:g}, or never with --show)",
-    )
+    arguments.add_timeout_flag(parser, "without --show, otherwise never")
     parser.set_defaults(run=run)
 
 
@@ -69,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
     from tickbridge.recording.replayer import Replayer
 
     recording = Recording(args.recording)
-    timeout = args.timeout or (None if args.show else _HEADLESS_TIMEOUT)
+    timeout = args.timeout or (None if args.show else arguments.HEADLESS_TIMEOUT)
     replayer = Replayer(recording, args.launch, args.tolerance, args.show, args.arg, timeout)
     if not recording.complete:
         say(f"{recording.path} was cut off. It has {len(recording):,} whole steps.")

@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from tickbridge.hub import Hub
     from tickbridge.serving import Server
 
-_HEADLESS_TIMEOUT = 60.0
-
 
 def add_parser(subparsers: arguments.Subparsers) -> None:
     parser = subparsers.add_parser(
@@ -49,13 +47,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="seeds the game and the policy (default: 0 with --launch, otherwise unseeded)",
     )
-    group.add_argument(
-        "--timeout",
-        type=arguments.seconds,
-        metavar="SECONDS",
-        help="give up on a game that does not start, hangs or asks for no decision for this long "
-        f"(default: {_HEADLESS_TIMEOUT:g} for a launched game without a window, otherwise never)",
-    )
+    arguments.add_timeout_flag(group, "for a launched game without a window, otherwise never")
     group.add_argument(
         "--record", metavar="FILE", help="stream the run to a file, for `replay` or for Python"
     )
@@ -155,7 +147,7 @@ def _settle_defaults(args: argparse.Namespace) -> None:
     args.mode = args.mode or "lockstep"
     args.seed = args.seed or 0
     if not args.show:
-        args.timeout = args.timeout or _HEADLESS_TIMEOUT
+        args.timeout = args.timeout or arguments.HEADLESS_TIMEOUT
 
 
 def _play(args: argparse.Namespace) -> tuple["Server", bool]:
@@ -212,7 +204,7 @@ def _open_hub(args: argparse.Namespace) -> "Hub":
         args.seed,
         show=args.show,
         args=args.arg,
-        startup_timeout=args.timeout or _HEADLESS_TIMEOUT,
+        startup_timeout=args.timeout or arguments.HEADLESS_TIMEOUT,
         hang_timeout=args.timeout,
         **shared,
     )

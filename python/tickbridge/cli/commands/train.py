@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from tickbridge.train.run import OnLoss, Run
 
 _EXTRA = ("torch", "tensorboard", "matplotlib")
-_HEADLESS_TIMEOUT = 60.0
 _LINE_SECONDS = 10.0  # between progress lines, where stderr is not a terminal
 
 
@@ -48,13 +47,7 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
     earlier.add_argument("--resume", action="store_true", help="go on from the checkpoint in DIR")
     earlier.add_argument("--overwrite", action="store_true", help="replace the run in DIR")
     parser.add_argument("--show", action="store_true", help="launch with a window, at normal speed")
-    parser.add_argument(
-        "--timeout",
-        type=arguments.seconds,
-        metavar="SECONDS",
-        help="give up on a game that does not start, hangs or asks for no decision for this long "
-        f"(default: {_HEADLESS_TIMEOUT:g} for a launched game without a window, otherwise never)",
-    )
+    arguments.add_timeout_flag(parser, "for a launched game without a window, otherwise never")
     _add_setting_flags(parser.add_argument_group("settings"))
     parser.set_defaults(run=run)
 
@@ -135,7 +128,7 @@ def _train(training: "Run", args: argparse.Namespace) -> int:
     from tickbridge.train.progress import summary_rows, totals_text
 
     headless = args.game is not None and not args.show
-    timeout = args.timeout or (_HEADLESS_TIMEOUT if headless else None)
+    timeout = args.timeout or (arguments.HEADLESS_TIMEOUT if headless else None)
     on_loss: OnLoss = "restart" if headless else "restart_unless_quit" if args.show else "wait"
     interrupted = False
     with _open_hub(training, args, timeout) as hub:
@@ -168,7 +161,7 @@ def _open_hub(training: "Run", args: argparse.Namespace, timeout: float | None) 
         seed,
         show=args.show,
         parameters=parameters,
-        startup_timeout=timeout or _HEADLESS_TIMEOUT,
+        startup_timeout=timeout or arguments.HEADLESS_TIMEOUT,
         hang_timeout=timeout,
     )
 
