@@ -11,6 +11,15 @@ int tb_is_name(const char *name) {
     return name && *name && strlen(name) <= TB_MAX_NAME;
 }
 
+int tb_intern_name(tb_buffer *names, const char *name, uint32_t most) {
+    uint32_t count = TB_COUNT(tb_name, *names);
+    for (uint32_t i = 0; i < count; i++)
+        if (strcmp(TB_ITEMS(tb_name, *names)[i], name) == 0) return (int)i;
+    if (count == most || !tb_is_name(name)) return -1;
+    memcpy(TB_PUSH(tb_name, *names), name, strlen(name) + 1);
+    return (int)count;
+}
+
 /* Both return what is wrong, or NULL. */
 static const char *sensor_problem(const tb_behavior_spec *spec, uint32_t index) {
     const tb_sensor_spec *sensor = &spec->sensors[index];

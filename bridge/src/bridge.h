@@ -182,6 +182,9 @@ void tb_agent_fault(tb_bridge *bridge, tb_agent agent, const char *what);
 
 /* behavior.c */
 int tb_is_name(const char *name);
+/* Returns its index in a buffer of tb_name, to which it is added if it is new; or -1 if it is no
+ * name, or there are `most` already. */
+int tb_intern_name(tb_buffer *names, const char *name, uint32_t most);
 void tb_behavior_free(tb_behavior *behavior);
 
 /* episode.c */

@@ -1,20 +1,10 @@
 /* Named numbers from the hub, which is told the names that the game asks for. */
-#include <string.h>
-
 #include "bridge.h"
 
 #define MOST_NAMES_TOLD 256
 
-static void note_name(tb_bridge *bridge, const char *name) {
-    uint32_t count = TB_COUNT(tb_name, bridge->parameter_names);
-    if (count == MOST_NAMES_TOLD) return;
-    for (uint32_t i = 0; i < count; i++)
-        if (strcmp(TB_ITEMS(tb_name, bridge->parameter_names)[i], name) == 0) return;
-    if (tb_is_name(name)) memcpy(TB_PUSH(tb_name, bridge->parameter_names), name, strlen(name) + 1);
-}
-
 double tb_parameter(tb_bridge *bridge, const char *name, double fallback) {
-    note_name(bridge, name);
+    tb_intern_name(&bridge->parameter_names, name, MOST_NAMES_TOLD);
     if (!bridge->parameters.size) return fallback;
     tb_reader map = {bridge->parameters.data, bridge->parameters.data + bridge->parameters.size};
     tb_value value;

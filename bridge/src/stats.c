@@ -4,12 +4,10 @@
 #include "bridge.h"
 
 static tb_stat *find_stat(tb_bridge *bridge, const char *name) {
-    uint32_t count = TB_COUNT(tb_stat, bridge->stats);
-    for (uint32_t i = 0; i < count; i++)
-        if (strcmp(TB_ITEMS(tb_name, bridge->stat_names)[i], name) == 0)
-            return TB_ITEMS(tb_stat, bridge->stats) + i;
-    if (count == TB_MAX_STATS || !tb_is_name(name)) return NULL;
-    memcpy(TB_PUSH(tb_name, bridge->stat_names), name, strlen(name) + 1);
+    int index = tb_intern_name(&bridge->stat_names, name, TB_MAX_STATS);
+    if (index < 0) return NULL;
+    if ((uint32_t)index < TB_COUNT(tb_stat, bridge->stats))
+        return TB_ITEMS(tb_stat, bridge->stats) + index;
     return memset(TB_PUSH(tb_stat, bridge->stats), 0, sizeof(tb_stat));
 }
 
