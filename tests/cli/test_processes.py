@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-WORLD = Path(__file__).with_name("world.py")
+from processes import posix_only
 
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and terminals")
+WORLD = Path(__file__).with_name("world.py")
 
 
 @pytest.fixture
