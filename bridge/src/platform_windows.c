@@ -10,14 +10,7 @@
 #include <windows.h>
 
 #ifdef TB_NO_CRT
-/* Linking the whole C runtime takes minutes, and these are all that the core needs of it. */
-int _fltused;
-
-BOOL WINAPI _DllMainCRTStartup(HINSTANCE module, DWORD reason, LPVOID reserved) {
-    (void)module, (void)reason, (void)reserved;
-    return TRUE;
-}
-
+/* With no_crt_windows.c, these are all that the core needs of the C runtime. */
 int vsnprintf(char *text, size_t capacity, const char *format, va_list values) {
     return __stdio_common_vsprintf(_CRT_INTERNAL_PRINTF_STANDARD_SNPRINTF_BEHAVIOR, text, capacity,
                                    format, NULL, values);

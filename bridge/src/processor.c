@@ -10,7 +10,7 @@
 /* Not __builtin_cpu_supports, which needs a runtime library that the Windows build lacks. */
 static tb_vectors detect(void) {
     unsigned a, b, c, d, saved;
-    if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE)) return TB_BASELINE;
+    if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE) || !(c & bit_FMA)) return TB_BASELINE;
     __asm__ volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
     if (!__get_cpuid_count(7, 0, &a, &b, &c, &d) || !(b & bit_AVX2) ||
         (saved & SAVES_256_BITS) != SAVES_256_BITS)

@@ -2,6 +2,7 @@
 #ifndef TB_PROCESSOR_H
 #define TB_PROCESSOR_H
 
+/* TB_AVX2 includes FMA. */
 typedef enum tb_vectors { TB_BASELINE = 1, TB_AVX2, TB_AVX512 } tb_vectors;
 
 /* The widest that both the processor and the system support. */

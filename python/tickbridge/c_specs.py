@@ -16,6 +16,14 @@ def c_struct(name: str, /, **fields: Any) -> Any:
     return type(name, (ctypes.Structure,), {"_fields_": list(fields.items())})
 
 
+def declare(library: ctypes.CDLL, prototypes: dict[str, tuple[Any, ...]]) -> ctypes.CDLL:
+    """Gives each function its result's type, and then those of its arguments."""
+    for name, (result, *arguments) in prototypes.items():
+        getattr(library, name).restype = result
+        getattr(library, name).argtypes = arguments
+    return library
+
+
 CSensorSpec = c_struct(
     "CSensorSpec", name=c_char_p, kind=_u32, dtype=_u32, rank=_u32, shape=_u32 * 3, stack=_u32
 )

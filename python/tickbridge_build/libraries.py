@@ -1,4 +1,4 @@
-"""The two libraries: their sources, and building one that is out of date."""
+"""The libraries: their sources, and building one that is out of date."""
 
 import hashlib
 import os
@@ -11,7 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from tickbridge_build.linkers import join_mach_o
-from tickbridge_build.platforms import CORE, GODOT, PLATFORMS, Platform
+from tickbridge_build.platforms import CORE, GODOT, PLATFORMS, TRAIN, Platform
 from tickbridge_build.zig import zig, zig_dir
 
 _PACKAGE = Path(__file__).resolve().parent
@@ -30,15 +30,24 @@ WARNING_FLAGS = ("-Wall", "-Wextra", "-Wshadow", "-Wstrict-prototypes")
 class Library:
     folders: tuple[Path, ...]
     define: str
+    from_core: tuple[str, ...] = ()  # single files of the core's
 
     def files(self, pattern: str = "*.[ch]") -> list[Path]:
         folders = (_INCLUDE_DIR, *self.folders)
-        return [path for folder in folders for path in sorted(folder.glob(pattern))]
+        own = [path for folder in folders for path in sorted(folder.glob(pattern))]
+        return own + [
+            path for name in self.from_core if (path := _CORE_DIRS[0] / name).match(pattern)
+        ]
 
 
 LIBRARIES = {
     CORE: Library(_CORE_DIRS, "-DTB_BUILDING"),
     GODOT: Library((*_CORE_DIRS, _SOURCES / "engine_plugins/godot/extension"), "-DTB_STATIC"),
+    TRAIN: Library(
+        (_SOURCES / "bridge" / "train",),
+        "-DTB_BUILDING",
+        ("no_crt_windows.c", "processor.c", "processor.h", "policy/vector_math.h"),
+    ),
 }
 
 

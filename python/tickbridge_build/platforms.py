@@ -8,6 +8,8 @@ from tickbridge_build.zig import BuildError
 
 CORE = "tickbridge"
 GODOT = "tickbridge_godot"
+TRAIN = "tickbridge_train"
+_WITH_A_HUB = (CORE, GODOT, TRAIN)
 
 
 @dataclass(frozen=True)
@@ -44,12 +46,14 @@ PLATFORMS = {
         ("x86_64-linux-gnu.2.17",),
         "lib{}.so",
         linkers.link_linux,
+        libraries=_WITH_A_HUB,
         wheel_tag="manylinux_2_17_x86_64",
     ),
     "linux-arm64": Platform(
         ("aarch64-linux-gnu.2.17",),
         "lib{}.so",
         linkers.link_linux,
+        libraries=_WITH_A_HUB,
         wheel_tag="manylinux_2_17_aarch64",
     ),
     "windows-x86_64": Platform(
@@ -57,6 +61,7 @@ PLATFORMS = {
         "{}.dll",
         linkers.link_windows,
         flags=("-DTB_NO_CRT", "-fno-stack-protector"),
+        libraries=_WITH_A_HUB,
         wheel_tag="win_amd64",
     ),
     # Of two files with one name, an engine's universal build would keep one or none.
@@ -64,6 +69,7 @@ PLATFORMS = {
         ("x86_64-macos.11.0", "aarch64-macos.11.0"),
         "lib{}.dylib",
         linkers.link_macos,
+        libraries=_WITH_A_HUB,
         wheel_tag="macosx_11_0_universal2",
     ),
     # Zig's own Android target leaves a helper for atomics undefined. Android reserves x18, and

@@ -69,9 +69,10 @@ def test_memory_recalls_a_cue_in_both_exports(hard_world, train, serve, out):
         assert serve(game, out / model)["cue"] > 0.95
 
 
-def test_curiosity_opens_a_lock_that_chance_does_not(hard_world, train, serve, out):
+@pytest.mark.parametrize("seed", [0, 1])
+def test_curiosity_opens_a_lock_that_chance_does_not(hard_world, train, serve, out, seed):
     game = hard_world("lock", forgiving=1)
-    assert train(game, 25_000, "--curiosity") == 0
+    assert train(game, 25_000, "--curiosity", "--seed", seed) == 0
     assert serve(game, out / "lock.onnx")["lock"] == 1
 
 
@@ -141,10 +142,10 @@ def test_self_play_of_unequal_sides_keeps_a_mix_of_moves(hard_world, train, save
     assert train(hard_world("two_hands"), 30_000, "--self-play", "--learning-rate=0.005") == 0
     # The observation is constant, so the biases are all of the policy.
     tensors = saved()["tensors"]
-    hidden = tensors["actor.encoder.parts.0.bias"].relu() @ tensors["actor.encoder.parts.1.weight"]
-    hidden = (hidden + tensors["actor.encoder.parts.1.bias"]).relu()
-    mix = (tensors["actor.logits.weight"] @ hidden + tensors["actor.logits.bias"]).softmax(0)
-    best_reply = (np.array([[0, -1, 3], [1, 0, -1], [-3, 1, 0]]) @ mix.numpy()).max()
+    hidden = tensors["actor.encoder.parts.0.bias"].clip(0) @ tensors["actor.encoder.parts.1.weight"]
+    hidden = (hidden + tensors["actor.encoder.parts.1.bias"]).clip(0)
+    odds = np.exp(tensors["actor.logits.weight"] @ hidden + tensors["actor.logits.bias"])
+    best_reply = (np.array([[0, -1, 3], [1, 0, -1], [-3, 1, 0]]) @ odds / odds.sum()).max()
     assert best_reply < 0.4  # It earns 0.67 against random moves, and at least 1 against one move.
 
 
@@ -173,10 +174,12 @@ def test_a_fixed_side_is_not_trained_also_after_a_resume(hard_world, train, serv
     assert "'rihgt' has not appeared" in capsys.readouterr().err
 
 
-def test_turns_count_the_episodes_that_serve_counts(hard_world, train, saved):
+def test_turns_count_the_episodes_that_serve_counts(hard_world, train, saved, monkeypatch):
+    monkeypatch.setattr("tickbridge.train.trainee.RECENT_EPISODES", 10_000)
     assert train(hard_world("crosses", forfeits=1), 2000) == 0
     assert any(length == 0 for _, length in saved()["recent"])
-    assert abs(np.mean([total for total, _ in saved()["recent"]])) < 0.2
+    # Each win comes with its loss, but for the last game on each of the 64 boards.
+    assert abs(sum(total for total, _ in saved()["recent"])) <= 64
 
 
 class Doubler(nn.Module):
@@ -198,7 +201,7 @@ def test_python_trains_and_resumes_with_an_encoder_of_ones_own(world, serve, sav
     result = tickbridge.train(game, out, steps=6016, resume=True, encoder=encoder)["quiz"]
     assert (result.steps, saved()["updates"] > 20) == (6016, True)
     trained = saved()["tensors"]["actor.encoder.custom.module.first.weight"]
-    assert not torch.equal(trained, encoder.first.weight)
+    assert not np.array_equal(trained, encoder.first.weight.detach())
     assert serve(game, result.model)["quiz"] == serve(game, out / "quiz.tbpolicy")["quiz"] == 1
     with pytest.raises(InputError, match=r"must take a dict \{'vector': \['rows', 1\]\}"):
         tickbridge.train(game, out, overwrite=True, encoder=nn.Linear(1, 8))

@@ -11,9 +11,11 @@ from tickbridge import Batch, BehaviorSpec, BridgeError, InputError, SensorSpec
 from tickbridge.train.algorithms import ALGORITHMS
 from tickbridge.train.algorithms.base import Objective
 from tickbridge.train.export import check_export, export
-from tickbridge.train.network import Actor, Critic, backprop
+from tickbridge.train.network.actor_critic import Actor, Critic
+from tickbridge.train.network.backend import NUMPY, assign, to_numpy
 from tickbridge.train.network.normaliser import Normaliser
 from tickbridge.train.network.optimiser import Adam
+from tickbridge.train.network.torch_backend import Torch
 from tickbridge.train.rollout import Rollout
 from tickbridge.train.sampler import Sampler
 from tickbridge.train.settings import resolve
@@ -30,15 +32,12 @@ SENSORS = (
 EVERYTHING = BehaviorSpec("all", SENSORS, 2, (3, 1, 2))
 ROWS = 16
 OBJECTIVE = Objective(learning_rate=1e-3, gamma=0.99)
+TORCH = Torch("cpu")
 
 
 def observations(spec, rows=ROWS):
     random = np.random.default_rng(0)
     return {s.name: random.uniform(1, 9, (rows, *s.shape)).astype(s.dtype) for s in spec.sensors}
-
-
-def tensors(arrays):
-    return {name: torch.tensor(array) for name, array in arrays.items()}
 
 
 def rollout_of(spec):
@@ -59,15 +58,14 @@ def rollout_of(spec):
     )
 
 
-def opinionated(spec, **settings):
+def opinionated(spec, backend=TORCH):
     """An actor whose outputs depend on what it sees, as a new one's hardly do."""
-    torch.set_num_threads(1)
-    torch.manual_seed(0)
-    network = Actor(spec, resolve({"hidden": 16, **settings}))
-    network.normalisers.update(tensors(observations(spec)))
-    with torch.no_grad():
-        for weight in network.parameters():
-            weight.add_(0.05 * torch.randn_like(weight))
+    random = np.random.default_rng(0)
+    with backend.seeded(random):
+        network = Actor(random, spec, resolve({"hidden": 16})).to(backend)
+    network.normalisers.update(observations(spec))
+    for weight in network.parameters():
+        assign(weight, to_numpy(weight) + random.normal(0, 0.05, weight.shape))
     return network
 
 
@@ -80,14 +78,14 @@ def test_the_sampler_reports_the_probability_that_the_actor_gives(sensors):
     actions, drawn = Sampler(actor, np.random.default_rng(0)).draw(batch)
     np.testing.assert_equal(actions.continuous, drawn["continuous"].clip(-1, 1))
     assert set(actions.discrete[:, 0]) == {0, 2}
-    steps = Steps.load(obs, drawn | {"action_mask": mask})
+    steps = Steps.load(obs, drawn | {"action_mask": mask}, TORCH)
     found = actor.evaluate_actions(steps).log_prob
     torch.testing.assert_close(found, steps["log_prob"][:, 0], atol=1e-3, rtol=0)
 
 
 def test_probabilities_and_entropy_match_pytorchs_distributions():
     actor, rollout = opinionated(EVERYTHING), rollout_of(EVERYTHING)
-    steps = Steps.load(rollout.obs, rollout.columns)
+    steps = Steps.load(rollout.obs, rollout.columns, TORCH)
     steps["action_mask"][:, 1] = False
     continuous, discrete = steps["continuous"], steps["discrete"]
     mean, branches = actor.forward(steps)
@@ -100,10 +98,23 @@ def test_probabilities_and_entropy_match_pytorchs_distributions():
     torch.testing.assert_close(sum(entropies), expected.mean())
 
 
+def test_numpy_and_pytorch_compute_the_same_actor():
+    spec = BehaviorSpec("flat", SENSORS[:3], 2, (3, 1, 2))
+    rollout = rollout_of(spec)
+    rollout.columns["action_mask"][::2, 1] = False
+    rollout.columns["discrete"][::3] = 2, 0, 1
+    ours, theirs = (
+        opinionated(spec, each).evaluate_actions(Steps.load(rollout.obs, rollout.columns, each))
+        for each in (NUMPY, TORCH)
+    )
+    for found, expected in zip(ours, theirs, strict=True):
+        np.testing.assert_allclose(found, to_numpy(expected), rtol=1e-5)
+
+
 def test_padding_and_the_order_of_entities_make_no_difference():
     short, long = (BehaviorSpec("b", (SensorSpec("e", (n, 3), kind="buffer"),), 2) for n in (2, 9))
     small, large = opinionated(short), opinionated(long)
-    large.load_state_dict(small.state_dict())
+    large.restore(small.snapshot())
     entities, padded = torch.tensor(observations(short)["e"]), torch.zeros(ROWS, 9, 3)
     padded[:, [7, 4]] = entities
     mean, _ = small.forward(Steps({"e": entities}, {}))
@@ -131,7 +142,7 @@ def test_the_export_samples_as_the_actor_does():
         ["sampled_continuous", "sampled_discrete"], obs | {"action_mask": mask}
     )
     with torch.no_grad():
-        mean, (log_p,) = network.forward(Steps.load(obs, {"action_mask": mask}))
+        mean, (log_p,) = network.forward(Steps.load(obs, {"action_mask": mask}, TORCH))
         expected = torch.normal(mean, network.log_deviation.exp()).clamp(-1, 1).numpy()
     assert (drawn.mean(), drawn.std()) == pytest.approx((expected.mean(), expected.std()), abs=0.05)
     np.testing.assert_allclose(np.bincount(chosen[:, 0]) / rows, log_p[0].exp(), atol=0.04)
@@ -162,7 +173,7 @@ def test_a_model_that_differs_from_its_network_is_refused(head):
 
 
 def test_a_wrong_or_empty_batch_is_an_error():
-    critic = Critic(opinionated(BehaviorSpec("b", SENSORS[:1], 1)), 2)
+    critic = Critic(np.random.default_rng(0), opinionated(BehaviorSpec("b", SENSORS[:1], 1)), 2)
     with pytest.raises(InputError, match=r"Encoding sensor 'vector'.*\(4, 5\).*\(4, 6\)"):
         critic.forward(Steps({"vector": torch.zeros(4, 5)}, {}))
     with pytest.raises(InputError, match="empty"):
@@ -170,11 +181,11 @@ def test_a_wrong_or_empty_batch_is_an_error():
 
 
 def test_the_normaliser_has_the_moments_of_all_that_it_saw():
-    rows, normaliser = 1e4 + torch.arange(200.0).reshape(100, 2) ** 1.5, Normaliser(2)
-    for part in rows.split([1, 0, 30, 69]):
+    rows, normaliser = 1e4 + np.arange(200.0).reshape(100, 2) ** 1.5, Normaliser(2)
+    for part in np.split(rows, [1, 1, 31]):
         normaliser.update(part)
-    torch.testing.assert_close(normaliser.mean, rows.double().mean(0))
-    torch.testing.assert_close(normaliser.variance, rows.double().var(0, correction=0))
+    np.testing.assert_allclose(normaliser.mean, rows.mean(0))
+    np.testing.assert_allclose(normaliser.variance, rows.var(0))
 
 
 def test_the_scale_of_a_games_rewards_makes_no_difference():
@@ -183,7 +194,7 @@ def test_the_scale_of_a_games_rewards_makes_no_difference():
         learner = ALGORITHMS["ppo"](EVERYTHING, resolve({"hidden": 16}))
         for _ in range(2):
             learner.update(dataclasses.replace(rollout, reward=scale * rollout.reward), OBJECTIVE)
-        actors.append(learner.actor.state_dict())
+        actors.append(learner.actor.snapshot())
     torch.testing.assert_close(*actors, atol=1e-4, rtol=0)
 
 
@@ -218,43 +229,3 @@ def test_ppo_stops_the_actor_at_the_target_divergence(target_kl, steps):
     learner = ALGORITHMS["ppo"](EVERYTHING, resolve({"target_kl": target_kl, "minibatch": 8}))
     assert learner.update(rollout_of(EVERYTHING), OBJECTIVE)["actor_steps"] == steps
     assert learner.critic_optimiser.steps == 8
-
-
-@pytest.mark.parametrize("layers", [1, 3])
-@pytest.mark.parametrize(("continuous", "branches"), [(2, (3, 1, 2)), (2, ()), (0, (3, 1, 2))])
-def test_the_numpy_update_has_autograds_gradients(monkeypatch, continuous, branches, layers):
-    spec = BehaviorSpec("flat", SENSORS[:3], continuous, branches)
-    settings = resolve({"hidden": 16, "layers": layers, "minibatch": 6, "target_kl": 1e9})
-    objective = Objective(0.01, 0.99, continuous_entropy=0.1, discrete_entropy=0.3)
-    rollout = rollout_of(spec)
-    columns = rollout.columns
-    columns["log_prob"][:] = np.linspace(-5, -1, ROWS)  # Some ratios are clipped, on either side.
-    columns["log_prob"][0] = -40
-    if branches:
-        columns["action_mask"][::2, 1] = False
-        columns["discrete"][::3] = 2, 0, 1
-    descend = Adam.descend
-
-    def update():
-        algorithm = ALGORITHMS["ppo"](spec, settings)
-        algorithm.actor.normalisers.update(tensors(rollout.obs))
-        gradients = {algorithm.actor_optimiser: [], algorithm.critic_optimiser: []}
-
-        def note(optimiser, rate):
-            gradients[optimiser].append(optimiser._gradient.numpy().copy())
-            descend(optimiser, rate)
-
-        monkeypatch.setattr(Adam, "descend", note)
-        metrics = algorithm.update(rollout, objective)
-        algorithm.close()
-        return metrics, [each for steps in gradients.values() for each in steps]
-
-    with monkeypatch.context() as patch:
-        patch.setattr(torch.autograd, "grad", None)
-        metrics, gradients = update()
-    monkeypatch.setattr(backprop, "is_plain", lambda actor: False)
-    expected_metrics, expected = update()
-    assert metrics == pytest.approx(expected_metrics, rel=1e-3)
-    assert len(expected) == 2 * 12
-    for ours, autograds in zip(gradients, expected, strict=True):
-        assert np.linalg.norm(ours - autograds) < 1e-3 * np.linalg.norm(autograds)

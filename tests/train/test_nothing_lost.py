@@ -6,6 +6,7 @@ import shutil
 import signal
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 
@@ -28,7 +29,7 @@ def test_a_released_checkpoint_resumes_whole(world, train, serve, saved, out):
     before = torch.load(RELEASED)["behaviors"][0]
     assert train(world("mixed"), 6016, "--resume") == 0
     after = saved()
-    assert torch.equal(after["tensors"]["actor_optimiser.first"], before["tensors"]["1.first"])
+    assert np.array_equal(after["tensors"]["actor_optimiser.first"], before["tensors"]["1.first"])
     assert (after["curve"], after["updates"]) == (before["curve"], before["updates"])
     assert train(world("mixed"), 7000, "--resume") == 0
     assert serve(world("mixed"), out / "quiz.onnx")["quiz"] == 1
@@ -95,7 +96,7 @@ def test_a_checkpoint_with_one_wrong_bit_gives_way_to_the_one_before(
     assert train(world("mixed"), 64) == 0
     assert train(world("mixed"), 128, "--resume") == 0
     data = bytearray((out / "checkpoint.pt").read_bytes())
-    data[data.index(saved()["tensors"]["actor_optimiser.first"].numpy().tobytes()) + 9] ^= 1
+    data[data.index(saved()["tensors"]["actor_optimiser.first"].tobytes()) + 9] ^= 1
     (out / "checkpoint.pt").write_bytes(data)
     before = (out / "checkpoint.previous.pt").read_bytes()
     assert train(world("mixed"), 256, "--resume") == 0
@@ -167,17 +168,17 @@ def test_one_wild_observation_is_named_and_does_no_harm(world, train, serve, out
 
 
 def test_rare_events_stay_apart_and_a_constant_input_is_not_blown_up():
-    rows, normaliser = torch.zeros(2000, 2), Normaliser(2)
-    rows[:20, 0] = torch.linspace(-400, 400, 20)
+    rows, normaliser = np.zeros((2000, 2)), Normaliser(2)
+    rows[:20, 0] = np.linspace(-400, 400, 20)
     assert normaliser.update(rows) is None
-    assert normaliser.forward(rows)[:20, 0].diff().min() > 0.4
-    assert normaliser.forward(torch.tensor([[0, 0.01]]))[0, 1] == pytest.approx(0.01)
+    assert np.diff(normaliser.forward(rows)[:20, 0]).min() > 0.4
+    assert normaliser.forward(np.array([[0, 0.01]]))[0, 1] == pytest.approx(0.01)
 
 
 def test_a_game_that_really_changes_moves_the_scale():
-    rows, normaliser = torch.linspace(-1, 1, 100)[:, None], Normaliser(1)
+    rows, normaliser = np.linspace(-1, 1, 100)[:, None], Normaliser(1)
     assert normaliser.update(rows) is normaliser.update(1000 * rows) is None
-    assert normaliser.forward(1000 * rows).diff(dim=0).min() > 0
+    assert np.diff(normaliser.forward(1000 * rows), axis=0).min() > 0
 
 
 def test_normalising_can_be_turned_off(world, train, saved):

@@ -1,5 +1,6 @@
 import dataclasses
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -74,15 +75,34 @@ def test_a_bad_flag_says_what_it_takes(capsys):
     assert "'high' is not a number from 0 to 1" in capsys.readouterr().err
 
 
-def test_without_pytorch_the_command_says_what_to_install(tmp_path):
+def without_pytorch(*arguments):
     program = (
         "import sys; sys.modules['torch'] = None; import tickbridge.cli.main as m; exit(m.main())"
     )
-    command = [sys.executable, "-c", program, "train", "sim:balance", "--out", tmp_path / "out"]
-    result = subprocess.run(command, capture_output=True, text=True, check=False)
+    command = [sys.executable, "-c", program, "train", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
+
+
+def test_without_pytorch_a_released_run_goes_on_through_lessons(world, serve, out):
+    out.mkdir()
+    shutil.copy(Path(__file__).parent / "released" / "checkpoint.pt", out)
+    (out / "lessons.toml").write_text("[[lessons]]\nuntil = { mean_return = 0.5 }\n[[lessons]]\n")
+    flags = "--resume", "--steps=12000", "--config", out / "lessons.toml"
+    result = without_pytorch(world("mixed"), "--out", out, *flags)
+    assert result.returncode == 0, result.stderr
+    assert "lesson 2" in result.stderr.lower()
+    assert serve(world("mixed"), out / "quiz.tbpolicy")["quiz"] == 1
+
+
+@pytest.mark.parametrize(
+    ("task", "flags", "cause"), [("mixed", ["--memory"], "--memory"), ("image", [], "image sensor")]
+)
+def test_without_pytorch_the_command_says_what_needs_it(world, out, task, flags, cause):
+    result = without_pytorch(world(task), "--out", out, *flags)
     assert result.returncode == 2
+    assert cause in result.stderr
     assert 'pip install "tickbridge[train]"' in result.stderr
-    assert not (tmp_path / "out").exists()
+    assert not (out / "checkpoint.pt").exists()
 
 
 def test_the_manual_has_every_setting_and_a_valid_file(read):

@@ -9,8 +9,6 @@
 #include "program.h"
 #include "vector_math.h"
 
-#define UNROLLED _Pragma("GCC unroll 16")
-
 /* Writes the first `count` lanes, or all. It rewrites the floats after them with their own bits. */
 INLINE void store_some(float *to, floats x, uint32_t count) {
     static const int32_t ramp[] = {-1, -1, -1, -1, -1, -1, -1, -1, 0, 0, 0, 0, 0, 0, 0, 0};

@@ -8,6 +8,7 @@ typedef uint32_t bits __attribute__((vector_size(4 * LANES)));
 typedef int32_t integers __attribute__((vector_size(4 * LANES)));
 
 #define INLINE static inline __attribute__((always_inline)) TARGET
+#define UNROLLED _Pragma("GCC unroll 16")
 
 #define SIGN_BIT 0x80000000u
 #define EXPONENT_BITS 0x7f800000u

@@ -4,7 +4,7 @@ import enum
 from ctypes import c_char_p, c_double, c_float, c_int, c_int32, c_uint32, c_uint64, c_void_p
 from typing import Any
 
-from tickbridge.c_specs import c_struct
+from tickbridge.c_specs import c_struct, declare
 from tickbridge.transport.native import load_core
 
 
@@ -144,7 +144,4 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {  # the result, then the arguments
     "tb_pack_raw": (None, _at, c_char_p, _u32),
 }
 
-core = load_core()
-for _name, (_result, *_arguments) in _PROTOTYPES.items():
-    getattr(core, _name).restype = _result
-    getattr(core, _name).argtypes = _arguments
+core = declare(load_core(), _PROTOTYPES)

@@ -1,6 +1,6 @@
 """What `tickbridge train` runs. The package itself can be called: see `api.train`.
 
-Only `settings` and `api` can be imported without the `train` extra.
+PyTorch is imported only for a behavior that needs it: see `network.backend`.
 """
 
 import sys

@@ -1,20 +1,16 @@
 """Training from Python."""
 
-import importlib.util
 import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from tickbridge.errors import InputError
 from tickbridge.train.settings import check, combine, read_file
 
 if TYPE_CHECKING:
     from torch import nn
 
     from tickbridge.policy.loading import Source
-
-_EXTRA = ("torch", "tensorboard", "matplotlib")
 
 
 class Trained(NamedTuple):
@@ -61,7 +57,6 @@ def train(
         EngineLostError: Every engine was lost. The run is saved, as it is after Ctrl-C.
     """
     chosen = combine(read_file(Path(config)) if config else {}, check(settings))
-    require_extra()
     from tickbridge.launcher import open_hub
     from tickbridge.train.run import open_run
 
@@ -77,10 +72,3 @@ def train(
         name: Trained(run.folder.model(name), each.steps, each.episodes, each.mean_return)
         for name, each in run.trained.items()
     }
-
-
-def require_extra() -> None:
-    if missing := [name for name in _EXTRA if importlib.util.find_spec(name) is None]:
-        raise InputError(
-            f'Training needs {", ".join(missing)}. Install with: pip install "tickbridge[train]"'
-        )

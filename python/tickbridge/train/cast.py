@@ -5,9 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, cast
-
-from torch import nn
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from tickbridge.batch import Actions, Batch
 from tickbridge.errors import InputError
@@ -23,7 +21,10 @@ from tickbridge.train.self_play import SelfPlay
 from tickbridge.train.settings import resolve
 from tickbridge.train.trainee import Ability, Trainee
 
-Encoders = nn.Module | Mapping[str, nn.Module] | None
+if TYPE_CHECKING:
+    from torch import nn
+
+Encoders: TypeAlias = "nn.Module | Mapping[str, nn.Module] | None"
 
 _LEFT_TO_ITSELF = Actions(heuristic=True)
 _FILES = (".onnx", ".tbpolicy", ".py")
@@ -148,7 +149,7 @@ class Cast:
             )
         return self._others[spec.name].act(batch)
 
-    def _encoder(self, behavior: str) -> nn.Module | None:
+    def _encoder(self, behavior: str) -> "nn.Module | None":
         encoders = self._encoders
         return encoders.get(behavior) if isinstance(encoders, Mapping) else encoders
 
@@ -171,15 +172,15 @@ class Cast:
         if changes := layout_changes(read_spec(donors[0]["spec"]), trainee.spec):
             raise InputError(f"'{name}' cannot start from {source}: {'; '.join(changes)}.")
         selection = donors[0]["selection"]
-        tensors = trainee.algorithm.state_dict()
+        tensors = trainee.algorithm.snapshot()
         tensors |= {k: v for k, v in donors[0]["tensors"].items() if "_optimiser." not in k}
         if selection["verdict"]:  # That run's policy to use was its best, and not its last.
             tensors |= {f"actor.{key}": value for key, value in selection["best"][1].items()}
         try:
             if any(k.startswith("actor.") for k in tensors.keys() ^ trainee.algorithm.state_dict()):
-                raise RuntimeError
-            trainee.load_weights(tensors)
-        except RuntimeError as error:
+                raise ValueError
+            trainee.algorithm.restore(tensors)
+        except ValueError as error:
             raise InputError(
                 f"'{name}' cannot start from {source}, whose network has another shape. Leave out "
                 "hidden, layers and memory, or give it the same encoder."

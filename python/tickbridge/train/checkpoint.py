@@ -1,13 +1,12 @@
-"""The checkpoint's format: tensors and Python's plain values, in PyTorch's zip file."""
+"""The checkpoint's format: arrays and Python's plain values, in PyTorch's zip file."""
 
-import io
-import zipfile
 from pathlib import Path
 from typing import Any
 
-import torch
+import numpy as np
 
 from tickbridge.errors import InputError
+from tickbridge.train import torch_file
 
 VERSION = 2
 _FORMAT = "tickbridge checkpoint"
@@ -21,9 +20,7 @@ _NAMES_IN_VERSION_1 = {
 
 
 def encode(contents: dict[str, Any]) -> bytes:
-    data = io.BytesIO()
-    torch.save({"format": _FORMAT, "version": VERSION, **contents}, data)
-    return data.getvalue()
+    return torch_file.dumps({"format": _FORMAT, "version": VERSION, **contents})
 
 
 def read(path: Path) -> dict[str, Any] | None:
@@ -32,10 +29,7 @@ def read(path: Path) -> dict[str, Any] | None:
     It runs no code from the file.
     """
     try:
-        with zipfile.ZipFile(path) as archive:
-            if archive.testzip():  # PyTorch writes checksums, but does not check them.
-                return None
-        contents: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
+        contents: dict[str, Any] = torch_file.load(path)
         if contents["format"] != _FORMAT:
             return None
         if (version := contents["version"]) == 1:
@@ -60,7 +54,7 @@ def _from_version_1(contents: dict[str, Any]) -> dict[str, Any]:
         }
         for name in [name for name in tensors if name.endswith(".variance")]:
             for added in ("peak", "reach"):
-                tensors[name.replace("variance", added)] = torch.zeros_like(tensors[name])
+                tensors[name.replace("variance", added)] = np.zeros_like(tensors[name])
         scores = {"first": (behavior["curve"][0][1], 0.0)} if behavior["curve"] else {}
         behavior |= {
             "tensors": tensors,

@@ -8,9 +8,7 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
-from torch import Tensor
 
 from tickbridge.batch import Decider
 from tickbridge.errors import InputError
@@ -21,6 +19,7 @@ from tickbridge.specs import BehaviorSpec
 from tickbridge.train.algorithms.base import Algorithm, Metrics, Objective
 from tickbridge.train.ml_agents_demo import MlAgentsDemo
 from tickbridge.train.network.actor_critic import ACTION_LIMIT, FIRST_LOG_DEVIATION
+from tickbridge.train.network.backend import Array, assign, to_numpy
 from tickbridge.train.network.memory import sequence_starts
 from tickbridge.train.steps import Steps
 
@@ -114,7 +113,7 @@ class Imitation:
             named["starts"] = sequence_starts(~np.roll(table["first"], -1), _MAX_SEQUENCE)
             named["memory"] = np.zeros((len(mask), self._actor.state_size), np.float32)
         obs = {sensor.name: table[f"obs/{sensor.name}"] for sensor in spec.sensors}
-        self._steps = Steps.load(obs, named, algorithm.device)
+        self._steps = Steps.load(obs, named, algorithm.backend)
         self._episodes = int(table["first"].sum())
         self._minibatches = self._endless_minibatches()
 
@@ -125,7 +124,7 @@ class Imitation:
             "Cloning %s steps of '%s', from %s episodes.",
             *(f"{len(self._steps):,}", actor.spec.name, f"{self._episodes:,}"),
         )
-        torch.set_num_threads(self._algorithm.threads)
+        self._algorithm.backend.use_threads(self._algorithm.threads)
         if actor.normalisers.are_new:
             actor.normalisers.update(self._steps.obs)
 
@@ -148,24 +147,23 @@ class Imitation:
         objective.extra_loss = lambda: self.weight * self._loss()
         return {"imitation_weight": self.weight}
 
-    @torch.no_grad()
     def _fit_deviation(self) -> None:
         """The clone explores about as far as it errs."""
         errors = [
-            mean - steps["continuous"]
+            to_numpy(mean - steps["continuous"])
             for steps in islice(self._minibatches, 8)
             if (mean := self._actor.forward(steps).mean) is not None
         ]
         if errors:
-            deviation = torch.cat(errors).square().mean(0).sqrt().clamp(min=_MIN_DEVIATION)
-            self._actor.log_deviation.copy_(deviation.log().clamp(max=FIRST_LOG_DEVIATION))
+            deviation = np.sqrt(np.square(np.concatenate(errors)).mean(0)).clip(min=_MIN_DEVIATION)
+            assign(self._actor.log_deviation, np.log(deviation).clip(max=FIRST_LOG_DEVIATION))
 
-    def _loss(self) -> Tensor:
+    def _loss(self) -> Array:
         """The negative log-likelihood, but with a fixed deviation, which is for RL to choose."""
         steps = next(self._minibatches)
         mean, branches = self._actor.forward(steps)
         losses = [
-            torch.nn.functional.nll_loss(log_p, steps["discrete"][:, branch])
+            -steps.backend.pick(log_p, steps["discrete"][:, branch]).mean()
             for branch, log_p in enumerate(branches)
         ]
         if mean is not None:

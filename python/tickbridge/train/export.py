@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import onnx
-import torch
 from numpy.typing import NDArray
 
 from tickbridge.errors import BridgeError
@@ -12,8 +11,8 @@ from tickbridge.policy.metadata import write_metadata
 from tickbridge.policy.options import PolicyOptions
 from tickbridge.policy.rewriting import keep_outputs
 from tickbridge.policy.sessions import open_session
-from tickbridge.train.network import Actor
-from tickbridge.train.network.actor_critic import ACTION_LIMIT, MASK
+from tickbridge.train.network.actor_critic import ACTION_LIMIT, MASK, Actor
+from tickbridge.train.network.backend import Backend, backend_of, to_numpy
 from tickbridge.train.network.graph import Graph
 from tickbridge.train.network.memory import MEMORY_IN, MEMORY_OUT
 from tickbridge.train.network.normaliser import treatment
@@ -51,25 +50,25 @@ def check_export(model: onnx.ModelProto, actor: Actor) -> None:
     """Raises `BridgeError` unless the model acts as the network does, alone and in a batch."""
     session = open_session(model, PolicyOptions())
     names = [output.name for output in session.get_outputs()]
-    obs, mask = _probes(actor)
+    (obs, mask), backend = _probes(actor), backend_of(actor.log_deviation)
     for rows in (slice(None), slice(1)):
         feed = {name: values[rows] for name, values in obs.items()}
-        steps = _twice(feed, mask[rows], actor.state_size)
-        with torch.no_grad():
+        steps = _twice(feed, mask[rows], actor.state_size, backend)
+        with backend.predicting():
             mean, branches = actor.forward(steps)
         mean, branches = None if mean is None else mean[1::2], [each[1::2] for each in branches]
         if branches:
             feed[MASK] = mask[rows]
         if actor.state_size:
-            first = feed | {MEMORY_IN: steps["memory"][::2].numpy()}
+            first = feed | {MEMORY_IN: to_numpy(steps["memory"][::2])}
             (feed[MEMORY_IN],) = session.run([MEMORY_OUT], first)
         found = dict(zip(names, session.run(names, feed), strict=True))
         gaps = []
         if mean is not None:
             gaps.append(
-                np.abs(found["continuous"] - mean.clamp(-ACTION_LIMIT, ACTION_LIMIT).numpy())
+                np.abs(found["continuous"] - to_numpy(mean).clip(-ACTION_LIMIT, ACTION_LIMIT))
             )
-        for branch, log_p in enumerate(map(torch.Tensor.numpy, branches)):
+        for branch, log_p in enumerate(map(to_numpy, branches)):
             # Rounding may break a tie either way, so it is the probabilities that are compared.
             gaps.append(log_p.max(1) - log_p[np.arange(len(log_p)), found["discrete"][:, branch]])
         worst = np.max([gap.max() for gap in gaps])
@@ -80,7 +79,9 @@ def check_export(model: onnx.ModelProto, actor: Actor) -> None:
             )
 
 
-def _twice(obs: dict[str, NDArray[Any]], mask: NDArray[np.bool_], state_size: int) -> Steps:
+def _twice(
+    obs: dict[str, NDArray[Any]], mask: NDArray[np.bool_], state_size: int, backend: Backend
+) -> Steps:
     """Each row as an episode of two steps, whose second shows whether memory is carried."""
     rows = np.arange(len(mask)).repeat(2)
     columns = {
@@ -88,7 +89,7 @@ def _twice(obs: dict[str, NDArray[Any]], mask: NDArray[np.bool_], state_size: in
         "memory": np.zeros((len(rows), state_size), np.float32),
         "starts": np.arange(len(rows)) % 2 == 0,
     }
-    return Steps.load({name: values[rows] for name, values in obs.items()}, columns)
+    return Steps.load({name: values[rows] for name, values in obs.items()}, columns, backend)
 
 
 def _probes(actor: Actor) -> tuple[dict[str, NDArray[Any]], NDArray[np.bool_]]:
@@ -97,7 +98,7 @@ def _probes(actor: Actor) -> tuple[dict[str, NDArray[Any]], NDArray[np.bool_]]:
     obs = {}
     for sensor, normaliser in actor.normalisers.each():
         noise = random.normal(size=(_PROBES, *sensor.shape)).reshape(-1, len(normaliser.mean))
-        values = normaliser.shift.numpy() + noise / normaliser.scale.numpy()
+        values = normaliser.shift + noise / normaliser.scale
         values = values.reshape(_PROBES, *sensor.shape)
         if treatment(sensor) == "entities":
             values[0::3], values[1::3, 1:] = 0, 0

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import torch
+from numpy.typing import NDArray
 
 from tickbridge.batch import Batch
 from tickbridge.hub import Hub, Stat
 from tickbridge.policy.base import branch_columns
 from tickbridge.train.algorithms.base import Objective
-from tickbridge.train.network import Actor
-from tickbridge.train.network.actor_critic import ACTION_LIMIT, FIRST_LOG_DEVIATION
+from tickbridge.train.network.actor_critic import ACTION_LIMIT, FIRST_LOG_DEVIATION, Actor
+from tickbridge.train.network.backend import NUMPY, assign, to_numpy
 from tickbridge.train.rollout import Rollout
 from tickbridge.train.selection import Score
 from tickbridge.train.self_play import SelfPlay
@@ -145,23 +145,27 @@ class Lessons:
         return reached
 
 
-@torch.no_grad()
 def loosen(actor: Actor, steps: Steps, share: float) -> None:
     """Makes a policy that is sure of itself explore again. Its most likely choices stay."""
-    mean, branches = actor.forward(steps)
-    if actor.means is not None and mean is not None:
-        actor.log_deviation.clamp_(min=FIRST_LOG_DEVIATION + np.log(share / _ENTROPY_WHEN_STUCK))
+    with steps.backend.predicting():
+        mean, branches = actor.forward(steps)
+    if actor.means is not None:
+        minimum = FIRST_LOG_DEVIATION + np.log(share / _ENTROPY_WHEN_STUCK)
+        assign(actor.log_deviation, to_numpy(actor.log_deviation).clip(min=minimum))
         # Noise on a mean far beyond the limit is all clipped away.
-        actor.means.scale_outputs(1 / (mean.abs().quantile(0.5, 0) / ACTION_LIMIT).clamp(min=1))
+        excess = np.median(np.abs(to_numpy(mean)), 0) / ACTION_LIMIT
+        actor.means.scale_outputs(1 / excess.clip(min=1))
     factors = []
-    for log_p, columns in zip(branches, branch_columns(actor.spec), strict=True):
-        wanted, factor = share * steps["action_mask"][:, columns].sum(1).log().mean(), 1.0
+    for log_p, columns in zip(map(to_numpy, branches), branch_columns(actor.spec), strict=True):
+        choices = to_numpy(steps["action_mask"])[:, columns].sum(1)
+        wanted, factor = share * np.log(choices).mean(), 1.0
         while factor > 1e-3 and _entropy(log_p * factor) < wanted:
             factor *= 0.9
         factors += [factor] * log_p.shape[1]
     if actor.logits is not None:
-        actor.logits.scale_outputs(torch.tensor(factors, device=steps.device))
+        actor.logits.scale_outputs(np.array(factors))
 
 
-def _entropy(logits: torch.Tensor) -> torch.Tensor:
-    return torch.special.entr(logits.softmax(1)).sum(1).mean()  # type: ignore[no-any-return]
+def _entropy(logits: NDArray[np.float32]) -> float:
+    log_p = NUMPY.log_softmax(logits)
+    return -float((np.exp(log_p) * log_p).sum(1).mean())

@@ -7,7 +7,7 @@ from tickbridge.errors import BridgeError
 from tickbridge.export import export_policy
 from tickbridge.train.export import export
 from tickbridge.train.folder import EARLIER, LAST, RunFolder, write_atomically
-from tickbridge.train.network import Snapshot
+from tickbridge.train.network.actor_critic import Snapshot
 from tickbridge.train.trainee import Trainee
 
 _log = logging.getLogger("tickbridge")

@@ -18,13 +18,13 @@ from tickbridge.run_spec import RunSpec
 from tickbridge.serving import Server
 from tickbridge.specs import BehaviorSpec
 from tickbridge.train import resuming
-from tickbridge.train.algorithms.base import find_device
 from tickbridge.train.budget import Budget
 from tickbridge.train.cast import Cast, Encoders, portable
 from tickbridge.train.folder import RunFolder, write_atomically
 from tickbridge.train.interrupts import Interrupts
 from tickbridge.train.lessons import Lessons
 from tickbridge.train.log import Log, draw_curves
+from tickbridge.train.network.backend import choose_backend
 from tickbridge.train.playoff import hold_playoff
 from tickbridge.train.publishing import publish
 from tickbridge.train.settings import resolve
@@ -184,7 +184,7 @@ class Run:
     ) -> None:
         self._chosen, donors = resuming.choose(saved, chosen)
         self.settings = settings = resolve(self._chosen)
-        find_device(settings.device)
+        choose_backend(settings)  # so that what is missing is said before the game starts
         policies = policies or saved["policies"]
         self._policies = portable(policies)
         self.budget = Budget(settings, sum(each["steps"] for each in saved["behaviors"]))

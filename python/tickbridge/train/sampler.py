@@ -13,8 +13,7 @@ from tickbridge.batch import Actions, Batch
 from tickbridge.policy.options import PolicyOptions
 from tickbridge.policy.rewriting import keep_outputs
 from tickbridge.policy.sessions import open_session
-from tickbridge.train.network import Actor, Snapshot
-from tickbridge.train.network.actor_critic import ACTION_LIMIT, MASK
+from tickbridge.train.network.actor_critic import ACTION_LIMIT, MASK, Actor, Snapshot
 from tickbridge.train.network.graph import Graph
 from tickbridge.train.network.memory import MEMORY_IN, AgentStates
 
@@ -52,7 +51,7 @@ class Sampler:
         self._run = open_session(model, PolicyOptions(threads=threads)).run
         self._outputs = list(outputs)
         self._weights = graph.read_weights()
-        self.states = AgentStates() if actor.state_size else None
+        self.states = AgentStates(actor.state_size) if actor.state_size else None
 
     def refresh(self) -> None:
         self._weights = self._graph.read_weights()

@@ -9,7 +9,7 @@ import numpy as np
 
 from tickbridge.batch import Batch
 from tickbridge.serving.tally import Tally
-from tickbridge.train.network import Actor, Snapshot
+from tickbridge.train.network.actor_critic import Actor, Snapshot
 
 _MIN_EPISODES, _MAX_EPISODES = 20, 200  # of one score
 _EARLIER_KEPT = 6

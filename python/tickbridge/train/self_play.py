@@ -20,7 +20,7 @@ from tickbridge.policy.base import branch_columns
 from tickbridge.serving.tally import played
 from tickbridge.train.algorithms.base import Objective
 from tickbridge.train.diagnosis import notable_share
-from tickbridge.train.network import Actor, Snapshot
+from tickbridge.train.network.actor_critic import Actor, Snapshot
 from tickbridge.train.rollout import Floats, Rollout
 from tickbridge.train.sampler import Weights
 from tickbridge.train.trainee import Trainee
@@ -201,13 +201,11 @@ class SelfPlay:
         """Moves the average toward the policy, and compares their chances of each step's action."""
         name, actor = trainee.spec.name, trainee.actor
         if name not in self._averages:
-            self._averages[name] = actor.copy().to(trainee.algorithm.device)
+            self._averages[name] = actor.copy().to(trainee.algorithm.backend)
         average, rate = self._averages[name], max(2 / (trainee.updates + 2), _MIN_AVERAGING_RATE)
-        for old, new in zip(
-            average.state_dict().values(), actor.state_dict().values(), strict=True
-        ):
-            if old.is_floating_point():
-                old.lerp_(new, rate)
+        old, new = average.snapshot(), actor.snapshot()
+        floats = (key for key in old if old[key].dtype.kind == "f")
+        average.restore(old | {key: old[key] + rate * (new[key] - old[key]) for key in floats})
         steps = trainee.algorithm.load(rollout)
         log_prob = steps.predict(
             lambda part: average.evaluate_actions(part).log_prob, trainee.settings.minibatch

@@ -4,10 +4,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from itertools import compress
 from statistics import fmean
-from typing import Any
-
-import torch
-from torch import nn
+from typing import TYPE_CHECKING, Any
 
 from tickbridge.batch import Actions, Batch, Ended
 from tickbridge.errors import InputError
@@ -25,7 +22,9 @@ from tickbridge.train.rollout import Rollout
 from tickbridge.train.sampler import Sampler
 from tickbridge.train.selection import Selection
 from tickbridge.train.settings import Settings
-from tickbridge.train.steps import Steps
+
+if TYPE_CHECKING:
+    from torch import nn
 
 RECENT_EPISODES = 100
 _LAST_SHARE_OF_RATE = 0.1
@@ -53,7 +52,7 @@ class Trainee:
         spec: BehaviorSpec,
         settings: Settings,
         budget: Budget,
-        encoder: nn.Module | None = None,
+        encoder: "nn.Module | None" = None,
         abilities: Sequence[Ability] = (),
         steps: int = 0,
     ) -> None:
@@ -146,9 +145,9 @@ class Trainee:
     def saved(self) -> dict[str, Any]:
         return {
             "spec": spec_fields(self.spec),
-            "tensors": dict(self.algorithm.state_dict()),
+            "tensors": self.algorithm.snapshot(),
             "custom_encoder": self.actor.encoder.custom is not None,
-            "curiosity": self.curiosity and dict(self.curiosity.state_dict()),
+            "curiosity": self.curiosity and self.curiosity.snapshot(),
             "imitation_weight": self.imitation and self.imitation.weight,
             "selection": self.selection.saved(),
             "steps": self.steps,
@@ -160,9 +159,9 @@ class Trainee:
         }
 
     def restore(self, saved: dict[str, Any]) -> None:
-        self.load_weights(saved["tensors"])
+        self.algorithm.restore(saved["tensors"])
         if self.curiosity and saved["curiosity"]:
-            self.curiosity.load_state_dict(saved["curiosity"])
+            self.curiosity.restore(saved["curiosity"])
         if self.imitation and saved["imitation_weight"]:
             self.imitation.weight = saved["imitation_weight"]
         self.selection.restore(saved["selection"])
@@ -170,11 +169,6 @@ class Trainee:
         self.recent.extend(saved["recent"])
         self._terminated_lengths.extend(saved["terminated_lengths"])
         self.curve = saved["curve"]
-
-    def load_weights(self, tensors: dict[str, torch.Tensor]) -> None:
-        """Those of a network that this algorithm lacks are left out."""
-        own = self.algorithm.state_dict()
-        self.algorithm.load_state_dict({name: tensors[name] for name in own})
 
     def _count_episodes(self, ended: Ended) -> None:
         lengths, counts = ended.length.tolist(), played(ended).tolist()
@@ -194,14 +188,14 @@ class Trainee:
 
     def _update(self, rollout: Rollout) -> None:
         settings, algorithm, normalisers = self.settings, self.algorithm, self.actor.normalisers
-        torch.set_num_threads(algorithm.threads)
+        algorithm.backend.use_threads(algorithm.threads)
         decay = 1 - (1 - _LAST_SHARE_OF_RATE) * self._budget.share_of_steps
         entropy = ENTROPY if settings.entropy is None else settings.entropy
         self.gamma = self._choose_gamma()
         objective = Objective(settings.learning_rate * decay, self.gamma, entropy, entropy)
         # An update should see the observations as the sampler did, so the normalisers move after
         # it. The first policy ignores what it sees, and there they can move at once.
-        obs, is_first = Steps.load(rollout.obs, {}, algorithm.device).obs, normalisers.are_new
+        obs, is_first = rollout.obs, normalisers.are_new
         if is_first:
             normalisers.update(obs)
         # Until rewards have taught the critic something, its advantages are noise. Standardised,

@@ -1,4 +1,4 @@
-"""Finds and loads the C core."""
+"""Finds and loads the C libraries."""
 
 import ctypes
 import functools
@@ -11,7 +11,7 @@ from pathlib import Path
 from tickbridge.errors import BridgeError
 
 LIBRARY_DIR = Path(__file__).parent.parent / "_lib"
-_FILE_NAMES = {"win32": "tickbridge.dll", "darwin": "libtickbridge.dylib"}
+_FILE_NAMES = {"win32": "{}.dll", "darwin": "lib{}.dylib"}
 
 
 def platform_name() -> str:
@@ -24,11 +24,15 @@ def platform_name() -> str:
     return f"{system}-{'arm64' if machine.endswith(('arm64', 'aarch64')) else 'x86_64'}"
 
 
-@functools.cache
 def load_core() -> ctypes.CDLL:
-    """The core, or the build of it that `TICKBRIDGE_LIBRARY` names."""
-    built = LIBRARY_DIR / platform_name() / _FILE_NAMES.get(sys.platform, "libtickbridge.so")
-    path = os.environ.get("TICKBRIDGE_LIBRARY") or built
+    return load_library("tickbridge")
+
+
+@functools.cache
+def load_library(name: str) -> ctypes.CDLL:
+    """The package's build of it, or the one that a variable such as `TICKBRIDGE_LIBRARY` names."""
+    built = LIBRARY_DIR / platform_name() / _FILE_NAMES.get(sys.platform, "lib{}.so").format(name)
+    path = os.environ.get(f"{name.upper()}_LIBRARY") or built
     try:
         return ctypes.CDLL(str(path))
     except OSError as error:

@@ -13,7 +13,6 @@ from tickbridge.cli.terminal import progress, say, table
 from tickbridge.errors import EngineLostError, InputError
 from tickbridge.run_spec import RunSpec
 from tickbridge.train import settings
-from tickbridge.train.api import require_extra
 from tickbridge.validation import rules_of
 
 if TYPE_CHECKING:
@@ -78,7 +77,6 @@ def run(args: argparse.Namespace) -> int:
     policies = arguments.policy_sources(args.policy)
     if None in policies:
         raise InputError(f"Say which behavior to hold fixed: --policy BEHAVIOR={policies[None]}.")
-    require_extra()
 
     from tickbridge.train.run import open_run
 

@@ -1,8 +1,7 @@
 """Advantage actor-critic: one step for each short rollout."""
 
-from torch import Tensor
-
 from tickbridge.train.algorithms.base import ActorCritic, Metrics, Objective
+from tickbridge.train.network.backend import Array
 from tickbridge.train.rollout import Rollout
 from tickbridge.train.steps import Steps
 
@@ -11,12 +10,12 @@ class A2C(ActorCritic):
     def update(self, rollout: Rollout, objective: Objective) -> Metrics:
         for_actor, for_critic = self.prepare(rollout, objective)
 
-        def actor_loss(part: Steps) -> Tensor:
+        def actor_loss(part: Steps) -> Array:
             evaluation = self.actor.evaluate_actions(part)
             gain = (part["advantages"] * evaluation.log_prob).mean()
             return (objective.regulariser(evaluation) - gain) * (len(part) / len(rollout))
 
-        def critic_loss(part: Steps) -> Tensor:
+        def critic_loss(part: Steps) -> Array:
             return self.critic.loss(part) * (len(part) / len(rollout))
 
         size = self.settings.minibatch

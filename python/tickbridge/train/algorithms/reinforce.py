@@ -3,9 +3,8 @@
 It has no critic, so a truncated episode counts only the rewards that it got.
 """
 
-from torch import Tensor
-
 from tickbridge.train.algorithms.base import Algorithm, Metrics, Objective
+from tickbridge.train.network.backend import Array
 from tickbridge.train.rollout import Rollout, standardised
 from tickbridge.train.steps import Steps
 
@@ -17,7 +16,7 @@ class Reinforce(Algorithm):
         advantages = standardised(rollout.returns(objective.gamma)) + objective.extra_advantages
         steps = self.load(rollout).with_columns(advantages=advantages)
 
-        def loss(part: Steps) -> Tensor:
+        def loss(part: Steps) -> Array:
             evaluation = self.actor.evaluate_actions(part)
             gain = (part["advantages"] * evaluation.log_prob).sum()
             return objective.regulariser(evaluation) * len(part) - gain

@@ -3,23 +3,26 @@
 import copy
 import itertools
 import math
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
-import torch
+from numpy.typing import NDArray
 from onnx import TensorProto
-from torch import Tensor, nn
 
 from tickbridge.specs import BehaviorSpec
-from tickbridge.train.network.encoders import NEVER, ObservationEncoder
+from tickbridge.train.network.backend import Array, backend_of, to_numpy
+from tickbridge.train.network.encoders import ObservationEncoder
 from tickbridge.train.network.graph import Graph
-from tickbridge.train.network.layers import Dense
-from tickbridge.train.network.memory import Recurrent
+from tickbridge.train.network.layers import NEVER, Dense
+from tickbridge.train.network.module import Module, State
 from tickbridge.train.network.normaliser import Normalisers, treatment
 from tickbridge.train.settings import Settings
 from tickbridge.train.steps import Steps
 
-Snapshot = dict[str, Tensor]  # a copy of an actor's weights, with its normalisers
+if TYPE_CHECKING:
+    from torch import nn
+
+Snapshot = State  # a copy of an actor's weights, with its normalisers
 
 MASK = "action_mask"
 ACTION_LIMIT = 1.0
@@ -41,43 +44,53 @@ class Written(NamedTuple):
 
 
 class Distribution(NamedTuple):
-    mean: Tensor | None  # of the continuous actions
-    branches: list[Tensor]  # each one's log-probabilities
+    mean: Array  # of the continuous actions, or None
+    branches: list[Array]  # each one's log-probabilities
 
 
 class Evaluation(NamedTuple):
-    log_prob: Tensor  # of each row's actions
-    continuous_entropy: Tensor | float
-    discrete_entropy: Tensor | float  # the mean over the rows
+    log_prob: Array  # of each row's actions
+    continuous_entropy: Array
+    discrete_entropy: Array  # the mean over the rows
 
 
-class Actor(nn.Module):
+class Actor(Module):
     """A normal distribution for each continuous action, and a masked softmax for each branch.
 
     Args:
         custom: A user's module, in place of the sensors' own encoders.
     """
 
+    learned = ("log_deviation",)
+    children = ("normalisers", "encoder", "recurrent", "means", "logits")
+
     def __init__(
-        self, spec: BehaviorSpec, settings: Settings, custom: nn.Module | None = None
+        self,
+        random: np.random.Generator,
+        spec: BehaviorSpec,
+        settings: Settings,
+        custom: "nn.Module | None" = None,
     ) -> None:
-        super().__init__()
         self.spec = spec
         self.is_flat = all(treatment(sensor) == "flat" for sensor in spec.sensors)
         small = self.is_flat and sum(sensor.size for sensor in spec.sensors) <= _SMALL_INPUTS
         self.hidden = hidden = settings.hidden or (64 if small else 128)
         self.normalisers = Normalisers(spec, enabled=settings.normalise)
-        self.encoder = ObservationEncoder(self.normalisers, hidden, settings.layers, custom)
-        self.recurrent = Recurrent(hidden) if settings.memory else None
-        self.state_size = Recurrent.state_size if settings.memory else 0
+        self.encoder = ObservationEncoder(random, self.normalisers, hidden, settings.layers, custom)
+        self.recurrent = None
+        if settings.memory:
+            from tickbridge.train.network.recurrent import Recurrent
+
+            self.recurrent = Recurrent(hidden)
+        self.state_size = 0 if self.recurrent is None else self.recurrent.state_size
         features = hidden if self.recurrent is None else self.recurrent.outputs
         edges = itertools.accumulate(spec.discrete_branches, initial=0)
         self.branch_edges = list(itertools.pairwise(edges))
         # The small gain makes the first policy almost uniform, whatever it observes.
         count, choices = spec.continuous_actions, sum(spec.discrete_branches)
-        self.means = Dense(features, count, 0.01) if count else None
-        self.logits = Dense(features, choices, 0.01) if choices else None
-        self.log_deviation = nn.Parameter(torch.full((count,), FIRST_LOG_DEVIATION), bool(count))
+        self.means = Dense(random, features, count, 0.01) if count else None
+        self.logits = Dense(random, features, choices, 0.01) if choices else None
+        self.log_deviation: Array = np.full(count, FIRST_LOG_DEVIATION, np.float32)
 
     def forward(self, steps: Steps) -> Distribution:
         features = self.encoder.forward(steps.obs)
@@ -86,35 +99,33 @@ class Actor(nn.Module):
         mean = None if self.means is None else self.means.forward(features)
         if self.logits is None:
             return Distribution(mean, [])
-        logits = torch.where(steps["action_mask"], self.logits.forward(features), NEVER)
-        return Distribution(mean, [logits[:, a:b].log_softmax(1) for a, b in self.branch_edges])
+        backend = steps.backend
+        logits = backend.where(steps["action_mask"], self.logits.forward(features), NEVER)
+        return Distribution(
+            mean, [backend.log_softmax(logits[:, a:b]) for a, b in self.branch_edges]
+        )
 
     def evaluate_actions(self, steps: Steps) -> Evaluation:
         """How likely the actor, as it is now, finds the actions of these steps."""
-        mean, branches = self.forward(steps)
+        (mean, branches), backend = self.forward(steps), steps.backend
         log_probs = []
-        continuous_entropy: Tensor | float = 0.0
-        discrete_entropy: Tensor | float = 0.0
+        continuous_entropy: Array = 0.0
+        discrete_entropy: Array = 0.0
         if mean is not None:
             spread = self._log_normaliser()
-            # Rows lie along the last axis, where the CPU's sums and broadcasts are fast.
-            errors = (steps["continuous"] - mean).T.contiguous()
-            noise = errors * (-self.log_deviation).exp()[:, None]
-            log_probs.append(-0.5 * (noise * noise).sum(0) - spread)
+            noise = (steps["continuous"] - mean) * backend.exp(-self.log_deviation)
+            log_probs.append(-0.5 * (noise * noise).sum(1) - spread)
             continuous_entropy = spread + 0.5 * len(self.log_deviation)
         for branch, log_p in enumerate(branches):
-            log_probs.append(log_p.gather(1, steps["discrete"][:, branch, None])[:, 0])
-            discrete_entropy = discrete_entropy - (log_p.exp() * log_p).sum() / len(log_p)
+            log_probs.append(backend.pick(log_p, steps["discrete"][:, branch]))
+            discrete_entropy = discrete_entropy - (backend.exp(log_p) * log_p).sum() / len(log_p)
         return Evaluation(sum(log_probs[1:], log_probs[0]), continuous_entropy, discrete_entropy)
-
-    def snapshot(self) -> Snapshot:
-        return {name: value.to("cpu", copy=True) for name, value in self.state_dict().items()}
 
     def copy(self, snapshot: Snapshot | None = None) -> Self:
         """On the CPU, as it is now or as it was."""
-        other = copy.deepcopy(self).cpu()
+        other = copy.deepcopy(self).to(backend_of(self.log_deviation).on_cpu)
         if snapshot is not None:
-            other.load_state_dict(snapshot)
+            other.restore(snapshot)
         return other
 
     def write(self, graph: Graph, random: np.random.Generator | None = None) -> Written:
@@ -131,10 +142,10 @@ class Actor(nn.Module):
         if self.means is not None:
             mean = self.means.write(graph, features)
             noise = graph.op("RandomNormalLike", mean, **seed())
-            deviation = graph.weight(self.log_deviation.exp)
+            deviation = graph.weight(lambda: np.exp(to_numpy(self.log_deviation)))
             drawn = graph.op("Add", mean, graph.op("Mul", noise, deviation))
             halves = graph.constant(np.full((self.spec.continuous_actions, 1), -0.5))
-            spread = graph.weight(lambda: -self._log_normaliser()[None])
+            spread = graph.weight(lambda: -self._log_normaliser().reshape(1))
             log_probs.append(graph.op("Gemm", graph.op("Mul", noise, noise), halves, spread))
         if self.logits is not None:
             mask = graph.input(MASK, np.bool_, (sum(self.spec.discrete_branches),))
@@ -151,46 +162,50 @@ class Actor(nn.Module):
                 log_probs.append(graph.op("GatherElements", log_p, draw, axis=1))
         return Written(mean, drawn, best, chosen, graph.op("Sum", *log_probs), memory)
 
-    def _log_normaliser(self) -> Tensor:
+    def _log_normaliser(self) -> Array:
         return self.log_deviation.sum() + LOG_SQRT_2PI * len(self.log_deviation)
 
 
-class Critic(nn.Module):
+class Critic(Module):
     """Predicts returns in units of their own deviation, so that a game's reward scale is free.
 
     It shares no weights with the actor, so neither's loss can drown the other's, and they learn at
     once. In place of a memory of its own, it reads the actor's.
     """
 
-    moments: Tensor
+    buffers = ("moments",)
+    children = ("encoder", "head", "recall")
 
-    def __init__(self, actor: Actor, layers: int, custom: nn.Module | None = None) -> None:
-        super().__init__()
-        self.encoder = ObservationEncoder(actor.normalisers, actor.hidden, layers, custom)
-        self.head = Dense(actor.hidden, 1, 1.0)
+    def __init__(
+        self,
+        random: np.random.Generator,
+        actor: Actor,
+        layers: int,
+        custom: "nn.Module | None" = None,
+    ) -> None:
+        self.encoder = ObservationEncoder(random, actor.normalisers, actor.hidden, layers, custom)
+        self.head = Dense(random, actor.hidden, 1, 1.0)
         inputs = actor.hidden + actor.state_size
-        self.recall = Dense(inputs, actor.hidden) if actor.state_size else None
+        self.recall = Dense(random, inputs, actor.hidden) if actor.state_size else None
         # The weight of what was seen, and the returns' mean and deviation. With a deviation of 0,
         # every value is 0 until there are returns.
-        self.register_buffer("moments", torch.zeros(3, dtype=torch.float64))
+        self.moments = np.zeros(3)
 
-    def forward(self, steps: Steps) -> Tensor:
+    def forward(self, steps: Steps) -> Array:
         features = self.encoder.forward(steps.obs)
         if self.recall is not None:
-            features = self.recall.forward(torch.cat([features, steps["memory"].tanh()], 1)).relu_()
+            joined = steps.backend.join([features, steps["memory"].tanh()])
+            features = self.recall.forward(joined).relu_()
         return self.head.forward(features)[:, 0]
 
-    def values(self, steps: Steps) -> Tensor:
-        """In the game's units."""
-        _, mean, deviation = self.moments.tolist()
-        values: Tensor = self.forward(steps) * deviation + mean
-        return values
+    def in_game_units(self, outputs: NDArray[Any]) -> NDArray[np.float64]:
+        _, mean, deviation = map(float, self.moments)
+        return outputs.astype(np.float64) * deviation + mean
 
-    def loss(self, steps: Steps) -> Tensor:
-        return nn.functional.mse_loss(self.forward(steps), steps["returns"])
+    def loss(self, steps: Steps) -> Array:
+        return ((self.forward(steps) - steps["returns"]) ** 2).mean()
 
-    @torch.no_grad()
-    def rescale(self, returns: Tensor) -> Tensor:
+    def rescale(self, returns: NDArray[Any]) -> NDArray[Any]:
         """Follows the returns' scale, and returns them in it.
 
         Every value moves with the scale. Holding them still, as PopArt does, leaves a drift that
@@ -199,10 +214,10 @@ class Critic(nn.Module):
         seen, mean, deviation = self.moments.tolist()
         seen += _RETURN_SCALE_SHARE * (1 - seen)
         share = _RETURN_SCALE_SHARE / seen
-        variance, centre = map(float, torch.var_mean(returns.double(), correction=0))
+        variance, centre = float(returns.var()), float(returns.mean())
         gap = centre - mean
         new_mean = mean + share * gap
         variance = (1 - share) * (deviation**2 + share * gap**2) + share * variance
         new_deviation = max(math.sqrt(variance), 1e-4 * abs(new_mean), 1e-8)
-        self.moments.copy_(torch.tensor([seen, new_mean, new_deviation], dtype=torch.float64))
-        return returns.sub(new_mean).div(new_deviation)
+        self.moments[:] = seen, new_mean, new_deviation
+        return np.asarray((returns - new_mean) / new_deviation)

@@ -11,7 +11,8 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
-from torch import Tensor
+
+from tickbridge.train.network.backend import Array, to_numpy
 
 OPSET = 17
 _IR_VERSION = 8  # of that opset, so that older runtimes load the file
@@ -33,7 +34,7 @@ class Graph:
         self._nodes: list[onnx.NodeProto] = []
         self._inputs: list[onnx.ValueInfoProto] = []
         self._constants: list[onnx.TensorProto] = []
-        self._weights: dict[str, Callable[[], Tensor]] = {}
+        self._weights: dict[str, Callable[[], Array]] = {}
 
     def input(self, name: str, dtype: Any, shape: Dimensions) -> str:
         self._inputs.append(_declare(name, dtype, (BATCH, *shape)))
@@ -44,7 +45,7 @@ class Graph:
         self._constants.append(numpy_helper.from_array(np.array(value, dtype), name))
         return name
 
-    def weight(self, read: Callable[[], Tensor]) -> str:
+    def weight(self, read: Callable[[], Array]) -> str:
         """A value that training changes."""
         name = f"/weight{len(self._weights)}"
         self._weights[name] = read
@@ -59,7 +60,7 @@ class Graph:
         self,
         model: onnx.ModelProto,
         inputs: Mapping[str, str],
-        weights: Mapping[str, Callable[[], Tensor]],
+        weights: Mapping[str, Callable[[], Array]],
     ) -> str:
         """Adds another model's nodes, and returns its output. The mappings go by its own names."""
         prefix = f"/included{len(self._nodes)}/"
@@ -90,7 +91,7 @@ class Graph:
 
     def read_weights(self) -> dict[str, NDArray[Any]]:
         """Copies of the weights as they are now."""
-        return {name: read().numpy(force=True).copy() for name, read in self._weights.items()}
+        return {name: to_numpy(read()).copy() for name, read in self._weights.items()}
 
     def model(
         self, outputs: Mapping[str, tuple[str, Any, int]], *, weights_inside: bool

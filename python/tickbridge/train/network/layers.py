@@ -2,33 +2,42 @@
 
 import math
 
-import torch
-from torch import Tensor, nn
+import numpy as np
+from numpy.typing import NDArray
 
+from tickbridge.train.network.backend import Array, assign, to_numpy
 from tickbridge.train.network.graph import Graph
+from tickbridge.train.network.module import Module
 
 RELU_GAIN = math.sqrt(2)
+NEVER = -1e9  # a logit or score that softmax turns into exactly 0, with no NaN
 
 
-class Dense(nn.Module):
-    """A linear layer over `[rows, inputs]`."""
+class Dense(Module):
+    """A linear layer over `[rows, inputs]`, whose weights begin orthogonal."""
 
-    def __init__(self, inputs: int, outputs: int, gain: float = RELU_GAIN) -> None:
-        super().__init__()
+    learned = ("weight", "bias")
+
+    def __init__(
+        self, random: np.random.Generator, inputs: int, outputs: int, gain: float = RELU_GAIN
+    ) -> None:
+        self.inputs, self.outputs = inputs, outputs
         # The CPU finds a thin matrix's gradient several times faster if its rows are long.
         self.is_transposed = outputs < inputs
-        shape = (outputs, inputs) if self.is_transposed else (inputs, outputs)
-        self.weight = nn.Parameter(nn.init.orthogonal_(torch.empty(shape), gain))
-        self.bias = nn.Parameter(torch.zeros(outputs))
+        q, r = np.linalg.qr(random.normal(size=(max(inputs, outputs), min(inputs, outputs))))
+        self.weight: Array = np.ascontiguousarray((gain * q * np.sign(r.diagonal())).T, np.float32)
+        self.bias: Array = np.zeros(outputs, np.float32)
 
-    def forward(self, x: Tensor) -> Tensor:
-        return x.mm(self.weight.T if self.is_transposed else self.weight).add_(self.bias)
+    def forward(self, x: Array) -> Array:
+        y = x @ (self.weight.T if self.is_transposed else self.weight)
+        y += self.bias
+        return y
 
     def write(self, graph: Graph, x: str) -> str:
         weight, bias = graph.weight(lambda: self.weight), graph.weight(lambda: self.bias)
         return graph.op("Gemm", x, weight, bias, transB=int(self.is_transposed))
 
-    @torch.no_grad()
-    def scale_outputs(self, factors: Tensor) -> None:
-        self.weight.mul_(factors[:, None] if self.is_transposed else factors)
-        self.bias.mul_(factors)
+    def scale_outputs(self, factors: NDArray[np.floating]) -> None:
+        by_output = factors[:, None] if self.is_transposed else factors
+        assign(self.weight, to_numpy(self.weight) * by_output)
+        assign(self.bias, to_numpy(self.bias) * factors)

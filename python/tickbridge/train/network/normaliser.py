@@ -2,16 +2,19 @@
 
 import logging
 import math
-from collections.abc import Mapping
-from typing import Literal
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
 
-import torch
-from torch import Tensor, nn
+import numpy as np
+from numpy.typing import NDArray
 
 from tickbridge.specs import BehaviorSpec, SensorSpec
+from tickbridge.train.network.backend import Array, backend_of, to_numpy
 from tickbridge.train.network.graph import Graph
+from tickbridge.train.network.module import Module
 
-Observations = Mapping[str, Tensor]
+Observations = Mapping[str, Array]
+Values = NDArray[Any]
 
 _LIMIT = 5.0  # A normalised value is clipped to this.
 _JITTER = 1e-6  # An input that moves by less than this share of its size is constant.
@@ -29,7 +32,7 @@ def treatment(sensor: SensorSpec) -> Literal["flat", "picture", "entities"]:
     return "entities" if sensor.kind == "buffer" and len(sensor.shape) == 2 else "flat"
 
 
-class Normaliser(nn.Module):
+class Normaliser(Module):
     """Scales the last axis by its running mean and deviation, from which outliers are left out.
 
     An input that is rarely active has a tiny deviation, which would clip all its events into one
@@ -40,82 +43,76 @@ class Normaliser(nn.Module):
         reach: The farthest that it has been in two rollouts, so that no one value sets it.
     """
 
-    count: Tensor
-    mean: Tensor
-    variance: Tensor
-    peak: Tensor
-    reach: Tensor
-    shift: Tensor
-    scale: Tensor
+    buffers = ("count", "mean", "variance", "peak", "reach", "shift", "scale")
 
     def __init__(self, size: int, *, of_bytes: bool = False, enabled: bool = True) -> None:
-        super().__init__()
         self._of_bytes, self._enabled = of_bytes, enabled
-        self.register_buffer("count", torch.zeros((), dtype=torch.float64))
-        for name in ("mean", "variance", "peak", "reach"):
-            self.register_buffer(name, torch.zeros(size, dtype=torch.float64))
-        self.register_buffer("shift", torch.zeros(size))
-        self.register_buffer("scale", torch.full((size,), 1 / 255 if of_bytes else 1.0))
+        self.count = np.zeros(())
+        self.mean, self.variance, self.peak, self.reach = (np.zeros(size) for _ in range(4))
+        self.shift = np.zeros(size, np.float32)
+        self.scale = np.full(size, 1 / 255 if of_bytes else 1, np.float32)
 
-    def update(self, rows: Tensor) -> tuple[int, float] | None:
+    def update(self, rows: Values) -> tuple[int, float] | None:
         """Takes in `[n, size]`, where n may be 0. Returns an outlier's index and value, if any."""
         if not len(rows):
             return None
-        rows, outlier = rows.double(), None
-        centre = self.mean if self.count else rows.median(0).values
-        distance = (rows - centre).abs_()
-        farthest = distance.amax(0)
+        # A row for each input, since sums and broadcasts are fast along the last axis.
+        values, outlier = np.array(rows.T, np.float64, order="C"), None
+        centre = (self.mean if self.count else np.quantile(values, 0.5, 1, method="lower"))[:, None]
+        distance = np.abs(values - centre)
+        farthest = distance.max(1)
         if not self._of_bytes and (farthest > self._fence(self.reach)).any():
             wild = self._find_outliers(distance)
             if wild.any():
-                row, index = divmod(int((distance * wild).argmax()), rows.shape[1])
-                outlier = index, float(rows[row, index])
-                rows, farthest = rows.where(~wild, centre), (distance * ~wild).amax(0)
-        confirmed = self.reach.maximum(self.peak.minimum(farthest))
-        self.reach.copy_(confirmed.where(self._varies(), farthest))
-        self.peak.copy_(self.peak.maximum(farthest))
-        mean = rows.mean(0)
-        variance = (rows - mean).square_().mean(0)
+                index, row = divmod(int((distance * wild).argmax()), len(rows))
+                outlier = index, float(values[index, row])
+                values, farthest = np.where(wild, centre, values), (distance * ~wild).max(1)
+        confirmed = np.maximum(self.reach, np.minimum(self.peak, farthest))
+        self.reach[:] = np.where(self._varies(), confirmed, farthest)
+        self.peak[:] = np.maximum(self.peak, farthest)
         self.count += len(rows)
-        share, gap = len(rows) / self.count, mean - self.mean
+        share, gap = len(rows) / self.count, values.mean(1) - self.mean
         self.mean += share * gap
-        self.variance += share * (variance - self.variance + (1 - share) * gap * gap)
+        self.variance += share * (values.var(1) - self.variance + (1 - share) * gap * gap)
         if self._enabled:
-            deviation = self.variance.sqrt().maximum(self.reach / _LIMIT)
-            self.shift.copy_(self.mean)
-            self.scale.copy_(1 / deviation.where(self._varies(), 1.0))
+            deviation = np.maximum(np.sqrt(self.variance), self.reach / _LIMIT)
+            self.shift[:] = self.mean
+            self.scale[:] = 1 / np.where(self._varies(), deviation, 1)
         return outlier
 
-    def forward(self, x: Tensor) -> Tensor:
-        shift, scale = self.shift, self.scale
+    def forward(self, x: Array) -> Array:
+        backend, shift, scale = backend_of(x), self.shift, self.scale
         if x.ndim > 2:  # The CPU broadcasts a picture's whole row much faster than its 3 channels.
-            shift, scale = shift.repeat(x.shape[-2], 1), scale.repeat(x.shape[-2], 1)
-        x = (x - shift).mul_(scale)
-        return x.clamp_(-_LIMIT, _LIMIT) if self._enabled else x
+            shift, scale = (np.tile(each, (x.shape[-2], 1)) for each in (shift, scale))
+        x = x - backend.load(shift)
+        x *= backend.load(scale)
+        return backend.clip(x, _LIMIT) if self._enabled else x
 
     def write(self, graph: Graph, x: str) -> str:
         centred = graph.op("Sub", x, graph.weight(lambda: self.shift))
         scaled = graph.op("Mul", centred, graph.weight(lambda: self.scale))
         return graph.clip(scaled, _LIMIT) if self._enabled else scaled
 
-    def _varies(self) -> Tensor:
-        return self.reach > _JITTER * self.mean.abs().clamp(min=1)
+    def _varies(self) -> Values:
+        varies: Values = self.reach > _JITTER * np.maximum(np.abs(self.mean), 1)
+        return varies
 
     @staticmethod
-    def _fence(reach: Tensor) -> Tensor:
-        return (_OUTLIER_FACTOR * reach).clamp(min=_OUTLIER_DISTANCE)
+    def _fence(reach: Values) -> Values:
+        return np.maximum(_OUTLIER_FACTOR * reach, _OUTLIER_DISTANCE)
 
-    def _find_outliers(self, distance: Tensor) -> Tensor:
-        reach = self.reach.clone()
+    def _find_outliers(self, distance: Values) -> Values:
+        reach = self.reach.copy()
         # An input that has not varied yet is held against its other events in this rollout.
-        for index in (~self._varies() & (distance.amax(0) > _OUTLIER_DISTANCE)).nonzero()[:, 0]:
-            events = distance[:, index][distance[:, index] > _JITTER]
-            reach[index] = events.kthvalue(max(1, int((1 - _OUTLIER_SHARE) * len(events)))).values
-        beyond = distance > self._fence(reach)
-        return beyond & (beyond.sum(0) <= _OUTLIER_SHARE * len(distance))
+        for index in np.flatnonzero(~self._varies() & (distance.max(1) > _OUTLIER_DISTANCE)):
+            events = np.sort(distance[index][distance[index] > _JITTER])
+            reach[index] = events[max(1, int((1 - _OUTLIER_SHARE) * len(events))) - 1]
+        beyond = distance > self._fence(reach)[:, None]
+        wild: Values = beyond & (beyond.mean(1, keepdims=True) <= _OUTLIER_SHARE)
+        return wild
 
 
-class Normalisers(nn.ModuleList):
+class Normalisers(Module):
     """One for each of a behavior's sensors. All of the behavior's networks share them."""
 
     def __init__(self, spec: BehaviorSpec, *, enabled: bool = True) -> None:
@@ -129,7 +126,6 @@ class Normalisers(nn.ModuleList):
             )
             for sensor in sensors
         ]
-        super().__init__(normalisers)
         self.sensors = sensors
         self._each = list(zip(sensors, normalisers, strict=True))
         self._behavior = spec.name
@@ -139,17 +135,20 @@ class Normalisers(nn.ModuleList):
     def are_new(self) -> bool:
         return not any(normaliser.count for _, normaliser in self._each)
 
+    def named_children(self) -> Iterator[tuple[str, Normaliser]]:
+        return ((str(index), normaliser) for index, (_, normaliser) in enumerate(self._each))
+
     def each(self) -> list[tuple[SensorSpec, Normaliser]]:
         return self._each
 
     def update(self, obs: Observations) -> None:
         for sensor, normaliser in self._each:
-            values = obs[sensor.name]
+            values = to_numpy(obs[sensor.name])
             if treatment(sensor) == "picture":
-                values = values[:: math.ceil(values.numel() / _MAX_VALUES_MEASURED)]
+                values = values[:: math.ceil(values.size / _MAX_VALUES_MEASURED)]
             rows = values.reshape(-1, len(normaliser.mean))
             if treatment(sensor) == "entities":
-                rows = rows[rows.any(1).bool()]
+                rows = rows[rows.any(1)]
             if (outlier := normaliser.update(rows)) and sensor.name not in self._warned:
                 self._warned.add(sensor.name)
                 _log.warning(

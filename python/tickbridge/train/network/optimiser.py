@@ -6,70 +6,82 @@ bookkeeping than on arithmetic, and importing them adds a second or more to the 
 
 import math
 from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
 
-import torch
-from torch import Tensor, nn
+import numpy as np
 
 from tickbridge.errors import BridgeError
+from tickbridge.train.network.backend import assign, backend_of
+from tickbridge.train.network.module import Module
 
-_BETAS = (0.9, 0.999)
-_EPSILON = 1e-6
+if TYPE_CHECKING:
+    from torch import Tensor
+
+BETAS = (0.9, 0.999)
+EPSILON = 1e-6
 
 
-class Adam(nn.Module):
-    """The network must be on its device already. This is a module so that it is saved like one."""
+class StepFactors(NamedTuple):
+    gradient_scale: float  # which clips it
+    step_size: float  # with the first moment's bias correction
+    second_scale: float  # the second moment's
 
-    steps: Tensor
-    first: Tensor
-    second: Tensor
 
-    def __init__(self, network: nn.Module, max_grad_norm: float) -> None:
-        super().__init__()
+class Adam(Module):
+    """The network must be on its backend already. `step` needs PyTorch; see also `native`.
+
+    Attributes:
+        first: The moments of `weights`, flattened and joined, as is `second`.
+    """
+
+    buffers = ("steps", "first", "second")
+
+    def __init__(self, network: Module, max_grad_norm: float) -> None:
         self._max_grad_norm = max_grad_norm
-        self._weights = [weight for weight in network.parameters() if weight.requires_grad]
-        self._flat = nn.utils.parameters_to_vector(self._weights).detach()
-        nn.utils.vector_to_parameters(self._flat, self._weights)  # They become its views.
-        self._gradient = torch.zeros_like(self._flat)
-        self.register_buffer("steps", torch.zeros((), dtype=torch.int64))
-        self.register_buffer("first", torch.zeros_like(self._flat))
-        self.register_buffer("second", torch.zeros_like(self._flat))
+        self.weights = [
+            weight
+            for weight in network.parameters()
+            if len(weight.reshape(-1)) and (isinstance(weight, np.ndarray) or weight.requires_grad)
+        ]
+        self._sizes = [math.prod(weight.shape) for weight in self.weights]
+        self.steps = np.zeros((), np.int64)
+        load = backend_of(self.weights[0]).load
+        self.first, self.second = (load(np.zeros(sum(self._sizes), np.float32)) for _ in range(2))
 
     def reset(self) -> None:
         """Forgets the gradients so far, for when the loss becomes another one."""
-        for moment in self.buffers():
-            moment.zero_()
+        for moment in self.state_dict().values():
+            assign(moment, np.zeros(()))
 
-    def step(self, losses: Iterable[Tensor], learning_rate: float) -> float:
-        """Takes one step down the sum of the losses, and returns that sum.
-
-        From a generator, only one loss's activations are in memory at a time.
-        """
-        total = 0.0
-        self._gradient.zero_()
-        for loss in losses:
-            gradients = torch.autograd.grad(loss, self._weights, materialize_grads=True)
-            self._gradient.add_(torch.cat([each.flatten() for each in gradients]))
-            total += loss.item()
-        self.descend(learning_rate)
-        return total
-
-    def gradient_of(self, weight: Tensor) -> Tensor:
-        """Where to put that weight's gradient for `descend`, which uses it up."""
-        start = int(weight.storage_offset())
-        return self._gradient[start : start + weight.numel()].view_as(weight)
-
-    def descend(self, learning_rate: float) -> None:
-        gradient = self._gradient
-        norm = float(torch.linalg.vector_norm(gradient))
-        if not math.isfinite(norm):
+    def count_step(self, gradient_norm: float, learning_rate: float) -> StepFactors:
+        if not math.isfinite(gradient_norm):
             raise BridgeError(
                 "Training has diverged: a gradient is not finite. Lower the learning_rate, and "
                 "check the game for huge rewards."
             )
-        if norm > self._max_grad_norm:
-            gradient *= self._max_grad_norm / norm
-        steps = int(self.steps.add_(1))
-        self.first.lerp_(gradient, 1 - _BETAS[0])
-        self.second.lerp_(gradient.square_(), 1 - _BETAS[1])
-        spread = (self.second / (1 - _BETAS[1] ** steps)).sqrt_().add_(_EPSILON)
-        self._flat.addcdiv_(self.first, spread, value=-learning_rate / (1 - _BETAS[0] ** steps))
+        self.steps += 1
+        return StepFactors(
+            self._max_grad_norm / max(gradient_norm, self._max_grad_norm),
+            learning_rate / (1 - BETAS[0] ** int(self.steps)),
+            1 / (1 - BETAS[1] ** int(self.steps)),
+        )
+
+    def step(self, losses: Iterable["Tensor"], learning_rate: float) -> float:
+        """Takes one step down the sum of the losses, and returns that sum.
+
+        From a generator, only one loss's activations are in memory at a time.
+        """
+        import torch
+
+        total, gradient = 0.0, torch.zeros_like(self.first)
+        for loss in losses:
+            gradients = torch.autograd.grad(loss, self.weights, materialize_grads=True)
+            gradient += torch.cat([each.flatten() for each in gradients])
+            total += loss.item()
+        factors = self.count_step(float(torch.linalg.vector_norm(gradient)), learning_rate)
+        self.first.lerp_(gradient.mul_(factors.gradient_scale), 1 - BETAS[0])
+        self.second.lerp_(gradient.square_(), 1 - BETAS[1])
+        change = self.first / (self.second * factors.second_scale).sqrt_().add_(EPSILON)
+        for weight, part in zip(self.weights, change.split(self._sizes), strict=True):
+            weight.data.sub_(part.view_as(weight), alpha=factors.step_size)
+        return total
