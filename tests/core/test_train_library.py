@@ -41,11 +41,11 @@ def assert_is_the_gradient(optimiser, loss, random):
     ):
         direction = gradient / np.linalg.norm(gradient) + random.normal(0, 0.01, gradient.shape)
         change = 1e-3 * direction.reshape(weight.shape)
-        weight += change
+        weight[...] += change
         above = loss()
-        weight -= 2 * change
+        weight[...] -= 2 * change
         assert (above - loss()) / 2e-3 == pytest.approx(gradient @ direction, rel=0.02, abs=2e-4)
-        weight += change
+        weight[...] += change
 
 
 def test_the_critics_gradient_is_the_slope_of_its_loss(random, steps):

@@ -70,3 +70,14 @@ def serve(capsys):
         return {name: figures["mean_return"] for name, figures in found.items()}
 
     return run
+
+
+@pytest.fixture
+def record(tmp_path):
+    def run(game, episodes):
+        path = tmp_path / "demo.tbrec"
+        flags = [f"--episodes={episodes}", f"--record={path}"]
+        assert main(["serve", f"--launch={game}", "--policy=heuristic", *flags]) == 0
+        return path
+
+    return run

@@ -7,7 +7,6 @@ from torch import nn
 
 import tickbridge
 from tickbridge import InputError
-from tickbridge.cli.main import main
 from tickbridge.train.folder import RunFolder
 from tickbridge.train.self_play import score
 
@@ -24,17 +23,6 @@ until = { stats.opened = 0.9 }
 name = "whole"
 parameters = { length = [8, 9] }
 """
-
-
-@pytest.fixture
-def record(tmp_path):
-    def run(game, episodes):
-        path = tmp_path / "demo.tbrec"
-        flags = [f"--episodes={episodes}", f"--record={path}"]
-        assert main(["serve", f"--launch={game}", "--policy=heuristic", *flags]) == 0
-        return path
-
-    return run
 
 
 @pytest.mark.parametrize(

@@ -83,6 +83,25 @@ def test_the_sampler_reports_the_probability_that_the_actor_gives(sensors):
     torch.testing.assert_close(found, steps["log_prob"][:, 0], atol=1e-3, rtol=0)
 
 
+def test_the_sampler_follows_changes_of_weights_and_of_the_batchs_size():
+    spec = BehaviorSpec("b", SENSORS[:3], 2)
+    actor = opinionated(spec, NUMPY)
+    sampler, past = Sampler(actor, np.random.default_rng(0)), actor.copy()
+    past_weights = sampler.weights_of(actor.snapshot())
+    actor.means.bias += 1
+    sampler.refresh()
+    draws = []
+    for rows, player in [(5, actor), (5, past), (9, past), (9, actor), (9, actor), (1, actor)]:
+        obs = {name: values[::2] for name, values in observations(spec, 2 * rows).items()}
+        batch = Batch(np.arange(rows), None, obs, None, None, None, None)
+        drawn = sampler.draw(batch, past_weights if player is past else None)
+        draws.append((player, Steps.load(obs, drawn.columns)))
+    for player, steps in draws:
+        found = player.evaluate_actions(steps).log_prob
+        np.testing.assert_allclose(found, steps["log_prob"][:, 0], atol=1e-3)
+    assert not np.array_equal(draws[3][1]["continuous"], draws[4][1]["continuous"])
+
+
 def test_probabilities_and_entropy_match_pytorchs_distributions():
     actor, rollout = opinionated(EVERYTHING), rollout_of(EVERYTHING)
     steps = Steps.load(rollout.obs, rollout.columns, TORCH)

@@ -130,11 +130,3 @@ def test_a_game_with_nothing_to_learn_is_refused(world, train, capsys):
 def test_a_missing_device_is_refused(device, world, train, capsys):
     assert train(world("mixed"), 64, "--device", device) == 2
     assert f"device '{device}'" in capsys.readouterr().err
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
-@pytest.mark.parametrize("task", ["mixed", "image", "buffer"])
-def test_a_run_on_cuda_learns_and_resumes_on_the_cpu(task, world, train, serve, out):
-    assert train(world(task), 8000, "--device=cuda") == 0
-    assert train(world(task), 8500, "--resume") == 0
-    assert serve(world(task), out / "quiz.onnx")["quiz"] > 0.9

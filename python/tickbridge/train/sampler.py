@@ -1,9 +1,10 @@
 """Draws actions while the game is played.
 
 One call of ONNX Runtime costs about as much as two or three of the actor's dozens of PyTorch
-operations, and it reads the observations where they lie.
+operations. Half of that would go on wrapping its arguments, so they stay bound between calls.
 """
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,12 +46,17 @@ class Sampler:
             outputs["discrete"] = (written.chosen, np.int64, len(self._branches))
         if actor.state_size:
             outputs["state"] = (written.memory, np.float32, actor.state_size)
-        self._names = list(outputs)
-        outputs = {f"/{name}": output for name, output in outputs.items()}  # unlike any sensor's
-        model = keep_outputs(graph.model(outputs, weights_inside=False), outputs)
-        self._run = open_session(model, PolicyOptions(threads=threads)).run
-        self._outputs = list(outputs)
+        named = {f"/{name}": output for name, output in outputs.items()}  # unlike any sensor's
+        model = keep_outputs(graph.model(named, weights_inside=False), named)
+        self._session = open_session(model, PolicyOptions(threads=threads))
+        self._binding = self._session.io_binding()
+        self._columns = {name: (dtype, width) for name, (_, dtype, width) in outputs.items()}
         self._weights = graph.read_weights()
+        # What is bound. ONNX Runtime has only the addresses, so these keep the arrays alive.
+        self._bound_weights: Weights | None = None
+        self._inputs: dict[str, NDArray[Any]] = {}
+        self._outputs: dict[str, NDArray[Any]] = {}
+        self._rows = 0
         self.states = AgentStates(actor.state_size) if actor.state_size else None
 
     def refresh(self) -> None:
@@ -64,12 +70,32 @@ class Sampler:
 
     def draw(self, batch: Batch, weights: Weights | None = None) -> Drawn:
         """Answers a batch that has deciding rows."""
-        feed = {**(weights or self._weights), **batch.obs}
+        feed = {**batch.obs}
         if self._branches:
             feed[MASK] = batch.action_mask
         if self.states:
             feed[MEMORY_IN] = self.states.recall(batch)
-        columns = dict(zip(self._names, self._run(self._outputs, feed), strict=True))
+        if (weights := weights or self._weights) is not self._bound_weights:
+            self._bound_weights = weights
+            self._bind_inputs(weights)
+        if len(batch.agent_id) != self._rows:
+            self._resize(feed, len(batch.agent_id))
+        for name, values in feed.items():
+            self._inputs[name][...] = values
+        self._session.run_with_iobinding(self._binding)
+        columns = {name: column.copy() for name, column in self._outputs.items()}
         if self.states:
             self.states.store(batch, columns.pop("state"))
         return Drawn(Actions(columns.pop("clipped", None), columns.get("discrete")), columns)
+
+    def _resize(self, feed: Mapping[str, NDArray[Any]], rows: int) -> None:
+        self._rows = rows
+        self._inputs = {name: np.empty(each.shape, each.dtype) for name, each in feed.items()}
+        self._bind_inputs(self._inputs)
+        for name, (dtype, width) in self._columns.items():
+            self._outputs[name] = column = np.empty((rows, width), dtype)
+            self._binding.bind_output(f"/{name}", "cpu", 0, dtype, column.shape, column.ctypes.data)
+
+    def _bind_inputs(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+        for name, each in arrays.items():
+            self._binding.bind_input(name, "cpu", 0, each.dtype.type, each.shape, each.ctypes.data)
