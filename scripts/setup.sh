@@ -3,6 +3,8 @@
 
 root="$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)"
 export ORT_DISABLE_TELEMETRY=1
+# Containers often set this. Each of the tests' processes would then compile all that it imports.
+unset PYTHONDONTWRITEBYTECODE
 
 # use_venv [EXTRAS]: puts .venv first on PATH, with tickbridge installed editable and its C built.
 use_venv() {
@@ -15,7 +17,8 @@ use_venv() {
     wanted="$(cat "$root/pyproject.toml" "$root/scripts/constraints.txt" | cksum)"
     if [ "$(cat "$venv/.installed-$extras" 2>/dev/null)" != "$wanted" ]; then
         echo "Installing tickbridge[$extras] into $venv" >&2
-        (cd "$root" && python -m pip install --quiet --disable-pip-version-check \
+        # Compiling every module takes minutes, and few of them are ever imported.
+        (cd "$root" && python -m pip install --quiet --disable-pip-version-check --no-compile \
             --constraint scripts/constraints.txt --editable ".[$extras]") >&2
         echo "$wanted" > "$venv/.installed-$extras"
     fi

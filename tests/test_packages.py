@@ -94,6 +94,17 @@ def test_an_install_plays_the_demo(installed, godot):
     assert summary["behaviors"]["balance"]["mean_return"] > 90
 
 
+def test_an_install_trains_without_importing_pytorch(installed, tmp_path):
+    code = (
+        "import sys, tickbridge\n"
+        "result = tickbridge.train('sim:balance', sys.argv[1], steps=100_000)['balance']\n"
+        "print(result.mean_return, 'torch' in sys.modules)"
+    )
+    mean_return, imported = python(installed, "-c", code, tmp_path).split()
+    assert float(mean_return) > 10  # Random play gets about 2.
+    assert imported == "False"
+
+
 def test_an_install_puts_its_addon_into_a_game_and_playtests_it(installed, godot, tmp_path):
     game = shutil.copytree(installed / "tickbridge/_data/samples/godot/balance", tmp_path / "game")
     python(installed, "-m", "tickbridge", "install", game)
