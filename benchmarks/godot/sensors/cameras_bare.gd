@@ -14,6 +14,8 @@ func _ready() -> void:
 	TickBridge.need_display()
 	RenderingServer.render_loop_enabled = false
 	get_viewport().disable_3d = true
+	var window: RID = get_viewport().get_viewport_rid()
+	RenderingServer.viewport_attach_to_screen(window, Rect2(), DisplayServer.INVALID_WINDOW_ID)
 	if shared:
 		_read.append(_add_viewport(self, Vector2i(SIDE, SIDE * count)))
 		_read[0].disable_3d = true
