@@ -7,8 +7,8 @@
 
 #include "tickbridge.h"
 
-#define TB_TRAIN_LANES 8 /* Every layer's width is a multiple of this, and its padding is zeros.   \
-                          */
+/* Every layer's width is a multiple of this, and its padding is zeros. */
+#define TB_TRAIN_LANES 8
 
 /* The layers lie in `weights` one after another, each as a row for every input and then a row of
  * biases. All but the last are followed by a ReLU. An actor's outputs are its means and then its

@@ -76,7 +76,8 @@ class _Pickler(pickle._Pickler):  # The one in C imports every global that it na
         )
         self._emit(pickle.BINPERSID)
         strides = tuple(step // array.itemsize for step in array.strides)
-        for argument in (0, array.shape, strides, False, OrderedDict()):
+        hooks: OrderedDict[int, Any] = OrderedDict()
+        for argument in (0, array.shape, strides, False, hooks):
             self.save(argument)
         self._emit(pickle.TUPLE + pickle.REDUCE)
 
