@@ -8,6 +8,7 @@ import pytest
 
 import tickbridge
 from godot.stage_tools import node, probe, watch
+from processes import eventually
 from tickbridge import ArgumentError, CommandFailedError, Handle, HandleError, UnknownCommandError
 
 HERE = Path(__file__).resolve().parent
@@ -33,7 +34,7 @@ def test_the_manuals_tensor_store_runs_as_it_is_printed(launch):
         hub.call("matmul", names["a"], hub.call("create", np.ones((3, 1))))
     with pytest.raises(ArgumentError, match="argument 1"):
         hub.call("create", names["a"])
-    assert "2 x 2: [5.0, -6.0, 6.0, -4.0]" in hub.output()
+    eventually(lambda: "2 x 2: [5.0, -6.0, 6.0, -4.0]" in hub.output())  # Another thread reads it.
 
 
 def test_commands_are_listed_with_their_help_until_they_are_removed(hub):
