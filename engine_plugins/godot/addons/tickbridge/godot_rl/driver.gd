@@ -184,7 +184,7 @@ func _read_agents() -> void:
 
 func _draw_cameras() -> void:
 	if _draws and _bridge.call(&"is_hub_connected"):
-		TickCapture.force_draw(Engine.get_main_loop() as SceneTree)
+		RenderingServer.force_draw(false)
 
 
 func _on_reset_requested() -> void:

@@ -52,7 +52,7 @@ static func draw(sensor: Node, viewports: Array[Viewport]) -> void:
 		_resize_picture(tree.root, skips_window)
 	if skips_window:
 		_set_window_blank(tree.root, true)
-	force_draw(tree, _take_seconds(tree))
+	RenderingServer.force_draw(false, _take_seconds(tree))
 	if skips_window:
 		_set_window_blank(tree.root, false)
 	tree.call_group(TickOverlay.GROUP, &"show")
@@ -61,24 +61,17 @@ static func draw(sensor: Node, viewports: Array[Viewport]) -> void:
 			_restore_update_mode(viewport as SubViewport)
 
 
-## Draws whatever is due. Copying the window to the screen costs more than several cameras do in
-## software, so one that nobody watches is only drawn.
-static func force_draw(tree: SceneTree, seconds := 0.0) -> void:
-	if _is_unseen:
-		var rid := tree.root.get_viewport_rid()
-		RenderingServer.viewport_attach_to_screen(rid, Rect2(), DisplayServer.INVALID_WINDOW_ID)
-		RenderingServer.viewport_set_update_mode(rid, RenderingServer.VIEWPORT_UPDATE_ALWAYS)
-	RenderingServer.force_draw(false, seconds)
-
-
-# Even a blank window is cleared for each picture, which takes long in software. Only the renderer
-# hears of the small size, so the game's screen keeps its own.
+# Even a blank window is cleared and copied to the screen for each picture, which takes long in
+# software. Only the renderer hears of the small size, so the game's screen keeps its own.
 static func _resize_picture(window: Window, is_small: bool) -> void:
 	var pixels := window.get_visible_rect().size
 	if window.content_scale_mode != Window.CONTENT_SCALE_MODE_VIEWPORT:
 		pixels *= window.get_final_transform().get_scale()
 	var size := _UNSEEN_WINDOW_SIZE if is_small else Vector2i(pixels.round())
-	RenderingServer.viewport_set_size(window.get_viewport_rid(), size.x, size.y)
+	var rid := window.get_viewport_rid()
+	RenderingServer.viewport_set_size(rid, size.x, size.y)
+	RenderingServer.viewport_attach_to_screen(rid, Rect2(), DisplayServer.INVALID_WINDOW_ID)
+	RenderingServer.viewport_set_update_mode(rid, RenderingServer.VIEWPORT_UPDATE_ALWAYS)
 
 
 static func _stop_interpolating(sensor: Node) -> void:
