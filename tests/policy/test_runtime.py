@@ -182,6 +182,8 @@ def test_a_changed_file_is_swapped_in_and_a_bad_one_is_not(save, caplog, monkeyp
     onnx.save(negate(), path)
     wait_for(lambda: "does not fit" in caplog.text)
     path.unlink()
+    # Windows deletes a file only when its last handle closes, and the watcher may be looking.
+    wait_for(lambda: path not in path.parent.iterdir())
     assert count(policy, [0]) == [3]
     onnx.save(counter(step=10), path)
     wait_for(lambda: "Reloaded" in caplog.text)
