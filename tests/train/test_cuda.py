@@ -43,7 +43,8 @@ def test_memory_curiosity_and_demonstrations_combine(sensor, hard_world, train, 
 
 
 def test_self_play_grows_stronger(hard_world, train, logged):
-    assert train(hard_world("crosses"), 40_000, "--self-play", "--device=cuda") == 0
+    # A GPU's rounding acts as another seed, and at 40,000 steps some seeds are still at 0.6.
+    assert train(hard_world("crosses"), 60_000, "--self-play", "--device=cuda") == 0
     assert logged("self_play/score_against_heuristic")[-1] > 0.65
 
 
