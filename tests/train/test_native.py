@@ -52,7 +52,7 @@ def after_updates(spec, count, **settings):
     return metrics[-1], {name: now - before[name] for name, now in algorithm.snapshot().items()}
 
 
-@pytest.mark.parametrize(("hidden", "layers"), [(64, 2), (21, 3), (3, 1)])
+@pytest.mark.parametrize(("hidden", "layers"), [(64, 2), (21, 3), (3, 1), (256, 2)])
 @pytest.mark.parametrize(("continuous", "branches"), [(2, (3, 1, 5)), (9, ()), (0, (4,))])
 @pytest.mark.parametrize(
     ("updates", "settings", "tolerance"),

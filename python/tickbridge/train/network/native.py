@@ -79,7 +79,7 @@ class _NativeNetwork:
     def __init__(self, network: Actor | Critic, heads: Sequence[Dense], optimiser: Adam) -> None:
         self._library, self._encoder, self._optimiser = _library(), network.encoder, optimiser
         layers = [[dense] for dense in network.encoder.hidden_layers] + [[*heads]]
-        padded = [-(-sum(d.outputs for d in layer) // _LANES) * _LANES for layer in layers]
+        padded = [_padded(sum(dense.outputs for dense in layer)) for layer in layers]
         widths = [layers[0][0].inputs, *padded]
         places, size = {}, 0  # where each weight's values lie
         for layer, (rows, columns) in zip(layers, pairwise(widths), strict=True):
@@ -176,6 +176,12 @@ class NativeActor(_NativeNetwork):
                 self._address, self._inputs_address, _bytes_of(rows), len(rows), byref(ppo)
             )
             yield ppo.kl, ppo.entropy, ppo.loss
+
+
+def _padded(width: int) -> int:
+    """Rows that lie a large power of two apart fall into the same few sets of the cache."""
+    width = -(-width // _LANES) * _LANES
+    return width if width % 256 else width + 2 * _LANES
 
 
 def _contiguous(array: Array, dtype: Any) -> NDArray[Any]:
