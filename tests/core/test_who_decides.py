@@ -138,15 +138,20 @@ def test_the_hub_goes_first_and_learns_who_else_decided_what(file):
 
 @pytest.mark.parametrize("period", [1, 0])
 def test_in_real_time_a_policy_covers_a_late_hub_whose_answer_is_then_dropped(file, period):
+    def ask_again(probe, _):
+        if probe.acted:
+            probe.request_decision(0)
+
     def build(world):
-        probe = Probe(world, decision_period=period, policy=file(policies.counting(10)))
+        policy = file(policies.counting(10))
+        probe = Probe(world, script=ask_again, decision_period=period, policy=policy)
         probe.request_decision(0)
         return probe
 
     with running(build, mode="realtime", world_options={"fallback": 0.02}) as (hub, probe):
-        hub.receive(PATIENCE)
-        eventually(lambda: probe.acted)
-        probe.script = lambda probe, _: probe.request_decision(0)
+        asked_at = hub.receive(PATIENCE)["probe"].obs["vector"][0, 3]
+        # The policy may have played before that, while the hub was making the shared memory.
+        eventually(lambda: probe.acted and probe.acted[-1][0] > asked_at)
         hub.send({"probe": Actions([[-3]])})
         hub.receive(PATIENCE)
         assert hub.engines[0].fallback_decisions > 0
