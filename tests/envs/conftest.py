@@ -33,6 +33,8 @@ def ray_cluster():
     ):
         patch.setenv("RAY_AUTH_TOKEN", _RAY_TOKEN)
         patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        # At their usual 15, the workers starve on a busy machine.
+        patch.setenv("RAY_worker_niceness", "0")
         # Despite its name, this keeps a node on loopback on every system. It is read at import.
         patch.setenv(ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR, "0")
         patch.setattr(ray_constants, "ENABLE_RAY_CLUSTER", False)
