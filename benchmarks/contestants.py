@@ -11,7 +11,7 @@ from benchmarks.exporting import export_release, release_template
 from benchmarks.harness import GODOT_PROJECTS, Bench, Step
 from benchmarks.json_link import json_link
 from benchmarks.models import BoundModel, write_mlp
-from tickbridge.launcher.godot import find_godot
+from tickbridge.running.launcher.godot import find_godot
 
 LAYERS = (64, 64, 64, 2)
 BEHAVIOR = "bench"

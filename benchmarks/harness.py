@@ -13,7 +13,7 @@ import rich.console
 import rich.table
 from numpy.typing import NDArray
 
-from tickbridge.install import install
+from tickbridge.running.install import install
 
 GODOT_PROJECTS = Path(__file__).parent / "godot"
 TURNS = 40  # A shared core can change its speed twofold from one second to the next.

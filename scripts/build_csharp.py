@@ -19,7 +19,7 @@ from filelock import FileLock
 
 import build_native
 from build_native import ROOT, BuildError
-from tickbridge.install.files import write_if_different
+from tickbridge.common.files import write_if_different
 
 PACKAGE = ROOT / "engine_plugins" / "unity"
 OUTPUT = ROOT / "build" / "csharp"

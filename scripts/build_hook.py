@@ -17,7 +17,7 @@ sys.path.insert(0, str(Path(__file__).parent))
 from build_native import ROOT  # which also puts tickbridge_build on the path
 from tickbridge_build import LIBRARIES, PLATFORMS, build, host_platform, stamp_of
 
-# tickbridge.install.resources knows both columns too.
+# tickbridge.running.install.resources knows both columns too.
 DATA_FOLDERS = {
     "engine_plugins/godot/addons/tickbridge": "tickbridge/_data/godot_addon",
     "engine_plugins/unity": "tickbridge/_data/unity_package",

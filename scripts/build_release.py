@@ -10,7 +10,7 @@ import tomllib
 from pathlib import Path
 
 from build_native import ROOT
-from tickbridge.install import godot, unity
+from tickbridge.running.install import godot, unity
 
 _LICENCE = ROOT / "LICENSE"
 # Unity ignores, with a warning, a package's file that has no .meta beside it.

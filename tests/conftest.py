@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from tickbridge.install import install
-from tickbridge.launcher.godot_build import build_project
-from tickbridge.launcher.godot_project import Project
+from tickbridge.running.install import install
+from tickbridge.running.launcher.godot_build import build_project
+from tickbridge.running.launcher.godot_project import Project
 
 ROOT = Path(__file__).resolve().parent.parent
 

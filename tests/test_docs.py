@@ -11,7 +11,7 @@ import pytest
 import tickbridge
 from benchmarks.exporting import linux_options, release_template, write_preset
 from tickbridge.cli.main import main
-from tickbridge.serving import Server
+from tickbridge.running.serving import Server
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted(

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
+from tickbridge.common.files import read_folder
 from tickbridge.errors import InputError
-from tickbridge.install import install, resources
-from tickbridge.install.files import read_folder
+from tickbridge.running.install import install, resources
 
 AUTOLOAD = 'TickBridge="*res://addons/tickbridge/tick_bridge.gd"'
 PLUGIN = '"res://addons/tickbridge/plugin.cfg"'

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import tickbridge
-from tickbridge.install.resources import copy_sample
+from tickbridge.running.install.resources import copy_sample
 
 pytestmark = pytest.mark.timeout(900)  # The first run compiles for every platform.
 
@@ -79,7 +79,7 @@ def test_the_wheel_has_both_libraries_for_every_platform(release, tmp_path):
 
 
 def test_an_install_finds_its_own_files_and_carries_no_generated_ones(installed):
-    code = "from tickbridge.install import resources; print(resources.sample_dir('godot/balance'))"
+    code = "from tickbridge.running.install.resources import *; print(sample_dir('godot/balance'))"
     sample = Path(python(installed, "-c", code))
     assert sample.is_relative_to(installed)
     assert (sample / "balance.onnx").is_file()

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import tickbridge
-from tickbridge.batch import Decider
+from tickbridge.bridge.batch import Decider
 
 BALANCE = "samples/godot/balance"
 

@@ -7,10 +7,10 @@ from types import SimpleNamespace
 import pytest
 
 from tickbridge.cli.main import main
+from tickbridge.common.files import read_folder
 from tickbridge.errors import InputError
-from tickbridge.install import install, plugin_folder, resources
-from tickbridge.install.files import read_folder
-from tickbridge.install.manifest import ANY_CONTENT, MANIFEST_FILE, Manifest, fingerprint
+from tickbridge.running.install import install, plugin_folder, resources
+from tickbridge.running.install.manifest import ANY_CONTENT, MANIFEST_FILE, Manifest, fingerprint
 from tickbridge_build import PLATFORMS, stamp_of
 
 ENGINES = {

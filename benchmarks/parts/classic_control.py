@@ -12,7 +12,7 @@ from typing import NamedTuple
 import tickbridge
 from benchmarks.harness import Bench, Table
 from tickbridge.policy.options import PolicyOptions
-from tickbridge.serving import Episode, PolicyTable, Server
+from tickbridge.running.serving import Episode, PolicyTable, Server
 from tickbridge.train.api import train
 
 WORLD = Path(__file__).parents[1] / "worlds" / "gymnasium_task.py"

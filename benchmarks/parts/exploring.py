@@ -6,12 +6,12 @@ from random import Random
 from statistics import median
 
 from benchmarks.harness import Bench, Table
-from tickbridge.explore.game import Game
-from tickbridge.explore.leads import Leads
-from tickbridge.explore.search import Search
-from tickbridge.explore.settings import ExploreSettings
-from tickbridge.explore.walk import Input, Play, Route, Walk, start
-from tickbridge.run_spec import RunSpec
+from tickbridge.running.run_spec import RunSpec
+from tickbridge.testing.explore.game import Game
+from tickbridge.testing.explore.leads import Leads
+from tickbridge.testing.explore.search import Search
+from tickbridge.testing.explore.settings import ExploreSettings
+from tickbridge.testing.explore.walk import Input, Play, Route, Walk, start
 
 WORLD = Path(__file__).parent.parent / "worlds" / "ledges.py"
 MOST_TICKS = 300_000

@@ -8,9 +8,9 @@ import numpy as np
 from benchmarks.harness import Bench, Table, race
 from benchmarks.models import BoundModel, write_mlp
 from benchmarks.networks import write_attention, write_nature_cnn
+from tickbridge.bridge.specs import BehaviorSpec, SensorSpec
 from tickbridge.export import export_policy
 from tickbridge.policy.exported import PolicyFile, state_addresses
-from tickbridge.specs import BehaviorSpec, SensorSpec
 
 BATCH_SIZES = (1, 64)
 

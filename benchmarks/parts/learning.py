@@ -6,7 +6,7 @@ from time import perf_counter
 
 import tickbridge
 from benchmarks.harness import Bench, Table
-from tickbridge.install.resources import sample_dir
+from tickbridge.running.install.resources import sample_dir
 from tickbridge.train.folder import RunFolder
 from tickbridge.train.run import Run
 from tickbridge.train.trainee import RECENT_EPISODES

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import Bench, Table, race
-from tickbridge.transport.native import load_core
+from tickbridge.bridge.transport.native import load_core
 
 SIDE = 84
 REPEATS = 50

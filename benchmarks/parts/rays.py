@@ -11,7 +11,7 @@ from benchmarks.contestants import TIMEOUT
 from benchmarks.harness import Bench, Step, Table
 from benchmarks.json_link import json_link
 from benchmarks.sensor_games import PROJECT, TURN, arguments, median_us, play
-from tickbridge.launcher.godot import find_godot
+from tickbridge.running.launcher.godot import find_godot
 
 AGENTS = 64
 BASELINE_TARGET = 3

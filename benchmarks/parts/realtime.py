@@ -17,7 +17,7 @@ import psutil
 from benchmarks.harness import GODOT_PROJECTS, Bench, Table
 from benchmarks.models import write_mlp
 from tickbridge import BridgeError
-from tickbridge.launcher.godot import prepare_project
+from tickbridge.running.launcher.godot import prepare_project
 
 AGENTS = 256
 LAYERS = (64, 64, 64, 2)

@@ -8,7 +8,7 @@ import tickbridge
 from benchmarks import contestants
 from benchmarks.contestants import BEHAVIOR, TIMEOUT
 from benchmarks.harness import Bench, Table, race
-from tickbridge.hub import Observer
+from tickbridge.bridge.hub import Observer
 from tickbridge.policy.base import Policy
 from tickbridge.recording import record
 

@@ -13,7 +13,7 @@ from stable_baselines3.common.vec_env import VecNormalize
 
 import tickbridge
 from benchmarks.harness import Bench, Table
-from tickbridge.envs import make_sb3_env
+from tickbridge.adapters import make_sb3_env
 from tickbridge.train.folder import RunFolder
 from tickbridge.train.run import Run
 from tickbridge.train.settings import Settings

@@ -26,32 +26,38 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 if TYPE_CHECKING:
     from tickbridge import train
-    from tickbridge.batch import Actions, Batch, Ended
-    from tickbridge.envs import (
+    from tickbridge.adapters import (
         make_env,
         make_parallel_env,
         make_rllib_env,
         make_sb3_env,
         make_vector_env,
     )
-    from tickbridge.hub import EngineInfo, Hub, Stat
-    from tickbridge.launcher import launch, listen
+    from tickbridge.bridge.batch import Actions, Batch, Ended
+    from tickbridge.bridge.hub import EngineInfo, Hub, Stat
+    from tickbridge.bridge.specs import BehaviorSpec, SensorSpec
+    from tickbridge.bridge.transport.tensors import Tensor
+    from tickbridge.bridge.transport.values import Handle
     from tickbridge.policy import Policy, load_policy
-    from tickbridge.specs import BehaviorSpec, SensorSpec
-    from tickbridge.transport.tensors import Tensor
-    from tickbridge.transport.values import Handle
+    from tickbridge.running.launcher import launch, listen
 
 # Imported on first use, so that `--help` pays for neither numpy nor ONNX Runtime, and the command
 # is ready for Ctrl-C before either loads.
 _NAMES = {
-    "batch": ("Actions", "Batch", "Ended"),
-    "envs": ("make_env", "make_parallel_env", "make_rllib_env", "make_sb3_env", "make_vector_env"),
-    "hub": ("EngineInfo", "Hub", "Stat"),
-    "launcher": ("launch", "listen"),
+    "adapters": (
+        "make_env",
+        "make_parallel_env",
+        "make_rllib_env",
+        "make_sb3_env",
+        "make_vector_env",
+    ),
+    "bridge.batch": ("Actions", "Batch", "Ended"),
+    "bridge.hub": ("EngineInfo", "Hub", "Stat"),
+    "bridge.specs": ("BehaviorSpec", "SensorSpec"),
+    "bridge.transport.tensors": ("Tensor",),
+    "bridge.transport.values": ("Handle",),
     "policy": ("Policy", "load_policy"),
-    "specs": ("BehaviorSpec", "SensorSpec"),
-    "transport.tensors": ("Tensor",),
-    "transport.values": ("Handle",),
+    "running.launcher": ("launch", "listen"),
 }
 
 __all__ = [
@@ -89,8 +95,8 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
-        if name in ("batch", "specs", "train"):  # `train` is a package that can be called.
-            return importlib.import_module(f"tickbridge.{name}")
+        if name == "train":  # It is a package that can be called.
+            return importlib.import_module("tickbridge.train")
         for module, names in _NAMES.items():
             if name in names:
                 globals()[name] = getattr(importlib.import_module(f"tickbridge.{module}"), name)

@@ -9,7 +9,7 @@ import pytest
 import tickbridge
 from core import policies
 from tickbridge import Actions, SensorSpec
-from tickbridge.batch import Decider
+from tickbridge.bridge.batch import Decider
 from tickbridge.recording import Recording, record, replay
 
 

@@ -5,7 +5,7 @@ import platformdirs
 import pytest
 
 from policy.support import graph
-from tickbridge.install.resources import sample_dir
+from tickbridge.running.install.resources import sample_dir
 
 BALANCE = sample_dir("godot/balance") / "balance.onnx"
 

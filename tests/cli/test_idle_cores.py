@@ -4,7 +4,7 @@ import pytest
 
 from tickbridge.cli import idle_cores
 from tickbridge.cli.main import main
-from tickbridge.run_spec import RunSpec, automatic_instances
+from tickbridge.running.run_spec import RunSpec, automatic_instances
 
 
 def test_auto_launches_a_game_for_each_core(capsys):

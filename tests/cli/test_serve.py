@@ -9,7 +9,7 @@ import pytest
 
 from policy.support import graph
 from tickbridge import launch
-from tickbridge.serving import PolicyTable, server
+from tickbridge.running.serving import PolicyTable, server
 
 WORLD = f"sim:{Path(__file__).with_name('world.py')}"
 POLICIES = """

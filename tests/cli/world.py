@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from tickbridge.batch import Actions
+from tickbridge.bridge.batch import Actions
+from tickbridge.bridge.specs import BehaviorSpec, SensorSpec
 from tickbridge.sim import Agents
-from tickbridge.specs import BehaviorSpec, SensorSpec
 
 
 class Earners(Agents):

@@ -9,11 +9,11 @@ import numpy as np
 import onnx.parser
 
 from tickbridge import Actions, CommandError
-from tickbridge.batch import Decider
-from tickbridge.columns import ADDED_ENDED
+from tickbridge.bridge.batch import Decider
+from tickbridge.bridge.columns import ADDED_ENDED
 from tickbridge.export import export_policy
-from tickbridge.launcher import open_hub
-from tickbridge.run_spec import RunSpec
+from tickbridge.running.launcher import open_hub
+from tickbridge.running.run_spec import RunSpec
 
 EXCHANGES = 60
 TIMEOUT = 60

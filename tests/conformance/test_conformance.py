@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from conformance.script import find_difference, play
-from tickbridge.batch import Decider
+from tickbridge.bridge.batch import Decider
 from unity.programs import RUNTIMES, program
 
 HERE = Path(__file__).parent

@@ -11,7 +11,7 @@ import pytest
 import tickbridge
 from core import policies
 from threaded import PATIENCE
-from tickbridge.batch import Decider
+from tickbridge.bridge.batch import Decider
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses gcc and its sanitizers")
 

@@ -7,7 +7,7 @@ from core import policies
 from processes import eventually
 from threaded import PATIENCE, Probe, play, running
 from tickbridge import Actions, BehaviorSpec, InputError, SensorSpec
-from tickbridge.batch import Decider
+from tickbridge.bridge.batch import Decider
 from tickbridge.sim import Agents, World
 
 HEURISTIC = -7

@@ -11,7 +11,7 @@ import tickbridge
 from envs.support import DRAW, STEPS, children, engines_of, game
 from processes import eventually, is_over
 from tickbridge import EngineLostError, InputError, NoBatchError, make_env, make_vector_env
-from tickbridge.hub.settings import Settings
+from tickbridge.bridge.hub.settings import Settings
 
 EXTRAS = {
     "make_env": ("gymnasium", "gymnasium"),

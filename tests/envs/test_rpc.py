@@ -20,8 +20,8 @@ from envs.rpc_support import COMMAND, serve
 from envs.support import CONTINUOUS, DISCRETE, DRAW, LEVEL, STEPS, game
 from processes import eventually, is_over, posix_only
 from tickbridge import BehaviorSpec, SensorSpec
+from tickbridge.adapters.rpc.tensors import Layout
 from tickbridge.cli.main import main
-from tickbridge.envs.rpc.tensors import Layout
 
 
 @pytest.fixture(scope="module")

@@ -8,11 +8,11 @@ import pytest
 
 from tickbridge import InputError
 from tickbridge.cli.main import main
-from tickbridge.explore import archive
-from tickbridge.explore.runner import explore
-from tickbridge.explore.settings import ExploreSettings
 from tickbridge.recording import Recording, replay
-from tickbridge.run_spec import RunSpec
+from tickbridge.running.run_spec import RunSpec
+from tickbridge.testing.explore import archive
+from tickbridge.testing.explore.runner import explore
+from tickbridge.testing.explore.settings import ExploreSettings
 
 WORLD = f"sim:{Path(__file__).with_name('world.py')}"
 SPOT = (-5, 2)

@@ -7,8 +7,8 @@ from math import dist
 import pytest
 
 from tickbridge.cli.main import main
-from tickbridge.maps import Heat, draw_map
-from tickbridge.run_spec import RunSpec
+from tickbridge.running.run_spec import RunSpec
+from tickbridge.testing.maps import Heat, draw_map
 
 SAMPLE = "samples/godot/platformer"
 CRATE, HOLE, PIT = (784, 272), (544, 448), (160, 560)

@@ -12,7 +12,7 @@ from export.networks import NETWORKS, weights
 from export.support import assert_same_play
 from policy.support import batch_of, graph, spec_of
 from tickbridge import BridgeError, InputError, load_policy
-from tickbridge.batch import SLOT_BITS
+from tickbridge.bridge.batch import SLOT_BITS
 from tickbridge.export import export_policy
 from tickbridge.export.machine import Map
 from tickbridge.export.operators import OPERATORS

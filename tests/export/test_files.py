@@ -11,10 +11,10 @@ import pytest
 from export.networks import recurrent
 from policy.support import batch_of, graph, spec_of
 from tickbridge import InputError, load_policy
+from tickbridge.bridge.specs import SensorSpec
 from tickbridge.export import export_policy
 from tickbridge.export.assembly import HEADER, seal
 from tickbridge.policy.exported import PolicyFile
-from tickbridge.specs import SensorSpec
 
 VERSION_1 = Path(__file__).with_name("version1.tbpolicy")
 SPEC = recurrent()[1]

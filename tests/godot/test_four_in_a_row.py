@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 import tickbridge
-from tickbridge.launcher.godot import prepare_project
 from tickbridge.policy import load_policy
+from tickbridge.running.launcher.godot import prepare_project
 
 PERSON = Path(__file__).with_name("four_in_a_row_person.gd")
 

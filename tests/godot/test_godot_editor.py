@@ -5,8 +5,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from tickbridge.install import install
-from tickbridge.install.resources import copy_sample
+from tickbridge.running.install import install
+from tickbridge.running.install.resources import copy_sample
 
 
 def test_the_inspector_warns_of_a_badly_set_up_agent_only(godot, stage):

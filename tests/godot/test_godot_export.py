@@ -10,7 +10,7 @@ import pytest
 
 import tickbridge
 from godot.stage_tools import node, probe, watch
-from tickbridge.launcher.godot_project import Project
+from tickbridge.running.launcher.godot_project import Project
 
 SAMPLES = sorted((Path(__file__).parents[2] / "samples/godot").glob("*/project.godot"))
 

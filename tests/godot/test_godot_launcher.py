@@ -7,10 +7,10 @@ import pytest
 
 from processes import posix_only
 from tickbridge import InputError
-from tickbridge.launcher.game import find_game
-from tickbridge.launcher.godot import find_godot, prepare_project
-from tickbridge.launcher.godot_project import Project
-from tickbridge.run_spec import RunSpec
+from tickbridge.running.launcher.game import find_game
+from tickbridge.running.launcher.godot import find_godot, prepare_project
+from tickbridge.running.launcher.godot_project import Project
+from tickbridge.running.run_spec import RunSpec
 
 pytestmark = posix_only
 

@@ -7,7 +7,7 @@ import pytest
 
 from godot.stage_tools import node, observations, probe, watch
 from tickbridge import Actions, BridgeError
-from tickbridge.specs import SensorSpec
+from tickbridge.bridge.specs import SensorSpec
 
 
 def test_a_standalone_writer_takes_every_kind_of_value(play_alone):

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 import tickbridge
-from tickbridge.batch import Decider
-from tickbridge.install import install
+from tickbridge.bridge.batch import Decider
+from tickbridge.running.install import install
 
 POLICY = Path(__file__).parents[2] / "samples/godot/balance/balance.tbpolicy"
 PROJECT = 'config_version=5\n[application]\nrun/main_scene="res://main.tscn"\n'

@@ -15,8 +15,8 @@ import pytest
 import tickbridge
 from godot.stage_tools import observations
 from tickbridge import InputError
-from tickbridge.launcher.display import VirtualDisplay, has_display
-from tickbridge.launcher.godot import prepare_project
+from tickbridge.running.launcher.display import VirtualDisplay, has_display
+from tickbridge.running.launcher.godot import prepare_project
 
 LEVEL = "res://level.tscn"
 ARGS = ["--speed=2", "--hard", "--quit", "easy", "other.tscn"]

@@ -18,8 +18,8 @@ from tickbridge import (
     Tensor,
     UnknownCommandError,
 )
-from tickbridge.transport import values
-from tickbridge.transport.native import load_core
+from tickbridge.bridge.transport import values
+from tickbridge.bridge.transport.native import load_core
 
 plain = st.recursive(
     st.none()

@@ -18,7 +18,7 @@ import tickbridge
 from processes import eventually, is_over, posix_only, started, unruly
 from threaded import PATIENCE, play, zeros
 from tickbridge import EngineLostError, InputError, NoBatchError
-from tickbridge.install import install
+from tickbridge.running.install import install
 
 KILLED = "exit status -9, SIGKILL" if os.name == "posix" else "exit status"
 HUB = """
@@ -59,7 +59,7 @@ def test_a_launched_engine_does_not_act_on_the_rows_that_its_closed_hub_left():
 
 
 def test_the_last_answer_is_played_even_if_the_goodbye_comes_with_it(monkeypatch):
-    monkeypatch.setattr("tickbridge.hub.hub._QUIT_SECONDS", PATIENCE)
+    monkeypatch.setattr("tickbridge.bridge.hub.hub._QUIT_SECONDS", PATIENCE)
     with tickbridge.launch(unruly(do="raise", during="act", at=0)) as hub:
         batches = hub.receive(PATIENCE)
         engine = psutil.Process(hub.engines[0].pid)

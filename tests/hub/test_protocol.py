@@ -18,9 +18,9 @@ import zmq
 import tickbridge
 from threaded import PATIENCE, Probe, play, running
 from tickbridge import Actions, EngineLostError, InputError, NoBatchError
-from tickbridge.batch import Decider, GroupTotal
-from tickbridge.hub import Event
-from tickbridge.transport import messages
+from tickbridge.bridge.batch import Decider, GroupTotal
+from tickbridge.bridge.hub import Event
+from tickbridge.bridge.transport import messages
 
 SENSOR = {"name": "eye", "kind": "vector", "dtype": "float32", "frame": [2], "stack": 1}
 SPEC = {"name": "b", "continuous": 1, "branches": [], "sensors": [SENSOR], "action_names": []}

@@ -9,11 +9,11 @@ import pytest
 import tickbridge
 from threaded import PATIENCE, Probe, play, running, zeros
 from tickbridge import BehaviorSpec, InputError, SensorSpec
-from tickbridge.hub import Event, listen
-from tickbridge.hub.settings import engine_seed
+from tickbridge.bridge.hub import Event, listen
+from tickbridge.bridge.hub.settings import engine_seed
+from tickbridge.bridge.specs import read_spec, spec_fields
 from tickbridge.sim import Agents
 from tickbridge.sim.catalog import split_world
-from tickbridge.specs import read_spec, spec_fields
 
 
 def test_events_come_with_their_place_and_repeats_are_counted():

@@ -5,8 +5,8 @@ import time
 
 import numpy as np
 
+from tickbridge.bridge.specs import BehaviorSpec, SensorSpec
 from tickbridge.sim import Agents
-from tickbridge.specs import BehaviorSpec, SensorSpec
 
 SENSORS = (
     SensorSpec("vector", (12,), stack=2),

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from tickbridge.cli.main import main
-from tickbridge.inspection.timing import Stopwatch, TickTime
+from tickbridge.testing.inspection.timing import Stopwatch, TickTime
 
 WORLD = Path(__file__).with_name("flawed_world.py")
 

@@ -8,14 +8,14 @@ import pytest
 
 import tickbridge
 from tickbridge.cli.main import main
-from tickbridge.maps import Heat, Mark, draw_map, write_page
-from tickbridge.maps.frame import Frame
-from tickbridge.maps.marks import flatten
-from tickbridge.maps.painting import FAILURE
-from tickbridge.maps.traces import trace
-from tickbridge.playtest.outcome import Failure
 from tickbridge.recording import Recording, record
-from tickbridge.run_spec import RunSpec
+from tickbridge.running.run_spec import RunSpec
+from tickbridge.testing.maps import Heat, Mark, draw_map, write_page
+from tickbridge.testing.maps.frame import Frame
+from tickbridge.testing.maps.marks import flatten
+from tickbridge.testing.maps.painting import FAILURE
+from tickbridge.testing.maps.traces import trace
+from tickbridge.testing.playtest.outcome import Failure
 
 
 def colour_at(level_map, across, down):

@@ -10,8 +10,8 @@ import pytest
 
 from processes import started
 from tickbridge.cli.main import main
-from tickbridge.launcher.display import VirtualDisplay
 from tickbridge.recording import Recording, replay
+from tickbridge.running.launcher.display import VirtualDisplay
 
 
 @pytest.fixture(scope="module")

@@ -6,8 +6,8 @@ import junitparser
 import pytest
 
 from tickbridge import Actions, launch
-from tickbridge.playtest.runner import run_scenario
 from tickbridge.recording import record
+from tickbridge.testing.playtest.runner import run_scenario
 
 LEVELS = f"sim:{Path(__file__).with_name('levels.py')}"
 RUNNER = f"{LEVELS}?runner=1"

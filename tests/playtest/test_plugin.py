@@ -45,6 +45,10 @@ def test_scenarios_are_collected_and_the_fixture_cleans_up(scenario):
 
 
 def test_loading_the_plugin_imports_nothing_heavy():
-    loaded = run_python("-c", "import sys, tickbridge.playtest.plugin; print(*sys.modules)").stdout
-    assert "tickbridge.playtest.plugin" in loaded.split()
-    assert {"zmq", "onnx", "onnxruntime", "jinja2", "tickbridge.hub"}.isdisjoint(loaded.split())
+    loaded = run_python(
+        "-c", "import sys, tickbridge.testing.playtest.plugin; print(*sys.modules)"
+    ).stdout
+    assert "tickbridge.testing.playtest.plugin" in loaded.split()
+    assert {"zmq", "onnx", "onnxruntime", "jinja2", "tickbridge.bridge.hub"}.isdisjoint(
+        loaded.split()
+    )

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from processes import posix_only
-from tickbridge.playtest.histogram import HEIGHT, WIDTH, histogram
+from tickbridge.testing.playtest.histogram import HEIGHT, WIDTH, histogram
 
 # world.py's hostile name, with its control characters spelt out.
 NAME = "<script>alert(1)</script>&amp;]]>\"'\\x1b[2J\\x01é{{ 7 * 7 }}$(x)"

@@ -9,8 +9,8 @@ import junitparser
 import pytest
 
 from processes import posix_only, started
-from tickbridge.playtest import results
-from tickbridge.playtest.outcome import Check, Outcome
+from tickbridge.testing.playtest import results
+from tickbridge.testing.playtest.outcome import Check, Outcome
 
 
 @posix_only

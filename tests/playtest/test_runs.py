@@ -9,8 +9,8 @@ import psutil
 import pytest
 
 from processes import is_over
-from tickbridge.playtest.runner import run_scenario
-from tickbridge.serving import server
+from tickbridge.running.serving import server
+from tickbridge.testing.playtest.runner import run_scenario
 
 ROOT = Path(__file__).parents[2]
 SAMPLES = sorted(path.parent for path in ROOT.glob("samples/godot/*/project.godot"))

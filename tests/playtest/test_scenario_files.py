@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from tickbridge import InputError
-from tickbridge.playtest.expectations import Expectation
-from tickbridge.playtest.scenario import read_scenario
+from tickbridge.testing.playtest.expectations import Expectation
+from tickbridge.testing.playtest.scenario import read_scenario
 
 EXPECT = "[expect.earner]\n"
 

@@ -10,8 +10,8 @@ import traceback
 
 import numpy as np
 
+from tickbridge.bridge.specs import BehaviorSpec, SensorSpec
 from tickbridge.sim import Agents
-from tickbridge.specs import BehaviorSpec, SensorSpec
 
 FAULTS = sys.argv[2:]
 HOSTILE = "<script>alert(1)</script>&amp;]]>\"'\x1b[2J\x01é{{ 7 * 7 }}$(x)"

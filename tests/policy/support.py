@@ -5,8 +5,8 @@ import onnx
 import onnx.parser
 import onnxruntime
 
-from tickbridge.batch import Batch, Ended
-from tickbridge.specs import BehaviorSpec, SensorSpec
+from tickbridge.bridge.batch import Batch, Ended
+from tickbridge.bridge.specs import BehaviorSpec, SensorSpec
 
 
 def graph(text, opset=17, **weights):

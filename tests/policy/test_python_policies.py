@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from policy.support import batch_of, spec_of
-from tickbridge.batch import Actions
+from tickbridge.bridge.batch import Actions
 from tickbridge.errors import InputError
 from tickbridge.policy import load_policy
 

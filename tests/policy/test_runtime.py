@@ -14,7 +14,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from policy.support import batch_of, graph, spec_of
-from tickbridge.batch import SLOT_BITS
+from tickbridge.bridge.batch import SLOT_BITS
 from tickbridge.errors import InputError
 from tickbridge.policy import load_policy, watching
 from tickbridge.policy.model_policy import MAX_BINDINGS

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from policy.support import batch_of, ended_of, spec_of
-from tickbridge.serving import Tally
+from tickbridge.running.serving import Tally
 
 
 def start(tally, *ids, engine=0):

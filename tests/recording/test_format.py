@@ -8,7 +8,7 @@ import pytest
 
 from recording.runs import VERSION_1
 from tickbridge import Actions, InputError, launch
-from tickbridge.batch import Decider
+from tickbridge.bridge.batch import Decider
 from tickbridge.recording import Recording, record, replay
 from tickbridge.recording.episodes import find_episode
 from tickbridge.recording.layout import RECORD, Kind

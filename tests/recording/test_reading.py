@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from processes import eventually, started
 from recording.runs import VERSION_1, WORLD, play
 from tickbridge import Actions, EngineLostError, Handle, InputError, launch, listen
-from tickbridge.batch import Decider
+from tickbridge.bridge.batch import Decider
 from tickbridge.recording import Recording, record
 
 

@@ -8,8 +8,8 @@ import pytest
 
 from recording.runs import VERSION_1, WORLD, play, play_everything
 from tickbridge import Actions, EngineLostError, Hub, InputError, UnknownCommandError, launch
-from tickbridge.launcher.display import VirtualDisplay, has_display
 from tickbridge.recording import Recording, record, replay
+from tickbridge.running.launcher.display import VirtualDisplay, has_display
 
 BALANCE = "samples/godot/balance"
 

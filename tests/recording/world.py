@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tickbridge.batch import Actions
+from tickbridge.bridge.batch import Actions
+from tickbridge.bridge.specs import BehaviorSpec, SensorSpec
 from tickbridge.sim import Agents
-from tickbridge.specs import BehaviorSpec, SensorSpec
 
 WALKER = BehaviorSpec(
     "walker", (SensorSpec("vector", (3,)), SensorSpec("eye", (2, 2, 1), "uint8", kind="image")), 1

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 import tickbridge
 from sensors_godot.lab_tools import Code, agent, node
 from tickbridge.cli.main import main
-from tickbridge.inspection.findings import BlindSpots
+from tickbridge.testing.inspection.findings import BlindSpots
 
 
 def rays(space, entries, **properties):

@@ -8,7 +8,7 @@ import pytest
 
 import tickbridge
 from sensors_godot.lab_tools import GROUPS, Code, Space, agent, node, ref
-from tickbridge.launcher.display import VirtualDisplay, has_display
+from tickbridge.running.launcher.display import VirtualDisplay, has_display
 
 AUTO, ALWAYS, NEVER = range(3)
 FLAT = Space(2)

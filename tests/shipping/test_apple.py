@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from benchmarks.exporting import export
-from tickbridge.install import install
+from tickbridge.running.install import install
 from tickbridge_build import build
 
 pytestmark = pytest.mark.timeout(600)  # The first run compiles.

@@ -8,8 +8,8 @@ import pytest
 
 from benchmarks.exporting import export, export_release
 from shipping.browser import read_console
-from tickbridge.install import install
-from tickbridge.install.resources import copy_sample
+from tickbridge.running.install import install
+from tickbridge.running.install.resources import copy_sample
 from tickbridge_build import build
 
 pytestmark = pytest.mark.timeout(600)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tickbridge.install.resources import sample_dir
+from tickbridge.running.install.resources import sample_dir
 from tickbridge_build import build, host_platform
 from tickbridge_build.zig import zig
 

@@ -82,7 +82,7 @@ def test_an_overwrite_that_is_stopped_early_resumes_as_the_new_run(
 ):
     with monkeypatch.context() as patch:
         patch.setattr(
-            "tickbridge.launcher.open_hub", lambda run: signal.raise_signal(signal.SIGINT)
+            "tickbridge.running.launcher.open_hub", lambda run: signal.raise_signal(signal.SIGINT)
         )
         assert train(world("mixed"), 64, "--overwrite") == 130
     assert train(world("mixed"), 128, "--resume") == 0

@@ -9,7 +9,7 @@ import pytest
 
 from tickbridge import InputError
 from tickbridge.cli.main import main
-from tickbridge.run_spec import RunSpec
+from tickbridge.running.run_spec import RunSpec
 from tickbridge.train.settings import Settings, combine, read_file, resolve
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from tickbridge.bridge.specs import BehaviorSpec, SensorSpec
 from tickbridge.sim import Agents
-from tickbridge.specs import BehaviorSpec, SensorSpec
 
 MOST = 256
 

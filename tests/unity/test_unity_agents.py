@@ -7,8 +7,8 @@ from numpy.testing import assert_array_equal
 import tickbridge
 from tickbridge import BridgeError
 from tickbridge.cli.main import main
-from tickbridge.launcher import open_hub
-from tickbridge.run_spec import RunSpec
+from tickbridge.running.launcher import open_hub
+from tickbridge.running.run_spec import RunSpec
 from unity.programs import program
 from unity.stepping import TIMEOUT, answer, step, step_until
 

@@ -5,7 +5,7 @@ import pytest
 
 import tickbridge
 from tickbridge import Actions, BridgeError, CommandFailedError
-from tickbridge.batch import Decider
+from tickbridge.bridge.batch import Decider
 from unity.programs import ROOT
 from unity.stepping import TIMEOUT, step
 

@@ -10,9 +10,9 @@ import pytest
 import yaml
 
 from tickbridge import InputError
-from tickbridge.install import install, resources
-from tickbridge.install.files import read_folder
-from tickbridge.transport.native import platform_name
+from tickbridge.bridge.transport.native import platform_name
+from tickbridge.common.files import read_folder
+from tickbridge.running.install import install, resources
 from tickbridge_build import PLATFORMS
 from unity.programs import ROOT, build_csharp
 

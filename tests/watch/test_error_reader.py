@@ -3,9 +3,9 @@
 import pytest
 
 from processes import eventually
-from tickbridge.launcher import Watch
-from tickbridge.launcher.script_errors import ErrorReader
-from tickbridge.run_spec import RunSpec
+from tickbridge.running.launcher import Watch
+from tickbridge.running.launcher.script_errors import ErrorReader
+from tickbridge.running.run_spec import RunSpec
 
 IN_ACT = """SCRIPT ERROR: Invalid access.
           at: Pawn.move (res://a (copy)/pawn.gd:7)

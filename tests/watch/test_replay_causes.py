@@ -7,7 +7,7 @@ from tickbridge import launch
 from tickbridge.recording import Recording, record
 from tickbridge.recording.comparison import Difference, likely_cause
 from tickbridge.recording.replayer import Replayer
-from tickbridge.run_spec import RunSpec
+from tickbridge.running.run_spec import RunSpec
 
 
 @pytest.fixture(scope="module")

@@ -7,9 +7,9 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Literal, TypeAlias, get_args, get_origin
 
-from tickbridge import validation
+from tickbridge.common import validation
 from tickbridge.errors import InputError
-from tickbridge.run_spec import LAUNCH_ONLY, MAX_ATTACHED, RunSpec
+from tickbridge.running.run_spec import LAUNCH_ONLY, MAX_ATTACHED, RunSpec
 
 Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 

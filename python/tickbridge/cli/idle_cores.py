@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from tickbridge.cli.terminal import say
-from tickbridge.run_spec import RunSpec, automatic_instances
+from tickbridge.running.run_spec import RunSpec, automatic_instances
 
 if TYPE_CHECKING:
-    from tickbridge.hub.info import EngineInfo
+    from tickbridge.bridge.hub.info import EngineInfo
 
 AFTER_SECONDS = 5.0  # of the engines' own time. A shorter run has nothing to gain.
 

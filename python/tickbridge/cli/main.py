@@ -25,9 +25,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(argv: Sequence[str] | None) -> int:
     # Everything is imported here, where Ctrl-C is already caught.
+    from tickbridge.bridge.transport import affinity
     from tickbridge.cli import process
     from tickbridge.cli.terminal import logging_to_stderr, say
-    from tickbridge.transport import affinity
 
     if argv is None:
         affinity.allow_moving()

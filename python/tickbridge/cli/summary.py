@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from tickbridge.cli.terminal import table
-from tickbridge.serving import Server, Tally
+from tickbridge.running.serving import Server, Tally
 
 
 def progress_text(server: Server, episodes: int | None) -> str:

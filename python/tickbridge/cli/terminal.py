@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from tickbridge.cli.process import flush
-from tickbridge.playtest.text import printable
+from tickbridge.common.text import printable
 
 
 class _ProgressLine:

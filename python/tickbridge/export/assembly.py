@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tickbridge.c_specs import to_c_behavior
+from tickbridge.bridge.c_specs import to_c_behavior
+from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.export.machine import (
     BLOCK_SHIFT,
     OFFSET_MASK,
@@ -20,7 +21,6 @@ from tickbridge.export.machine import (
     Table,
 )
 from tickbridge.policy.files import POLICY_MAGIC
-from tickbridge.specs import BehaviorSpec
 
 VERSION = 1
 HEADER = struct.Struct("<8sIII")  # magic, version, the file's size, CRC-32 of what follows

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import onnx
 
+from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.export.builder import Builder, Value
 from tickbridge.export.graph import compile_graph
 from tickbridge.export.machine import LARGEST, Kind, Map
@@ -18,7 +19,6 @@ from tickbridge.policy.outputs import Part
 from tickbridge.policy.plan import Plan
 from tickbridge.policy.rewriting import MEANS, FixedDraws
 from tickbridge.policy.sensors import SensorFeed
-from tickbridge.specs import BehaviorSpec
 
 
 @dataclass(frozen=True)

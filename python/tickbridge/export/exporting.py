@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import onnx
 
+from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.errors import InputError
 from tickbridge.export.assembly import assemble
 from tickbridge.export.compiler import Decision, Variant
@@ -20,7 +21,6 @@ from tickbridge.policy.model import Model
 from tickbridge.policy.options import PolicyOptions
 from tickbridge.policy.plan import make_plan
 from tickbridge.policy.rewriting import MEANS
-from tickbridge.specs import BehaviorSpec
 
 _ADVICE = "It can still be played with `tickbridge serve`, which runs it in ONNX Runtime."
 

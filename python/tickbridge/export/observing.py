@@ -5,18 +5,18 @@ from contextlib import suppress
 
 import numpy as np
 
-from tickbridge.batch import Actions, Batch
+from tickbridge.bridge.batch import Actions, Batch
+from tickbridge.bridge.hub import Hub
+from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.errors import InputError, NoBatchError
 from tickbridge.export.trials import Trial
-from tickbridge.hub import Hub
 from tickbridge.policy.base import Policy
 from tickbridge.policy.builtin import RandomPolicy
 from tickbridge.policy.metadata import read_metadata
 from tickbridge.policy.model import Model
 from tickbridge.policy.model_policy import ModelPolicy
 from tickbridge.policy.options import PolicyOptions
-from tickbridge.serving import Server
-from tickbridge.specs import BehaviorSpec
+from tickbridge.running.serving import Server
 
 _EXCHANGES = 100
 _EXCHANGES_FOR_LATE_BEHAVIOR = 3000

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tickbridge.bridge.specs import BehaviorSpec, SensorSpec
 from tickbridge.policy.base import branch_columns
-from tickbridge.specs import BehaviorSpec, SensorSpec
 
 ROWS = 9  # Some go through the interpreter's tiles of rows, and one is left over.
 # A model may only take some of these: one with an embedding takes no negative index, for example.

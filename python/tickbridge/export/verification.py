@@ -14,6 +14,7 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 
+from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.errors import BridgeError
 from tickbridge.export.assembly import assemble
 from tickbridge.export.compiler import Decision, Variant
@@ -25,7 +26,6 @@ from tickbridge.policy.exported import RANDOM_BYTES, Decided, PolicyFile, state_
 from tickbridge.policy.options import PolicyOptions
 from tickbridge.policy.rewriting import MEANS, FixedDraws
 from tickbridge.policy.sessions import open_session
-from tickbridge.specs import BehaviorSpec
 
 TOLERANCE = 1e-4  # absolute, and relative for values above 1
 

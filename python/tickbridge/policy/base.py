@@ -7,9 +7,9 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from tickbridge.batch import Actions, Batch
+from tickbridge.bridge.batch import Actions, Batch
+from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.errors import InputError
-from tickbridge.specs import BehaviorSpec
 
 
 class Policy(Protocol):

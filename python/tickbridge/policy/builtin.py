@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tickbridge.batch import Actions, Batch
+from tickbridge.bridge.batch import Actions, Batch
+from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.policy.base import branch_columns, random_generator
-from tickbridge.specs import BehaviorSpec
 
 
 class RandomPolicy:

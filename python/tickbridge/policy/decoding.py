@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tickbridge.batch import Actions
+from tickbridge.bridge.batch import Actions
+from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.policy.base import branch_columns
 from tickbridge.policy.outputs import Part
-from tickbridge.specs import BehaviorSpec
 
 Mask = NDArray[np.bool_]
 Decoder = Callable[[Mask], Actions]

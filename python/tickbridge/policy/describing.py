@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from tickbridge.bridge.specs import spec_fields
 from tickbridge.errors import InputError
 from tickbridge.policy import rewriting, roles
 from tickbridge.policy.batching import InputLayout, batch_axis, measure_outputs, row_dims
@@ -16,7 +17,6 @@ from tickbridge.policy.metadata import read_metadata
 from tickbridge.policy.model import Model, Tensor
 from tickbridge.policy.options import PolicyOptions
 from tickbridge.policy.sessions import open_session
-from tickbridge.specs import spec_fields
 
 BATCH_SIZES = (1, 4, 16, 64, 256, 1024)
 _SECONDS_A_SIZE = 0.15

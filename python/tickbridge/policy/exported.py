@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tickbridge.batch import Actions, Batch
-from tickbridge.c_specs import CBehaviorSpec, c_struct, from_c_behavior, to_c_behavior
+from tickbridge.bridge.batch import Actions, Batch
+from tickbridge.bridge.c_specs import CBehaviorSpec, c_struct, from_c_behavior, to_c_behavior
+from tickbridge.bridge.specs import BehaviorSpec
+from tickbridge.bridge.transport.native import load_core
 from tickbridge.errors import InputError
 from tickbridge.policy.base import check_observations, no_actions, random_generator
 from tickbridge.policy.files import MAX_POLICY_BYTES, file_stamp, read_start
 from tickbridge.policy.options import PolicyOptions
-from tickbridge.specs import BehaviorSpec
-from tickbridge.transport.native import load_core
 
 RANDOM_BYTES = 8  # A state is a random stream, and then the memory's floats.
 _ERROR_SIZE = 1024

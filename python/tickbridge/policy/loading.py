@@ -6,14 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from tickbridge.batch import Batch
+from tickbridge.bridge.batch import Batch
+from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.policy.base import Policy
 from tickbridge.policy.builtin import GamePolicy, HeuristicPolicy, RandomPolicy
 from tickbridge.policy.files import is_exported
 from tickbridge.policy.options import PolicyOptions
 from tickbridge.policy.scripted import ScriptedPolicy, check_callable, import_policy
 from tickbridge.policy.watching import Reloadable, WatchedPolicy
-from tickbridge.specs import BehaviorSpec
 
 if TYPE_CHECKING:
     from tickbridge.policy.exported import PolicyFile

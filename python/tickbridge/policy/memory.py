@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tickbridge.batch import Batch
+from tickbridge.bridge.batch import Batch
 from tickbridge.policy.batching import InputLayout
 
 _NOBODY = -1

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import onnx
 
+from tickbridge.bridge.specs import BehaviorSpec, read_spec, spec_fields
 from tickbridge.errors import InputError
-from tickbridge.specs import BehaviorSpec, read_spec, spec_fields
 
 __all__ = ["write_metadata"]
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tickbridge.batch import Actions, Batch
+from tickbridge.bridge.batch import Actions, Batch
+from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.errors import BridgeError, InputError
 from tickbridge.policy import rewriting, roles
 from tickbridge.policy.base import check_observations, no_actions, random_generator
@@ -18,7 +19,6 @@ from tickbridge.policy.model import Model
 from tickbridge.policy.options import PolicyOptions
 from tickbridge.policy.plan import make_plan
 from tickbridge.policy.sessions import Session, open_session
-from tickbridge.specs import BehaviorSpec
 
 # A binding keeps its observations alive, and with them a segment that the hub may have outgrown.
 MAX_BINDINGS = 256

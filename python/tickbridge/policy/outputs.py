@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.policy import roles
 from tickbridge.policy.roles import MisfitError
-from tickbridge.specs import BehaviorSpec
 
 _ACTION_NAMES = ("action", "actions", "logits")
 _log = logging.getLogger("tickbridge")

@@ -6,6 +6,7 @@ from math import prod
 
 import onnx
 
+from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.errors import InputError
 from tickbridge.policy import rewriting, roles
 from tickbridge.policy.batching import Batching, InputLayout, batch_axis, measure_outputs, row_dims
@@ -15,7 +16,6 @@ from tickbridge.policy.options import PolicyOptions
 from tickbridge.policy.outputs import Part, match_outputs
 from tickbridge.policy.roles import MisfitError
 from tickbridge.policy.sensors import SensorFeed, SensorInput, match_sensors
-from tickbridge.specs import BehaviorSpec
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,10 @@ from typing import Any
 
 import numpy as np
 
-from tickbridge.batch import Actions, Batch
+from tickbridge.bridge.batch import Actions, Batch
+from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.errors import BridgeError, InputError
 from tickbridge.policy.base import no_actions
-from tickbridge.specs import BehaviorSpec
 
 _FILE = re.compile(r"(?P<file>.+\.py)(?::(?P<name>\w+))?", re.DOTALL)
 # Two letters at least, so that a Windows drive is not taken for a module.

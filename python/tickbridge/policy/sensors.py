@@ -9,9 +9,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from tickbridge.bridge.specs import BehaviorSpec, SensorSpec
 from tickbridge.policy.model import Tensor
 from tickbridge.policy.roles import MASK, MEMORY, NOISE, MisfitError
-from tickbridge.specs import BehaviorSpec, SensorSpec
 
 # "reshaped" has the shape (c, h, w), with the values still in (h, w, c) order.
 ImageLayout = Literal["hwc", "chw", "reshaped"]

@@ -9,7 +9,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Protocol, Self
 
-from tickbridge.batch import Actions, Batch
+from tickbridge.bridge.batch import Actions, Batch
 from tickbridge.errors import BridgeError
 from tickbridge.policy.base import Policy
 from tickbridge.policy.files import FileStamp, file_stamp

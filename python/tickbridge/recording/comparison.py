@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tickbridge.batch import Batch, Ended
+from tickbridge.bridge.batch import Batch, Ended
+from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.recording.reader import Block
-from tickbridge.specs import BehaviorSpec
 
 # An episode's return and length follow from its rewards and rows.
 _DECIDING_COLUMNS = ("reward", "first", "action_mask")

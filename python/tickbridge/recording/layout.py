@@ -4,9 +4,9 @@ import struct
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from tickbridge import columns
-from tickbridge.columns import Column
-from tickbridge.specs import BehaviorSpec
+from tickbridge.bridge import columns
+from tickbridge.bridge.columns import Column
+from tickbridge.bridge.specs import BehaviorSpec
 
 MAGIC = b"\x89TBREC\r\n"  # a transfer that rewrites text spoils it
 VERSION = 2

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tickbridge.batch import Actions, Batch
+from tickbridge.bridge.batch import Actions, Batch
+from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.errors import InputError
 from tickbridge.recording.recording import Recording
 from tickbridge.recording.replayer import same_actions
-from tickbridge.specs import BehaviorSpec
 
 _ACTIONS = ("continuous", "discrete")
 

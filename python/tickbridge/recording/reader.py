@@ -14,13 +14,13 @@ import msgpack
 import numpy as np
 from numpy.typing import NDArray
 
-from tickbridge.batch import Actions, Batch, Decider, Ended
-from tickbridge.columns import DECIDING_NAMES, ENDED_NAMES, Column, Request, sensor_columns
+from tickbridge.bridge.batch import Actions, Batch, Decider, Ended
+from tickbridge.bridge.columns import DECIDING_NAMES, ENDED_NAMES, Column, Request, sensor_columns
+from tickbridge.bridge.specs import BehaviorSpec, read_spec
+from tickbridge.bridge.transport import values
 from tickbridge.errors import InputError
 from tickbridge.recording import layout
 from tickbridge.recording.layout import BLOCK, MAGIC, PREAMBLE, RECORD, VERSION, Kind, Tables
-from tickbridge.specs import BehaviorSpec, read_spec
-from tickbridge.transport import values
 
 Event = dict[str, Any]
 

@@ -8,21 +8,21 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from tickbridge.batch import Decisions
-from tickbridge.columns import answer_columns, decision_columns
+from tickbridge.bridge.batch import Decisions
+from tickbridge.bridge.columns import answer_columns, decision_columns
+from tickbridge.bridge.specs import BehaviorSpec, spec_fields
+from tickbridge.bridge.transport import values
+from tickbridge.bridge.transport.values import Handle
 from tickbridge.errors import InputError
 from tickbridge.recording import layout
 from tickbridge.recording.layout import BLOCK, RECORD, Kind
 from tickbridge.recording.sink import Sink
-from tickbridge.specs import BehaviorSpec, spec_fields
-from tickbridge.transport import values
-from tickbridge.transport.values import Handle
 
 if TYPE_CHECKING:
-    from tickbridge.hub import Hub
-    from tickbridge.hub.observer import Answers
-    from tickbridge.hub.settings import Settings
-    from tickbridge.hub.table import Rows
+    from tickbridge.bridge.hub import Hub
+    from tickbridge.bridge.hub.observer import Answers
+    from tickbridge.bridge.hub.settings import Settings
+    from tickbridge.bridge.hub.table import Rows
 
 _MOST_REMEMBERED = 512  # plans
 

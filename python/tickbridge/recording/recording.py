@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tickbridge.batch import Actions, Batch, Decider, Ended
-from tickbridge.columns import (
+from tickbridge.bridge.batch import Actions, Batch, Decider, Ended
+from tickbridge.bridge.columns import (
     DECIDING_NAMES,
     ENDED_COLUMNS,
     ENDED_NAMES,
@@ -20,9 +20,9 @@ from tickbridge.columns import (
     deciding_columns,
     sensor_columns,
 )
+from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.errors import InputError
 from tickbridge.recording.reader import Answered, Block, Event, Observed, read_records
-from tickbridge.specs import BehaviorSpec
 
 _USER_EVENTS = ("reset", "parameters", "call")
 _DECIDING = ("engine", *DECIDING_NAMES)

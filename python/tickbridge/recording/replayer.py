@@ -12,18 +12,18 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from tickbridge.batch import Actions, Batch
+from tickbridge.bridge.batch import Actions, Batch
+from tickbridge.bridge.hub import Hub
+from tickbridge.bridge.specs import BehaviorSpec
+from tickbridge.bridge.transport.values import Handle
+from tickbridge.common.validation import check_table
 from tickbridge.errors import BridgeError, CommandError, EngineLostError, InputError, NoBatchError
-from tickbridge.hub import Hub
-from tickbridge.launcher import Watch, WatchedHub, open_hub
-from tickbridge.launcher.godot_project import SCENE_SUFFIXES
 from tickbridge.recording.comparison import Comparer, Difference
 from tickbridge.recording.reader import Answered, Block, Event, Observed, read_records
 from tickbridge.recording.recording import Recording
-from tickbridge.run_spec import RunSpec
-from tickbridge.specs import BehaviorSpec
-from tickbridge.transport.values import Handle
-from tickbridge.validation import check_table
+from tickbridge.running.launcher import Watch, WatchedHub, open_hub
+from tickbridge.running.launcher.godot_project import SCENE_SUFFIXES
+from tickbridge.running.run_spec import RunSpec
 
 _HURRY = "tickbridge.hurry"  # the parameter that lets a shown game run faster
 _HEURISTIC = Actions(heuristic=True)

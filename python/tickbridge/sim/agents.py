@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tickbridge.batch import Actions
+from tickbridge.bridge.batch import Actions
+from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.errors import InputError
 from tickbridge.sim.core import AgentConfig, core
 from tickbridge.sim.writer import Writer
-from tickbridge.specs import BehaviorSpec
 
 if TYPE_CHECKING:
     from tickbridge.sim.world import World

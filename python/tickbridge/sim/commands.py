@@ -8,10 +8,10 @@ from typing import Any
 
 import msgpack
 
+from tickbridge.bridge.transport import values
+from tickbridge.bridge.transport.values import Handle
 from tickbridge.errors import ArgumentError, HandleError, InputError
 from tickbridge.sim.core import CommandSpec, Reader, core
-from tickbridge.transport import values
-from tickbridge.transport.values import Handle
 
 _FAILED, _WRONG_ARGUMENTS, _BAD_HANDLE = 0, 1, 2
 _ANY_NUMBER = 2**32 - 1

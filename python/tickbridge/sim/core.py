@@ -4,8 +4,8 @@ import enum
 from ctypes import c_char_p, c_double, c_float, c_int, c_int32, c_uint32, c_uint64, c_void_p
 from typing import Any
 
-from tickbridge.c_specs import c_struct, declare
-from tickbridge.transport.native import load_core
+from tickbridge.bridge.c_specs import c_struct, declare
+from tickbridge.bridge.transport.native import load_core
 
 
 class TaskKind(enum.IntEnum):

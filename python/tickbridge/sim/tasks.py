@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tickbridge.c_specs import DTYPES
+from tickbridge.bridge.c_specs import DTYPES
 from tickbridge.errors import InputError
 from tickbridge.sim.core import TaskKind, core
 from tickbridge.sim.writer import Writer

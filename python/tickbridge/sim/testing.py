@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tickbridge.c_specs import to_c_sensor
+from tickbridge.bridge.c_specs import to_c_sensor
+from tickbridge.bridge.specs import SensorDtype, SensorSpec
 from tickbridge.sim.core import core
 from tickbridge.sim.writer import Writer
-from tickbridge.specs import SensorDtype, SensorSpec
 
 UNWRITTEN = -1337
 

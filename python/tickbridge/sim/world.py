@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
-from tickbridge.c_specs import to_c_behavior
+from tickbridge.bridge.c_specs import to_c_behavior
+from tickbridge.bridge.transport.values import Handle
 from tickbridge.errors import InputError
 from tickbridge.sim import tasks
 from tickbridge.sim.commands import Commands
 from tickbridge.sim.core import CEvent, Task, TaskKind, core
-from tickbridge.transport.values import Handle
 
 if TYPE_CHECKING:
     from tickbridge.policy.exported import PolicyFile

@@ -57,7 +57,7 @@ def train(
         EngineLostError: Every engine was lost. The run is saved, as it is after Ctrl-C.
     """
     chosen = combine(read_file(Path(config)) if config else {}, check(settings))
-    from tickbridge.launcher import open_hub
+    from tickbridge.running.launcher import open_hub
     from tickbridge.train.run import open_run
 
     with open_run(

@@ -7,14 +7,14 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
-from tickbridge.batch import Actions, Batch
+from tickbridge.bridge.batch import Actions, Batch
+from tickbridge.bridge.specs import BehaviorSpec, read_spec
 from tickbridge.errors import InputError
 from tickbridge.policy.base import Policy
 from tickbridge.policy.loading import Source
 from tickbridge.policy.metadata import layout_changes
 from tickbridge.policy.options import PolicyOptions
-from tickbridge.serving.table import PolicyTable, own_model
-from tickbridge.specs import BehaviorSpec, read_spec
+from tickbridge.running.serving.table import PolicyTable, own_model
 from tickbridge.train.budget import Budget
 from tickbridge.train.demonstrations import DemoFile, Imitation
 from tickbridge.train.self_play import SelfPlay

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tickbridge.batch import Decider
+from tickbridge.bridge.batch import Decider
+from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.errors import InputError
 from tickbridge.policy.base import branch_columns
 from tickbridge.policy.metadata import layout_changes
 from tickbridge.recording import Recording
-from tickbridge.specs import BehaviorSpec
 from tickbridge.train.algorithms.base import Algorithm, Metrics, Objective
 from tickbridge.train.ml_agents_demo import MlAgentsDemo
 from tickbridge.train.network.actor_critic import ACTION_LIMIT, FIRST_LOG_DEVIATION

@@ -4,7 +4,7 @@ import logging
 
 import numpy as np
 
-from tickbridge.batch import Ended
+from tickbridge.bridge.batch import Ended
 from tickbridge.train.rollout import Floats
 from tickbridge.train.selection import Selection
 from tickbridge.train.settings import Settings

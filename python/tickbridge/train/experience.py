@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tickbridge.batch import Batch, Ended
-from tickbridge.specs import BehaviorSpec
+from tickbridge.bridge.batch import Batch, Ended
+from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.train.rollout import Rollout
 from tickbridge.train.steps import Arrays
 from tickbridge.train.teams import Debts

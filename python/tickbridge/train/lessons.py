@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tickbridge.batch import Batch
-from tickbridge.hub import Hub, Stat
+from tickbridge.bridge.batch import Batch
+from tickbridge.bridge.hub import Hub, Stat
 from tickbridge.policy.base import branch_columns
 from tickbridge.train.algorithms.base import Objective
 from tickbridge.train.network.actor_critic import ACTION_LIMIT, FIRST_LOG_DEVIATION, Actor

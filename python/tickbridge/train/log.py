@@ -15,7 +15,7 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from tickbridge.hub.info import Stat
+from tickbridge.bridge.hub.info import Stat
 from tickbridge.train.budget import Budget
 from tickbridge.train.self_play import SelfPlay
 from tickbridge.train.trainee import RECENT_EPISODES, Trainee

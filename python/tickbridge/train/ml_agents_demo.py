@@ -13,8 +13,8 @@ from google.protobuf.proto import parse_length_prefixed
 from numpy.typing import NDArray
 from PIL import Image
 
+from tickbridge.bridge.specs import BehaviorSpec, SensorSpec
 from tickbridge.errors import InputError
-from tickbridge.specs import BehaviorSpec, SensorSpec
 
 _BRAIN_OFFSET = 33
 _PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from time import perf_counter
 
-from tickbridge.batch import Actions, Batch
-from tickbridge.hub import Hub
+from tickbridge.bridge.batch import Actions, Batch
+from tickbridge.bridge.hub import Hub
+from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.policy.base import Policy
-from tickbridge.serving import Episode, Server
-from tickbridge.specs import BehaviorSpec
+from tickbridge.running.serving import Episode, Server
 from tickbridge.train.budget import Budget
 from tickbridge.train.cast import Cast, as_policy
 from tickbridge.train.lessons import Lessons

@@ -9,14 +9,14 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any, Literal
 
-from tickbridge.batch import Actions, Batch
+from tickbridge.bridge.batch import Actions, Batch
+from tickbridge.bridge.hub import Hub
+from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.errors import BridgeError, EngineLostError, InputError, NoBatchError
-from tickbridge.hub import Hub
 from tickbridge.policy.base import Policy
 from tickbridge.policy.loading import Source
-from tickbridge.run_spec import RunSpec
-from tickbridge.serving import Server
-from tickbridge.specs import BehaviorSpec
+from tickbridge.running.run_spec import RunSpec
+from tickbridge.running.serving import Server
 from tickbridge.train import resuming
 from tickbridge.train.budget import Budget
 from tickbridge.train.cast import Cast, Encoders, portable

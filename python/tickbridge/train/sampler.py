@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tickbridge.batch import Actions, Batch
+from tickbridge.bridge.batch import Actions, Batch
 from tickbridge.policy.options import PolicyOptions
 from tickbridge.policy.rewriting import keep_outputs
 from tickbridge.policy.sessions import open_session

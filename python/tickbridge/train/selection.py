@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tickbridge.batch import Batch
-from tickbridge.serving.tally import Tally
+from tickbridge.bridge.batch import Batch
+from tickbridge.running.serving.tally import Tally
 from tickbridge.train.network.actor_critic import Actor, Snapshot
 
 _MIN_EPISODES, _MAX_EPISODES = 20, 200  # of one score

@@ -14,10 +14,10 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from tickbridge.batch import Actions, Batch, Decisions, Ended
+from tickbridge.bridge.batch import Actions, Batch, Decisions, Ended
 from tickbridge.errors import InputError
 from tickbridge.policy.base import branch_columns
-from tickbridge.serving.tally import played
+from tickbridge.running.serving.tally import played
 from tickbridge.train.algorithms.base import Objective
 from tickbridge.train.diagnosis import notable_share
 from tickbridge.train.network.actor_critic import Actor, Snapshot

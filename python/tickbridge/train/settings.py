@@ -9,10 +9,8 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from tickbridge.errors import InputError
-from tickbridge.run_spec import RunSpec, automatic_instances
-from tickbridge.toml_file import read_toml
-from tickbridge.validation import (
+from tickbridge.common.toml_file import read_toml
+from tickbridge.common.validation import (
     Count,
     Fraction,
     Number,
@@ -28,6 +26,8 @@ from tickbridge.validation import (
     setting,
     whole,
 )
+from tickbridge.errors import InputError
+from tickbridge.running.run_spec import RunSpec, automatic_instances
 
 DEFAULT_STEPS = 1_000_000
 DEFAULT_MINUTES = 5.0

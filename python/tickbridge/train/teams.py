@@ -11,7 +11,7 @@ from itertools import count
 import numpy as np
 from numpy.typing import NDArray
 
-from tickbridge.batch import Batch, Ended, GroupTotal
+from tickbridge.bridge.batch import Batch, Ended, GroupTotal
 
 # Some groups never end their episode. A debt is settled once later rewards count for this little,
 # or after this many of the group's decisions.

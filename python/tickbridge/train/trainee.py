@@ -6,10 +6,10 @@ from itertools import compress
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
-from tickbridge.batch import Actions, Batch, Ended
+from tickbridge.bridge.batch import Actions, Batch, Ended
+from tickbridge.bridge.specs import BehaviorSpec, spec_fields
 from tickbridge.errors import InputError
-from tickbridge.serving.tally import played
-from tickbridge.specs import BehaviorSpec, spec_fields
+from tickbridge.running.serving.tally import played
 from tickbridge.train.algorithms import ALGORITHMS
 from tickbridge.train.algorithms.base import Metrics, Objective
 from tickbridge.train.budget import Budget

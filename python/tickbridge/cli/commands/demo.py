@@ -32,8 +32,8 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from tickbridge.install.resources import sample_dir
-    from tickbridge.launcher.godot import find_godot
+    from tickbridge.running.install.resources import sample_dir
+    from tickbridge.running.launcher.godot import find_godot
 
     if find_godot() is not None:
         game = str(_installed_sample())
@@ -59,8 +59,8 @@ def _installed_sample() -> Path:
     from filelock import FileLock
     from platformdirs import user_cache_path
 
-    from tickbridge.install import install
-    from tickbridge.install.resources import copy_sample
+    from tickbridge.running.install import install
+    from tickbridge.running.install.resources import copy_sample
 
     cache = user_cache_path("tickbridge", appauthor=False) / version("tickbridge")
     cache.mkdir(parents=True, exist_ok=True)

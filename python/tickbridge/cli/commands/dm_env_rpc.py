@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from tickbridge.cli import arguments
 from tickbridge.cli.terminal import say
-from tickbridge.run_spec import HEADLESS_TIMEOUT
+from tickbridge.running.run_spec import HEADLESS_TIMEOUT
 
 _LOOPBACK = ("127.0.0.1", "localhost", "::1", "[::1]")
 _SPARE_CONNECTIONS = 32  # beyond one for each world
@@ -46,16 +46,16 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from tickbridge.envs.extras import require
+    from tickbridge.adapters.extras import require
 
     require("dm-env-rpc", "tickbridge dm-env-rpc")
     # A child here only ever becomes a game, and gRPC's care for forked children would delay that.
     os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
-    from tickbridge.envs.instances import Instances
-    from tickbridge.envs.rpc.server import serving
-    from tickbridge.envs.rpc.tensors import ResetSettings
-    from tickbridge.envs.rpc.worlds import Worlds
-    from tickbridge.launcher import Watch
+    from tickbridge.adapters.instances import Instances
+    from tickbridge.adapters.rpc.server import serving
+    from tickbridge.adapters.rpc.tensors import ResetSettings
+    from tickbridge.adapters.rpc.worlds import Worlds
+    from tickbridge.running.launcher import Watch
 
     spec = arguments.run_spec(args)
     # A client's step waits for a decision only so long, in a window too.

@@ -10,10 +10,10 @@ from tickbridge.cli import arguments
 from tickbridge.cli.idle_cores import IdleCores
 from tickbridge.cli.terminal import progress, say
 from tickbridge.errors import InputError
-from tickbridge.explore.settings import ExploreSettings
+from tickbridge.testing.explore.settings import ExploreSettings
 
 if TYPE_CHECKING:
-    from tickbridge.explore.session import Progress
+    from tickbridge.testing.explore.session import Progress
 
 _LOG_SECONDS = 10  # between lines of progress, where none can be redrawn
 
@@ -45,10 +45,10 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from tickbridge.cli.main import INTERRUPTED
-    from tickbridge.explore.picture import draw_exploration
-    from tickbridge.explore.runner import explore
-    from tickbridge.explore.summary import headlines, summary_text
-    from tickbridge.maps import write_page
+    from tickbridge.testing.explore.picture import draw_exploration
+    from tickbridge.testing.explore.runner import explore
+    from tickbridge.testing.explore.summary import headlines, summary_text
+    from tickbridge.testing.maps import write_page
 
     game = arguments.run_spec(args)
     settings = ExploreSettings(**arguments.chosen(args, ExploreSettings))

@@ -9,9 +9,9 @@ from tickbridge.cli import arguments
 from tickbridge.errors import InputError
 
 if TYPE_CHECKING:
+    from tickbridge.bridge.specs import BehaviorSpec
     from tickbridge.export.trials import Trial
     from tickbridge.policy.model import Model
-    from tickbridge.specs import BehaviorSpec
 
 
 def add_parser(subparsers: arguments.Subparsers) -> None:
@@ -49,8 +49,8 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from tickbridge.common.files import write_if_different
     from tickbridge.export.exporting import export_model, warning_once
-    from tickbridge.install.files import write_if_different
     from tickbridge.policy.model import Model
 
     model = Model(args.model.expanduser())
@@ -91,8 +91,8 @@ def _meet_behavior(
     args: argparse.Namespace, model: "Model", behavior: str | None, mapping: dict[str, str]
 ) -> tuple["BehaviorSpec", list["Trial"]]:
     from tickbridge.export.observing import observe
-    from tickbridge.launcher import open_hub
     from tickbridge.policy.metadata import read_metadata
+    from tickbridge.running.launcher import open_hub
 
     if args.game is not None:
         run_spec = arguments.run_spec(args)

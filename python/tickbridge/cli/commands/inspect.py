@@ -13,7 +13,7 @@ from tickbridge.cli.terminal import say, table
 from tickbridge.errors import BridgeError, InputError
 
 if TYPE_CHECKING:
-    from tickbridge.inspection.survey import Survey
+    from tickbridge.testing.inspection.survey import Survey
 
 
 def add_parser(subparsers: arguments.Subparsers) -> None:
@@ -49,7 +49,7 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from tickbridge.inspection.summary import summarise
+    from tickbridge.testing.inspection.summary import summarise
 
     sheet = args.sheet and _checked_sheet_path(args.sheet)
     # What a Python policy prints must not end up in the JSON.
@@ -72,12 +72,12 @@ def _checked_sheet_path(path: Path) -> Path:
 
 
 def _play(args: argparse.Namespace) -> "Survey":
-    from tickbridge.inspection.findings import Faults
-    from tickbridge.inspection.survey import Survey
-    from tickbridge.launcher import Watch, open_hub
-    from tickbridge.launcher.watch import script_log
     from tickbridge.policy.options import PolicyOptions
-    from tickbridge.serving import PolicyTable
+    from tickbridge.running.launcher import Watch, open_hub
+    from tickbridge.running.launcher.watch import script_log
+    from tickbridge.running.serving import PolicyTable
+    from tickbridge.testing.inspection.findings import Faults
+    from tickbridge.testing.inspection.survey import Survey
 
     spec = arguments.run_spec(args)
     spec = replace(spec, parameters={**spec.parameters, "tickbridge.tools": 1})
@@ -94,7 +94,7 @@ def _play(args: argparse.Namespace) -> "Survey":
 
 
 def _save_sheet(survey: "Survey", path: Path) -> None:
-    from tickbridge.inspection.sheet import draw_sheet
+    from tickbridge.testing.inspection.sheet import draw_sheet
 
     sheet = draw_sheet(survey.behaviors.values())
     if sheet is None:

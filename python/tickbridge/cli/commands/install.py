@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from tickbridge.install import Installation, install
+from tickbridge.running.install import Installation, install
 
 # More new files than this are counted rather than named, as in a first install.
 _MAXIMUM_NAMED_ADDITIONS = 12

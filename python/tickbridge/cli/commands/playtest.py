@@ -14,7 +14,7 @@ from tickbridge.cli.terminal import progress, say
 from tickbridge.errors import InputError
 
 if TYPE_CHECKING:
-    from tickbridge.playtest.scenario import Scenario
+    from tickbridge.testing.playtest.scenario import Scenario
 
 
 def add_parser(subparsers: arguments.Subparsers) -> None:
@@ -40,9 +40,9 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from tickbridge.cli.summary import progress_text
-    from tickbridge.playtest.results import Results
-    from tickbridge.playtest.runner import run_scenario, scenes_of
-    from tickbridge.playtest.summary import outcome_text, totals_text
+    from tickbridge.testing.playtest.results import Results
+    from tickbridge.testing.playtest.runner import run_scenario, scenes_of
+    from tickbridge.testing.playtest.summary import outcome_text, totals_text
 
     _check_outputs([path for path in (args.junit, args.report) if path])
     flags = arguments.run_flags(args)

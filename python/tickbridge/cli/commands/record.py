@@ -21,7 +21,7 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from tickbridge.human_play import record_person
+    from tickbridge.testing.human_play import record_person
 
     recording = record_person(arguments.run_spec(args), args.out, say)
     print(f"{args.out} has {len(recording):,} steps. It can be a scenario's policy.")

@@ -6,7 +6,7 @@ import sys
 
 from tickbridge.cli import arguments
 from tickbridge.cli.terminal import say
-from tickbridge.playtest.text import counted, number, printable
+from tickbridge.common.text import counted, number, printable
 
 
 def add_parser(subparsers: arguments.Subparsers) -> None:

@@ -10,10 +10,10 @@ from tickbridge.cli.idle_cores import IdleCores
 from tickbridge.cli.main import INTERRUPTED
 from tickbridge.cli.terminal import progress, say
 from tickbridge.errors import EngineLostError, InputError
-from tickbridge.run_spec import RunSpec
+from tickbridge.running.run_spec import RunSpec
 
 if TYPE_CHECKING:
-    from tickbridge.serving import Server
+    from tickbridge.running.serving import Server
 
 
 def add_parser(subparsers: arguments.Subparsers) -> None:
@@ -106,10 +106,10 @@ def run(args: argparse.Namespace) -> int:
 def _play(spec: RunSpec, args: argparse.Namespace) -> tuple["Server", bool]:
     """Returns the server with its figures, and whether Ctrl-C stopped it."""
     from tickbridge.cli.summary import progress_text
-    from tickbridge.launcher import open_hub
     from tickbridge.policy.options import PolicyOptions
     from tickbridge.recording import record
-    from tickbridge.serving import PolicyTable, Server
+    from tickbridge.running.launcher import open_hub
+    from tickbridge.running.serving import PolicyTable, Server
 
     options = PolicyOptions(
         deterministic=args.deterministic,

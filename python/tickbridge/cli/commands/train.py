@@ -10,13 +10,13 @@ from tickbridge.cli import arguments
 from tickbridge.cli.idle_cores import IdleCores
 from tickbridge.cli.main import INTERRUPTED
 from tickbridge.cli.terminal import progress, say, table
+from tickbridge.common.validation import rules_of
 from tickbridge.errors import EngineLostError, InputError
-from tickbridge.run_spec import RunSpec
+from tickbridge.running.run_spec import RunSpec
 from tickbridge.train import settings
-from tickbridge.validation import rules_of
 
 if TYPE_CHECKING:
-    from tickbridge.hub import Hub
+    from tickbridge.bridge.hub import Hub
     from tickbridge.train.run import OnLoss, Run
 
 _LINE_SECONDS = 10.0  # between progress lines, where stderr is not a terminal
@@ -91,7 +91,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _train(training: "Run", spec: RunSpec) -> int:
-    from tickbridge.launcher import open_hub
+    from tickbridge.running.launcher import open_hub
     from tickbridge.train.progress import choice_notes, summary_rows, totals_text
 
     on_loss: OnLoss = "restart_unless_quit" if spec.show else "restart" if spec.game else "wait"

@@ -4,10 +4,10 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection
 
+from tickbridge.bridge.specs import BehaviorSpec, SensorSpec
 from tickbridge.policy import roles
 from tickbridge.policy.model import Model
 from tickbridge.policy.sensors import ImageLayout
-from tickbridge.specs import BehaviorSpec, SensorSpec
 
 # From a state's name as an input to its name as an output.
 _NEXT_STATE_NAMES = (

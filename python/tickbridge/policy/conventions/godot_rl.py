@@ -1,10 +1,10 @@
 """Godot RL Agents' exports from SB3, CleanRL and RLlib: every action in one `output`."""
 
+from tickbridge.bridge.specs import BehaviorSpec, SensorSpec
 from tickbridge.policy import roles
 from tickbridge.policy.conventions.base import Convention
 from tickbridge.policy.model import Model
 from tickbridge.policy.sensors import ImageLayout
-from tickbridge.specs import BehaviorSpec, SensorSpec
 
 
 class GodotRl(Convention):

@@ -4,11 +4,11 @@ import logging
 import re
 from collections.abc import Collection
 
+from tickbridge.bridge.specs import BehaviorSpec, SensorSpec
 from tickbridge.policy import roles
 from tickbridge.policy.conventions.base import Convention
 from tickbridge.policy.model import Model
 from tickbridge.policy.sensors import ImageLayout
-from tickbridge.specs import BehaviorSpec, SensorSpec
 
 _OBSERVATION = re.compile(r"vector_observation|(visual_observation|obs)_(\d+)")
 _ACTION_OUTPUTS = (

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection
 
+from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.policy import metadata, roles
 from tickbridge.policy.conventions.base import Convention, paired_memories
 from tickbridge.policy.model import Model
 from tickbridge.policy.sensors import ImageLayout
-from tickbridge.specs import BehaviorSpec
 
 
 class Plain(Convention):

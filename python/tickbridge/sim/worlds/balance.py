@@ -7,9 +7,9 @@ rolls on that plane.
 import numpy as np
 from numpy.typing import NDArray
 
-from tickbridge.batch import Actions
+from tickbridge.bridge.batch import Actions
+from tickbridge.bridge.specs import BehaviorSpec, SensorSpec
 from tickbridge.sim import Agents, World
-from tickbridge.specs import BehaviorSpec, SensorSpec
 
 SPEC = BehaviorSpec("balance", (SensorSpec("vector", (8,)),), continuous_actions=2)
 STEP_SECONDS = 0.1

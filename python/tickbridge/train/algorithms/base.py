@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from tickbridge.specs import BehaviorSpec
+from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.train.network.actor_critic import Actor, Critic, Evaluation
 from tickbridge.train.network.backend import Array, choose_backend
 from tickbridge.train.network.memory import sequence_starts

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto
 
-from tickbridge.specs import BehaviorSpec
+from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.train.network.backend import Array, backend_of, to_numpy
 from tickbridge.train.network.encoders import ObservationEncoder
 from tickbridge.train.network.graph import Graph

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from onnx import TensorProto
 
+from tickbridge.bridge.specs import SensorSpec
 from tickbridge.errors import InputError
-from tickbridge.specs import SensorSpec
 from tickbridge.train.network.backend import Array, backend_of
 from tickbridge.train.network.graph import Graph
 from tickbridge.train.network.layers import Dense

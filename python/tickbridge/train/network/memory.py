@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from tickbridge.batch import Batch, Ended
+from tickbridge.bridge.batch import Batch, Ended
 
 MEMORY_IN, MEMORY_OUT = "memory_in", "memory_out"
 

@@ -14,13 +14,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tickbridge.c_specs import c_struct, declare
+from tickbridge.bridge.c_specs import c_struct, declare
+from tickbridge.bridge.transport.native import load_library
 from tickbridge.train.network.actor_critic import Actor, Critic
 from tickbridge.train.network.backend import Array, backend_of, to_numpy
 from tickbridge.train.network.layers import Dense
 from tickbridge.train.network.optimiser import BETAS, EPSILON, Adam
 from tickbridge.train.steps import Rows, Steps
-from tickbridge.transport.native import load_library
 
 _LANES = 8
 _Network = c_struct(

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from tickbridge.specs import BehaviorSpec, SensorSpec
+from tickbridge.bridge.specs import BehaviorSpec, SensorSpec
 from tickbridge.train.network.backend import Array, backend_of, to_numpy
 from tickbridge.train.network.graph import Graph
 from tickbridge.train.network.module import Module

@@ -14,8 +14,8 @@ import onnx
 import torch
 from torch import Tensor, nn
 
+from tickbridge.bridge.specs import SensorSpec
 from tickbridge.errors import InputError
-from tickbridge.specs import SensorSpec
 from tickbridge.train.network.graph import BATCH, OPSET, Graph
 from tickbridge.train.network.layers import NEVER, RELU_GAIN, Dense
 from tickbridge.train.network.module import Module

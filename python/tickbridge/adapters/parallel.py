@@ -1,0 +1,71 @@
+"""PettingZoo's ParallelEnv."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from pettingzoo import ParallelEnv
+
+from tickbridge.adapters import spaces
+from tickbridge.adapters.instances import Instances
+from tickbridge.adapters.multi_agent import ByAgent, MultiAgent, StepResult
+from tickbridge.adapters.rounds import Rounds, Turn
+
+
+class GameParallelEnv(MultiAgent, ParallelEnv[str, Any, Any]):  # type: ignore[misc]
+    """Every agent of a game. `make_parallel_env` makes one.
+
+    PettingZoo steps all live agents together. One that is not due repeats its observation with
+    a reward of 0 and `info["decides"]` false, and its next action is ignored.
+    """
+
+    _seen_key, _mask_dtype = "observation", np.int8
+
+    def __init__(
+        self,
+        instances: Instances,
+        behaviors: Sequence[str],
+        max_agents: int | None,
+        mask_in_observation: bool,
+    ) -> None:
+        with instances.closing_on_error():
+            rounds = Rounds(instances, behaviors)
+            if max_agents is not None:
+                rounds.limit(max_agents)
+        super().__init__(instances, rounds, mask_in_observation)
+        self._last: dict[str, Turn] = {}
+
+    def observation_space(self, agent: str) -> gymnasium.Space[Any]:
+        space: gymnasium.Space[Any] = self.observation_spaces[agent]
+        return space
+
+    def action_space(self, agent: str) -> gymnasium.Space[Any]:
+        space: gymnasium.Space[Any] = self.action_spaces[agent]
+        return space
+
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[ByAgent, ByAgent]:
+        self._last = {}
+        obs, _, _, _, infos = self._show_all(self._rounds.reset(seed, options))
+        return obs, infos
+
+    def step(self, actions: ByAgent) -> StepResult:
+        return self._show_all(self._rounds.step(actions, spaces.read_action))
+
+    def render(self) -> None:
+        """A game draws itself, when it is made with `show=True`."""
+
+    def _show_all(self, turns: dict[str, Turn]) -> StepResult:
+        everyone = self._last | turns
+        self._last = {
+            name: Turn({sensor: obs.copy() for sensor, obs in turn.obs.items()}, 0.0, turn.mask)
+            for name, turn in everyone.items()
+            if turn.decides
+        }
+        self.agents = list(self._last)
+        result = self._show(everyone)
+        for name, info in result[-1].items():
+            info["decides"] = name in turns and turns[name].decides
+        return result

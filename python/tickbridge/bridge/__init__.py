@@ -1,0 +1,1 @@
+"""The exchange with engines: its tables, its transport, and the hub that answers."""

@@ -1,0 +1,1 @@
+"""Small tools that every layer uses: checking settings, writing files, and wording text."""

@@ -1,7 +1,0 @@
-"""Starts games, each connected to a hub of its own, and keeps watch on them."""
-
-from tickbridge.launcher.launch import launch, listen, open_hub
-from tickbridge.launcher.watch import Watch
-from tickbridge.launcher.watched_hub import WatchedHub
-
-__all__ = ["Watch", "WatchedHub", "launch", "listen", "open_hub"]

@@ -1,8 +1,0 @@
-"""Pictures that show where: a level with a heat map, marks and trails, and clips of failures."""
-
-from tickbridge.maps.heat import Heat
-from tickbridge.maps.level_map import LevelMap, draw_map
-from tickbridge.maps.marks import Mark
-from tickbridge.maps.page import write_page
-
-__all__ = ["Heat", "LevelMap", "Mark", "draw_map", "write_page"]

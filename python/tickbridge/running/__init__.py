@@ -1,0 +1,1 @@
+"""Installs the plugin in a game, starts the game, and plays it with policies."""

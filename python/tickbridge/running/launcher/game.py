@@ -1,0 +1,169 @@
+"""What a GAME is, and how each kind is started."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from tickbridge.errors import InputError
+from tickbridge.running.launcher import godot
+from tickbridge.running.launcher.display import VirtualDisplay, has_display, require_display
+from tickbridge.running.launcher.godot_export import find_pack, lists_file
+from tickbridge.running.launcher.godot_project import (
+    DEFAULT_TICK_RATE,
+    SCENE_SUFFIXES,
+    Project,
+    absolute,
+    project_around,
+)
+from tickbridge.running.launcher.process import GameProcess
+from tickbridge.running.run_spec import RunSpec
+from tickbridge.sim.catalog import find_world
+
+# "drawn" is unthrottled like "headless", but with a renderer, for cameras.
+View = Literal["headless", "drawn", "shown"]
+
+_WHAT_A_GAME_IS = (
+    "A game is a folder with a project.godot, a scene in one, an exported Godot or Unity "
+    "executable, or sim:NAME."
+)
+
+
+@dataclass(frozen=True)
+class Game:
+    commands: Mapping[View, list[str]]
+    environment: Mapping[str, str] = field(default_factory=dict)
+    draws: bool = True
+    project: Project | None = None
+    suits_one_core: bool = False  # when it is headless
+
+    def start(
+        self, view: View, variables: Mapping[str, str], on_line: Callable[[str], None] | None
+    ) -> GameProcess:
+        """Starts one engine, with `variables` in its environment, and a display if it needs one."""
+        environment = {**os.environ, **self.environment, **variables}
+        environment.pop("TICKBRIDGE_SHOW", None)
+        if view == "shown":
+            environment["TICKBRIDGE_SHOW"] = "1"
+        else:  # Godot would look for gamepads in every frame.
+            environment.setdefault("SDL_AUTO_UPDATE_JOYSTICKS", "0")
+        if self.suits_one_core and view == "headless":
+            environment.setdefault("TICKBRIDGE_ONE_CORE", "1")
+        display = None
+        if self.draws and view == "shown":
+            require_display()
+        elif self.draws and view == "drawn" and not has_display():
+            display = VirtualDisplay()
+            environment |= display.environment
+        after_stop = display.stop if display else None
+        return GameProcess(self.commands[view], environment, on_line, after_stop)
+
+    def scenes_with_agents(self) -> list[str]:
+        """Empty unless the game is a Godot project."""
+        return self.project.scenes_with_agents() if self.project else []
+
+
+def _same_for_every_view(command: list[str]) -> dict[View, list[str]]:
+    return {"headless": command, "drawn": command, "shown": command}
+
+
+def _refuse_scene(run: RunSpec) -> None:
+    if run.scene is not None:
+        raise InputError(
+            f"Only a Godot game can start at a scene, and {run.game} is not one. Drop the scene, "
+            "or give the game an argument that it reads."
+        )
+
+
+def _simulator(name: str, run: RunSpec) -> Game:
+    find_world(name)
+    _refuse_scene(run)
+    command = [sys.executable, "-P", "-u", "-m", "tickbridge.sim", name, *run.args]
+    # numpy's worker threads would only take the hub's core.
+    environment = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONUTF8": "1"}
+    return Game(_same_for_every_view(command), environment, draws=False)
+
+
+def _godot_commands(command: list[str], tick_rate: int, run: RunSpec) -> dict[View, list[str]]:
+    one_tick_a_frame = ["--fixed-fps", str(tick_rate)]
+    args = godot.game_arguments(command[0], run.args)
+    compatibility = ["--rendering-method", "gl_compatibility", "--rendering-driver", "opengl3"]
+    renderer = compatibility if run.renderer == "compatibility" else []
+    unseen = ["--audio-driver", "Dummy", "--disable-vsync", "--windowed"]
+    return {
+        "headless": [*command, "--headless", *one_tick_a_frame, *args],
+        "drawn": [*command, *renderer, *unseen, *one_tick_a_frame, *args],
+        "shown": [*command, *renderer, *(one_tick_a_frame if run.lockstep else []), *args],
+    }
+
+
+def _godot_project(project: Project, scene: str | None, run: RunSpec) -> Game:
+    command = godot.prepare_project(project.folder, scene)
+    commands = _godot_commands(command, project.tick_rate, run)
+    one_core = run.lockstep and not project.may_use_threads()
+    return Game(commands, {"TICKBRIDGE_SCENE": ""}, project=project, suits_one_core=one_core)
+
+
+def _godot_export(executable: Path, pack: Path, run: RunSpec) -> Game:
+    # Export templates refuse a scene on their command line, so the addon starts it.
+    if run.scene and not lists_file(pack, "tickbridge/launched/first_scene.gd"):
+        logging.getLogger("tickbridge").warning(
+            f"Unless its pack is encrypted, {executable} has an addon that is too old to start at "
+            f"{run.scene}, and plays its main scene. Run `tickbridge install`, and export it again."
+        )
+    commands = _godot_commands([str(executable)], DEFAULT_TICK_RATE, run)
+    return Game(commands, {"TICKBRIDGE_SCENE": run.scene or ""})
+
+
+def _unity(executable: Path, run: RunSpec) -> Game:
+    command = [str(executable), "-logFile", "-", *run.args]
+    return Game(
+        {
+            "headless": [*command, "-batchmode", "-nographics"],
+            "drawn": [*command, "-batchmode"],
+            "shown": command,
+        }
+    )
+
+
+def _executable(path: Path, run: RunSpec) -> Game:
+    if not os.access(path, os.X_OK):
+        raise InputError(f"{path} is not executable. {_WHAT_A_GAME_IS}")
+    if pack := find_pack(path):
+        return _godot_export(path, pack, run)
+    _refuse_scene(run)
+    in_bundle = path.parent.parent / "Resources/Data"
+    if path.with_name(f"{path.stem}_Data").is_dir() or in_bundle.is_dir():
+        return _unity(path, run)
+    return Game(_same_for_every_view([str(path), *run.args]), draws=False)
+
+
+def find_game(run: RunSpec) -> Game:
+    """Also imports and builds a Godot project that needs it."""
+    assert run.game is not None
+    if run.game.startswith("sim:"):
+        return _simulator(run.game.removeprefix("sim:"), run)
+    path = absolute(run.game)
+    if path.name == "project.godot":
+        path = path.parent
+    if (path / "project.godot").is_file():
+        return _godot_project(Project(path), run.scene, run)
+    if path.suffix in SCENE_SUFFIXES and path.is_file():
+        project = project_around(path)
+        scene = project.resource_path(path)
+        if run.scene is not None and project.find_scene(run.scene) != scene:
+            raise InputError(f"{run.game} is a scene, and so is {run.scene}. Give one of them.")
+        return _godot_project(project, scene, run)
+    if inside := godot.bundle_executable(path):
+        return _executable(inside, run)
+    if path.is_file():
+        return _executable(path, run)
+    if (path / "ProjectSettings").is_dir():
+        raise InputError(
+            f"{run.game} is a Unity project. Build a player and launch that, or press Play."
+        )
+    problem = "is not a game: it has no project.godot" if path.exists() else "does not exist"
+    raise InputError(f"{run.game} {problem}. {_WHAT_A_GAME_IS}")

@@ -1,0 +1,140 @@
+"""Brings what Godot derives from a project up to date: its imports, and its C# assembly."""
+
+import hashlib
+import logging
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+import filelock
+
+from tickbridge.errors import InputError
+from tickbridge.running.launcher.godot_project import Project, read_text
+from tickbridge.running.launcher.process import GameProcess
+
+_log = logging.getLogger("tickbridge")
+
+_LIMIT_SECONDS = 1800
+_QUIET_SECONDS = 1  # work that takes longer says so
+# Runs, builds and settings write files of these kinds, and Godot imports none of them.
+_NOT_IMPORTED = {
+    *(".onnx", ".toml", ".md", ".py", ".pt", ".json", ".xml", ".html", ".log", ".tbrec"),
+    *(".so", ".dll", ".dylib", ".cfg", ".tbpolicy", ".gdshader"),
+}
+# All that the list of global classes is made from.
+_DECLARATION = re.compile(r"^.*(?:\bclass_name\b|\bextends\b|@tool|@icon|@abstract).*", re.M)
+_BASE_FILE = re.compile(r"""\bextends\s*["']([^"']+)""")
+# Texture formats, the importers' options, and the editor plugins, which may be importers.
+_IMPORT_SETTING = re.compile(
+    r"^(?:textures/(?!canvas_textures/|default_filters/)|import/|enabled=).*"
+    r"|^\[importer_defaults\](?:\n(?!\[).*)*",
+    re.M,
+)
+
+
+def _import_states(project: Project) -> Iterator[tuple[Path, object]]:
+    """What an import keeps of each file. A game reads scripts, scenes and settings afresh."""
+    files = sorted(path for path in project.files() if path.suffix not in _NOT_IMPORTED)
+    scripts = {p: "\n".join(_DECLARATION.findall(read_text(p))) for p in files if p.suffix == ".gd"}
+    bases = {Path(name).name for text in scripts.values() for name in _BASE_FILE.findall(text)}
+    for path in files:
+        if path.suffix == ".gd":
+            matters = "class_name" in scripts[path] or path.name in bases
+            yield path, matters and scripts[path]
+        elif path.suffix in (".tscn", ".tres"):
+            with path.open("rb") as file:
+                yield path, re.findall(rb'uid="[^"]*"', file.readline())
+        elif path.suffix == ".godot":
+            yield path, _IMPORT_SETTING.findall(read_text(path))
+        elif path.suffix in (".uid", ".gdextension"):
+            yield path, path.read_bytes()
+        else:
+            status = path.stat()
+            yield path, (status.st_mtime_ns, status.st_size)
+
+
+def _fingerprint(project: Project, godot: Path) -> str:
+    states = [(project.resource_path(p), state) for p, state in _import_states(project) if state]
+    return hashlib.sha256(repr([str(godot), godot.stat().st_mtime_ns, states]).encode()).hexdigest()
+
+
+def _work(command: list[str], notice: str) -> tuple[int | None, str]:
+    """Returns the command's exit status, `None` if it took too long, and its output."""
+    process = GameProcess(command, os.environ)
+    try:
+        if process.wait(_QUIET_SECONDS) is None:
+            _log.info(notice)
+        return process.wait(_LIMIT_SECONDS), process.output()
+    finally:
+        process.stop()
+
+
+def _import(project: Project, godot: Path) -> None:
+    status, output = _work(
+        [str(godot), "--headless", "--path", str(project.folder), "--import"],
+        f"Godot is importing {project.folder}. A large project takes minutes the first time.",
+    )
+    # Godot can abort on its way out of an import that went well, so the result is what counts.
+    if status is None or not (project.data_folder / "global_script_class_cache.cfg").exists():
+        raise InputError(
+            f"{godot} could not import {project.folder} (exit status {status}). Check that it is "
+            f"Godot 4, and that the project opens in the editor. Its last output:\n{output}"
+        )
+
+
+def _runs_csharp(godot: Path) -> bool:
+    return b".mono" in subprocess.run([godot, "--version"], capture_output=True, check=False).stdout
+
+
+def _find_dotnet() -> str | None:
+    root = os.environ.get("DOTNET_ROOT")
+    return shutil.which("dotnet") or (shutil.which("dotnet", path=root) if root else None)
+
+
+def _build_csharp(project: Project, godot: Path) -> None:
+    """Runs each time, since only MSBuild knows everything that the assembly depends on."""
+    builds = sorted(project.folder.glob("*.csproj"))
+    if not builds:
+        return
+    if not _runs_csharp(godot):
+        # Addons, such as Godot RL Agents', bring C# that a GDScript game can do without.
+        sources = (project.resource_path(path) for path in project.files() if path.suffix == ".cs")
+        if own := next((path for path in sources if not path.startswith("res://addons/")), None):
+            _log.warning(
+                f"{own} will not run, because {godot} has no C#. Set GODOT to Godot's .NET build."
+            )
+        return
+    dotnet = _find_dotnet()
+    if dotnet is None:
+        raise InputError(
+            f"{project.folder} has C#, which must be built first, and `dotnet` was not found. "
+            "Install the .NET SDK, and put it on PATH."
+        )
+    name = (project.setting("project/assembly_name") or "").strip('"')
+    build = next((path for path in builds if path.stem == name), builds[0])
+    status, output = _work(
+        [dotnet, "build", str(build), "--configuration", "Debug", "--nologo"],
+        f"Building {build}.",
+    )
+    if status != 0:
+        raise InputError(f"{build} does not build, so the game was not started:\n{output}")
+
+
+def build_project(project: Project, godot: Path) -> None:
+    """Builds the project's C#, and imports the project unless nothing in it needs that."""
+    stamp = project.data_folder / "tickbridge_import"
+    try:
+        stamp.parent.mkdir(exist_ok=True)
+        with filelock.FileLock(stamp.with_suffix(".lock")):
+            _build_csharp(project, godot)  # First, as an import reads global classes from it.
+            if not stamp.exists() or stamp.read_text() != _fingerprint(project, godot):
+                stamp.unlink(missing_ok=True)
+                _import(project, godot)
+                stamp.write_text(_fingerprint(project, godot))
+    except OSError as error:
+        raise InputError(
+            f"Cannot import {project.folder}, which must be writable: {error}."
+        ) from error

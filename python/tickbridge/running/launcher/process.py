@@ -1,0 +1,85 @@
+"""A child process whose last output is kept."""
+
+import re
+import subprocess
+import threading
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+
+from tickbridge.errors import InputError
+from tickbridge.running.launcher.tether import Tether
+
+_FIRST_LINES = 12  # kept too, since the first error often causes the rest
+_LAST_LINES = 40
+_LONGEST_LINE = 2000  # bytes; a longer one counts as several
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+class GameProcess:
+    """Neither it nor its children outlive this process.
+
+    Args:
+        on_line: Gets each line that it prints, on another thread.
+        after_stop: Ends what was started for its sake; also if it cannot be started.
+    """
+
+    def __init__(
+        self,
+        command: Sequence[str],
+        environment: Mapping[str, str],
+        on_line: Callable[[str], None] | None = None,
+        after_stop: Callable[[], None] | None = None,
+    ) -> None:
+        self._first: list[str] = []
+        self._last: deque[str] = deque(maxlen=_LAST_LINES)
+        self._line_count = 0
+        self._after_stop = after_stop
+        self._tether = Tether()
+        try:
+            self._child = self._tether.start(command, environment)
+        except OSError as error:
+            self._release()
+            raise InputError(
+                f"Cannot start {command[0]}: {error.strerror}. Is it a program for this system?"
+            ) from error
+        self._reader = threading.Thread(target=self._read, args=(on_line,), daemon=True)
+        self._reader.start()
+
+    def _read(self, on_line: Callable[[str], None] | None) -> None:
+        assert self._child.stdout is not None
+        with self._child.stdout as pipe:
+            while data := pipe.readline(_LONGEST_LINE):
+                line = _COLOUR.sub("", data.decode(errors="replace")).rstrip()
+                (self._first if len(self._first) < _FIRST_LINES else self._last).append(line)
+                self._line_count += 1
+                if on_line:
+                    on_line(line)
+
+    def wait(self, seconds: float) -> int | None:
+        try:
+            return self._child.wait(seconds) if seconds else self._child.poll()
+        except subprocess.TimeoutExpired:
+            return None
+
+    def output(self) -> str:
+        if self._child.poll() is not None:
+            self._reader.join(0.2)
+        left_out = self._line_count - _FIRST_LINES - _LAST_LINES
+        gap = [f"[{left_out:,} lines left out]"] if left_out > 0 else []
+        return "\n".join([*self._first, *gap, *self._last.copy()]).strip()
+
+    def terminate(self) -> None:
+        """Asks it to end, which lets it tidy up."""
+        self._child.terminate()
+
+    def stop(self) -> None:
+        self._release()
+        self._child.kill()
+        self._child.wait()
+        self._reader.join(1)
+
+    def _release(self) -> None:
+        self._tether.cut()
+        if self._after_stop:
+            self._after_stop()
+            self._after_stop = None

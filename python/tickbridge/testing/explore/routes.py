@@ -1,0 +1,83 @@
+"""`routes.json`: the routes of one run, which the next run tries first."""
+
+import logging
+from pathlib import Path
+
+import msgspec
+
+from tickbridge.errors import InputError
+from tickbridge.testing.explore.leads import Lead
+from tickbridge.testing.explore.pilot import Controls
+
+VERSION = 1
+
+_log = logging.getLogger("tickbridge")
+
+
+class SavedRoute(msgspec.Struct):
+    """`kind` is "target" or a finding's, and `trail` has the place after each number of inputs."""
+
+    kind: str
+    cause: str
+    inputs: list[tuple[int, ...]]
+    trail: list[tuple[float, ...] | None]
+
+
+class SavedRoutes(msgspec.Struct):
+    """Inputs mean the same only with the same `actions` and `controls`, and in the same `scene`."""
+
+    version: int
+    scene: str
+    seed: int
+    actions: list[str]
+    controls: tuple[int, ...]
+    cell_size: float
+    routes: list[SavedRoute]
+
+
+class _Versioned(msgspec.Struct):
+    version: int
+
+
+def read_routes(path: Path) -> SavedRoutes | None:
+    """Raises an `InputError` rather than let a file that it cannot read be replaced."""
+    if not path.exists():
+        return None
+    try:
+        text = path.read_text("utf-8-sig")
+        if (version := msgspec.json.decode(text, type=_Versioned).version) > VERSION:
+            raise InputError(f"{path} has version {version}. Update tickbridge to read it.")
+        return msgspec.json.decode(text, type=SavedRoutes)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise InputError(
+            f"{path} does not hold an exploration's routes: {error}. Remove it, or choose another "
+            "folder for the results."
+        ) from None
+
+
+def fitting_routes(saved: SavedRoutes, actions: list[str], controls: Controls) -> list[SavedRoute]:
+    """The routes in today's controls. An action that is new is never pressed."""
+    if not actions:
+        columns: list[int | None] = list(range(len(saved.controls)))
+    else:
+        old = {action: column for column, action in enumerate(saved.actions)}
+        columns = [*map(old.get, actions), len(saved.actions)]
+    if len(columns) != len(controls.sizes):
+        _log.warning("The agent's actions have changed, so the earlier routes are not tried.")
+        return []
+
+    def translate(pressed: tuple[int, ...]) -> tuple[int, ...]:
+        choices = (0 if c is None or c >= len(pressed) else pressed[c] for c in columns)
+        return tuple(
+            c if 0 <= c < size else 0 for c, size in zip(choices, controls.sizes, strict=True)
+        )
+
+    return [
+        msgspec.structs.replace(route, inputs=list(map(translate, route.inputs)))
+        for route in saved.routes
+    ]
+
+
+def route_of(lead: Lead) -> SavedRoute:
+    trail = [place and tuple(round(number, 2) for number in place) for place in lead.trail]
+    return SavedRoute(lead.kind, lead.cause, lead.inputs or [], trail)

@@ -1,0 +1,112 @@
+"""What came of one scenario."""
+
+from array import array
+from bisect import insort
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from tickbridge.bridge.hub.info import EngineInfo, Stat
+from tickbridge.errors import BridgeError, InputError
+from tickbridge.running.serving import Episode
+
+if TYPE_CHECKING:
+    from tickbridge.testing.maps import LevelMap
+    from tickbridge.testing.playtest.scenario import Scenario
+
+RUN = "run"  # the title of each outcome's first check
+WORST_KEPT = 5
+FAILURES_KEPT = 20  # of each cause
+
+# An error is bad input, which says nothing about the game.
+Verdict = Literal["passed", "failed", "error", "skipped"]
+
+
+class Check(NamedTuple):
+    title: str
+    verdict: Verdict
+    text: str = ""
+
+
+class Ending(NamedTuple):
+    """An episode, and the exchange that brought its end."""
+
+    episode: Episode
+    exchange: int
+
+
+class Failure(NamedTuple):
+    """One moment of the run at which something went wrong, for a report to show."""
+
+    text: str
+    engine: int
+    exchange: int
+    agent_id: int | None = None
+    position: tuple[float, ...] | None = None
+
+
+class Episodes:
+    """One behavior's episodes that count. `worst` has those of least return, worst first."""
+
+    def __init__(self) -> None:
+        self.returns = array("d")
+        self.lengths = array("i")
+        self.truncated = array("b")
+        self.worst: list[Ending] = []
+
+    def __len__(self) -> int:
+        return len(self.returns)
+
+    def add(self, episode: Episode, exchange: int) -> None:
+        self.returns.append(episode.episode_return)
+        self.lengths.append(episode.length)
+        self.truncated.append(episode.truncated)
+        insort(self.worst, Ending(episode, exchange), key=lambda e: e.episode.episode_return)
+        del self.worst[WORST_KEPT:]
+
+
+@dataclass
+class Outcome:
+    """The checks, and the figures behind them.
+
+    Attributes:
+        scenario: `None` if its file could not be used.
+        scene: The one that was played, of a scenario with several.
+        failures: The first episodes that broke a bound, the game's own failed checks, and its
+            script errors.
+        stats: The samples that are judged: those of the episodes that count, or `all_stats` of
+            the run for a name that has samples of no episode, which are in `untied_stats`.
+        output: The last lines that the game printed.
+        recording: Where the run was recorded, if that file was kept.
+        level_map: That of an exploration.
+    """
+
+    path: Path
+    scenario: "Scenario | None" = None
+    scene: str | None = None
+    checks: list[Check] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+    episodes: dict[str, Episodes] = field(default_factory=dict)
+    stats: dict[str, Stat] = field(default_factory=dict)
+    untied_stats: dict[str, Stat] = field(default_factory=dict)
+    all_stats: dict[str, Stat] = field(default_factory=dict)
+    engines: list[EngineInfo] = field(default_factory=list)
+    agent_steps: int = 0
+    seconds: float = 0.0
+    output: str = ""
+    recording: Path | None = None
+    level_map: "LevelMap | None" = None
+
+    @property
+    def title(self) -> str:
+        return f"{self.path.as_posix()} [{self.scene}]" if self.scene else self.path.as_posix()
+
+    @property
+    def verdict(self) -> Verdict:
+        verdicts = {check.verdict for check in self.checks}
+        return "error" if "error" in verdicts else "failed" if "failed" in verdicts else "passed"
+
+    @property
+    def exit_status(self) -> int:
+        statuses = {"error": InputError.exit_status, "failed": BridgeError.exit_status}
+        return statuses.get(self.verdict, 0)

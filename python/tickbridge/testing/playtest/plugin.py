@@ -1,0 +1,84 @@
+"""The pytest plugin: scenario files as tests, and a fixture that launches games.
+
+pytest loads this in every project of the environment, so the rest is imported only when needed.
+"""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from tickbridge.bridge.hub import Hub
+
+_PATTERNS = "tickbridge_scenarios"
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addini(
+        _PATTERNS,
+        "glob patterns of tickbridge's scenario files",
+        type="args",
+        default=["playtest.toml", "*.playtest.toml", "playtests/*.toml"],
+    )
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "playtest: a tickbridge scenario file")
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.File | None:
+    if file_path.suffix != ".toml" or file_path.name == "pyproject.toml":
+        return None
+    patterns = parent.config.getini(_PATTERNS)
+    if parent.session.isinitpath(file_path) or any(map(file_path.match, patterns)):
+        return ScenarioFile.from_parent(parent, path=file_path)
+    return None
+
+
+class ScenarioFile(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        from tickbridge.testing.playtest.runner import scenes_of
+
+        for scene in scenes_of(self.path):
+            item = ScenarioItem.from_parent(
+                self, name=f"playtest[{scene}]" if scene else "playtest"
+            )
+            item.scene = scene
+            item.add_marker("playtest")
+            yield item
+
+
+class ScenarioItem(pytest.Item):
+    scene: str | None = None
+
+    def runtest(self) -> None:
+        from tickbridge.common.text import printable
+        from tickbridge.testing.playtest.runner import run_scenario
+        from tickbridge.testing.playtest.summary import outcome_text
+
+        outcome = run_scenario(self.path, scene=self.scene)
+        self.add_report_section("call", "game output", printable(outcome.output))
+        if outcome.verdict != "passed":
+            pytest.fail(outcome_text(outcome), pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.path.name
+
+
+@pytest.fixture
+def launch_game(request: pytest.FixtureRequest) -> Iterator[Callable[..., "Hub"]]:
+    """`tickbridge.launch`, with paths counted from the test's file. Its games end with the test."""
+    from tickbridge.running.launcher import launch
+    from tickbridge.testing.playtest.scenario import locate_game
+
+    with ExitStack() as stack:
+
+        def launch_for_test(game: str | os.PathLike[str], *args: Any, **options: Any) -> "Hub":
+            located = locate_game(os.fspath(game), request.path.parent)
+            return stack.enter_context(launch(located, *args, **options))
+
+        yield launch_for_test
