@@ -110,7 +110,7 @@ typedef struct tb_event {
 } tb_event;
 
 /* Sends the event to the hub at once, and shows nothing in the game. Equal events of one exchange
- * are counted rather than sent, and more than 256 different ones are dropped. */
+ * are counted rather than sent. None is dropped. */
 TB_API void tb_report_event(tb_bridge *bridge, const tb_event *event);
 
 /* The text of the newest error, valid until the next one; for bindings that throw. */
@@ -306,6 +306,10 @@ TB_API void tb_tick_open(tb_bridge *bridge, uint64_t frame);
 /* Call after the game's scripts, and then take tasks: the episodes that are marked end, and the
  * next ones begin. */
 TB_API void tb_tick_close(tb_bridge *bridge);
+
+/* Makes the next tb_tick_open ring even if no agent decides. In lockstep, the hub's commands can
+ * then reach the game at exactly that tick. */
+TB_API void tb_request_exchange(tb_bridge *bridge);
 
 /* Returns 1 and a task, or 0 when this half of the tick is done. It is here that the core waits
  * for the hub. */

@@ -4,7 +4,8 @@
 
 #include "bridge.h"
 
-#define MOST_DIFFERENT 256 /* in one exchange */
+/* Past this many different events in one exchange, repeats are sent one by one. */
+#define MOST_REMEMBERED 256
 #define PACKED_FIELDS 5
 
 /* Followed in `bridge->events` by the packed fields, and so not aligned. */
@@ -47,10 +48,11 @@ void tb_report_event(tb_bridge *bridge, const tb_event *event) {
         memcpy(events->data + at, &head, sizeof head);
         return;
     }
-    if (different == MOST_DIFFERENT) return;
     head = (tb_event_head){(uint32_t)fields->size, 0};
-    tb_buffer_append(events, &head, sizeof head);
-    tb_buffer_append(events, fields->data, fields->size);
+    if (different < MOST_REMEMBERED) {
+        tb_buffer_append(events, &head, sizeof head);
+        tb_buffer_append(events, fields->data, fields->size);
+    }
     send_event(bridge, fields->data, head.size, 1);
 }
 

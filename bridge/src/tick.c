@@ -77,6 +77,10 @@ void tb_tick_close(tb_bridge *bridge) {
     enter(bridge, RESET);
 }
 
+void tb_request_exchange(tb_bridge *bridge) {
+    bridge->session.idle_ticks = IDLE_TICKS;
+}
+
 static void start_acting(tb_bridge *bridge, phase then) {
     bridge->phase_after_acting = then;
     enter(bridge, ACT);

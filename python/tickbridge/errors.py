@@ -31,6 +31,10 @@ class EngineLostError(BridgeError):
         self.quit = quit
 
 
+class EngineHungError(EngineLostError):
+    """A launched engine finished no tick within its time-out, and was stopped."""
+
+
 class AgentScriptError(BridgeError):
     """A script error inside an agent's or a sensor's own callback has ended a command."""
 

@@ -22,7 +22,7 @@ def main():
     except BridgeError as error:
         print(error, file=sys.stderr)
         return error.exit_status
-    expected = play(f"sim:{Path(__file__).with_name('world.py')}", version=actual["version"])
+    expected = play(f"sim:{Path(__file__).with_name('world.py')}")
     difference = find_difference(expected, actual)
     print(
         difference or f"{args.game} conforms: all {len(actual)} columns and results are the same."

@@ -10,7 +10,6 @@ import onnx.parser
 
 from tickbridge import Actions, CommandError
 from tickbridge.bridge.batch import Decider
-from tickbridge.bridge.columns import ADDED_ENDED
 from tickbridge.export import export_policy
 from tickbridge.running.launcher import open_hub
 from tickbridge.running.run_spec import RunSpec
@@ -40,8 +39,7 @@ REQUESTS, PARAMETER, RESET = (5, 9, 45), 10, 40
 VALUES = [None, True, -(2**40), 0.1, "grüß 二人", b"\0\xff", [1, ["a", 2.5]], {"k": {"n": []}}]
 
 
-ADDED_COLUMNS = tuple(f".{column.name}" for column in ADDED_ENDED)
-# The second part, for a world of version 2. By exchange: (agent, command, arguments...).
+# The second part. By exchange: (agent, command, arguments...).
 ORDERS = {
     0: [(0, "join", 1, 5), (1, "join", 1, 5), (2, "join", 1, 5), (3, "join", -2, 0)],
     1: [(0, "pay_group", 0.5), (0, "move", 1.5, -2, 3), (1, "note", 4), (3, "note", 8)],
@@ -70,17 +68,13 @@ walker (float[B, 24] vector, float[B, 2] sum_in)
 }"""
 
 
-def play(game, args=(), version=None):
-    """The transcript: each thing that was seen, under a label that says when and where.
-
-    A world of version 1 gets only the first part, and so does any if `version` is 1.
-    """
+def play(game, args=()):
+    """The transcript: each thing that was seen, under a label that says when and where."""
     run = RunSpec(game=str(game), args=tuple(args), seed=7, parameters={"level": 0.5})
     with open_hub(run, episode_stats=True) as hub:
-        script = _Script(hub, version or hub.call("version"))
+        script = _Script(hub)
         script.play_first_part()
-        if script.version > 1:
-            script.play_second_part()
+        script.play_second_part()
         return script.seen
 
 
@@ -103,10 +97,9 @@ def find_difference(expected, actual):
 
 
 class _Script:
-    def __init__(self, hub, version):
+    def __init__(self, hub):
         self.hub = hub
-        self.version = version
-        self.seen = {"version": version}
+        self.seen = {"version": hub.call("version")}
         self.agents = []  # The handles of those that a command spawned.
         self.watchers = []
         self.batches = {}
@@ -160,8 +153,6 @@ class _Script:
         self.seen["events"] = repr([(e.kind, e.text, e.position) for e in events])
 
     def note(self, label, value):
-        if self.version == 1 and label.endswith(ADDED_COLUMNS):
-            return
         if dataclasses.is_dataclass(value):
             for field in dataclasses.fields(value):
                 self.note(f"{label}.{field.name}", getattr(value, field.name))
@@ -178,8 +169,7 @@ class _Script:
             return type(error).__name__
 
     def try_commands(self):
-        later = ["complain"] if self.version == 1 else []
-        self.seen["commands"] = repr([name for name in self.hub.commands() if name not in later])
+        self.seen["commands"] = repr(list(self.hub.commands()))
         for value in [*VALUES, np.arange(6, dtype=np.int16).reshape(2, 3)]:
             self.seen[f"echo({value!r})"] = self.outcome("echo", value)
         self.seen["an unknown command"] = self.outcome("nothing")

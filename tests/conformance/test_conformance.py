@@ -10,6 +10,7 @@ import pytest
 
 from conformance.script import find_difference, play
 from tickbridge.bridge.batch import Decider
+from tickbridge.bridge.columns import ADDED_ENDED
 from unity.programs import RUNTIMES, program
 
 HERE = Path(__file__).parent
@@ -22,9 +23,15 @@ def reference():
     return play(f"sim:{HERE / 'world.py'}")
 
 
-def test_the_simulator_fills_the_tables_as_it_did_in_version_1():
-    first_part = play(f"sim:{HERE / 'world.py'}", version=1)
-    plain = {label: v.tolist() for label, v in first_part.items() if isinstance(v, np.ndarray)}
+def test_the_simulator_fills_the_tables_as_it_always_has(reference):
+    not_digested = tuple(f".{column.name}" for column in ADDED_ENDED)
+    plain = {
+        label: rows.tolist()
+        for label, rows in reference.items()
+        if label.startswith("exchange")
+        and isinstance(rows, np.ndarray)
+        and not label.endswith(not_digested)
+    }
     assert hashlib.sha256(repr(plain).encode()).hexdigest()[:16] == REFERENCE_DIGEST
 
 

@@ -169,3 +169,15 @@ def test_launch_refuses_what_it_cannot_start(game, options, told):
 def test_a_misspelt_option_of_a_world_lists_the_right_ones():
     with pytest.raises(BridgeError, match=r"Its options are \['agents'\]"):
         tickbridge.launch("sim:balance?agent=3")
+
+
+def test_an_exchange_without_rows_can_be_held():
+    with running(lambda world: world) as (hub, _):
+        ticks = []
+        for _ in range(3):
+            assert hub.receive(PATIENCE, hold_empty=True) == {}
+            ticks.append(hub.engines[0].ticks)
+            hub.commands()
+            assert hub.engines[0].ticks == ticks[-1]
+            hub.send({})
+        assert ticks == [0, 30, 60]

@@ -49,11 +49,11 @@ class PaperEngine:
                 return message
 
     def hello(self, **changes):
-        self.send("hello", **{"protocol": 1, "token": self.channel["token"], "pid": 1} | changes)
+        self.send("hello", **{"protocol": 2, "token": self.channel["token"], "pid": 1} | changes)
         return self.reply()
 
-    def map(self, protocol=1):
-        assert self.hello(protocol=protocol)["protocol"] == protocol
+    def map(self):
+        assert self.hello()["protocol"] == 2
         self.send("layout", tables=[{"spec": SPEC, "rows": 2, "ended_rows": 1}])
         segment = self.reply()
         self.name, (self.table,) = segment["name"], segment["tables"]
@@ -92,7 +92,7 @@ def test_an_engine_written_from_the_document_completes_an_exchange(engine):
     assert struct.unpack_from("2f", engine.memory, engine.table["continuous"]) == (5, 6)
 
 
-def test_an_engine_of_version_1_has_no_team_no_place_and_tells_no_decisions(engine):
+def test_columns_that_an_engine_leaves_alone_mean_no_team_no_place_and_no_decision(engine):
     engine.map()
     engine.ring(2, 1)
     batch = engine.hub.receive(PATIENCE)["b"]
@@ -117,7 +117,7 @@ REPORTS = [
 def test_reports_written_from_the_document_come_with_the_next_batch(engine):
     events = []
     engine.hub.on_event = events.append
-    engine.map(2)
+    engine.map()
     for report in [{"type": "stat", "name": "s"}, *REPORTS]:
         engine.socket.send(msgpack.packb(report))
     struct.pack_into("Q", engine.memory, ENGINE_MESSAGES, 6)
@@ -128,7 +128,7 @@ def test_reports_written_from_the_document_come_with_the_next_batch(engine):
 
 
 def test_a_mutated_report_is_taken_or_is_a_violation(engine):
-    engine.map(2)
+    engine.map()
     roster, rng, outcomes = engine.hub._roster, random.Random(0), Counter()
     engine.hub.on_event = str
     roster.engines[0].stat_names.append("s")
@@ -159,9 +159,9 @@ def test_a_ring_waits_for_the_messages_that_were_counted_before_it(engine):
     assert len(engine.hub.receive(PATIENCE)["b"]) == 1
 
 
-@pytest.mark.parametrize(("version", "cure"), [(0, "tickbridge install"), (3, "Upgrade the")])
+@pytest.mark.parametrize(("version", "cure"), [(1, "install.*export it again"), (3, "Upgrade the")])
 def test_another_version_is_told_both_versions_and_the_cure(engine, version, cure):
-    told = f"version {version}, and this hub speaks versions 1 to 2.*{cure}"
+    told = f"version {version}, and this hub speaks version 2.*{cure}"
     refusal = engine.hello(protocol=version)
     with pytest.raises(InputError, match=told) as error:
         engine.hub.receive(PATIENCE)

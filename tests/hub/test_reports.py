@@ -35,6 +35,20 @@ def test_events_come_with_their_place_and_repeats_are_counted():
         assert events == [first, Event("failed", "fell", position=(1.5, 2)), repeats]
 
 
+def test_no_event_of_an_exchange_is_dropped():
+    def script(probe, tick):
+        for number in [*range(1000), 0, 999]:
+            probe.world.report_event("target", f"coin {number}")
+
+    events = []
+    with running(lambda world: Probe(world, 1, script)) as (hub, _):
+        hub.on_event = events.append
+        play(hub, 1)
+        hub.receive(PATIENCE)
+        assert len({event.text for event in events}) == 1000
+        assert sum(event.count for event in events) == 1002
+
+
 def test_an_event_is_logged_once_unless_a_function_takes_it(caplog):
     def refuse(event):
         raise InputError(event.text)

@@ -189,6 +189,10 @@ GD_METHOD(close_tick, runtime) {
     if (self == state.owner) run_half_tick(false);
 }
 
+GD_METHOD(request_exchange, runtime) {
+    if (runtime_bridge) tb_request_exchange(runtime_bridge);
+}
+
 GD_METHOD(get_mode, runtime) {
     *(int64_t *)result = runtime_bridge ? tb_get_mode(runtime_bridge) : TB_MODE_OFFLINE;
 }
@@ -264,6 +268,7 @@ static const gd_method methods[] = {
     {"stop", stop_bridge, GD_NIL, {{0}}},
     {"open_tick", open_tick, GD_NIL, {{0}}},
     {"close_tick", close_tick, GD_NIL, {{0}}},
+    {"request_exchange", request_exchange, GD_NIL, {{0}}},
     {"get_mode", get_mode, GD_INT, {{0}}},
     {"is_launched", is_launched, GD_BOOL, {{0}}},
     {"get_seed", get_seed, GD_ANY, {{0}}},

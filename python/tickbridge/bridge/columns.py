@@ -16,7 +16,7 @@ class Column(NamedTuple):
 
     Attributes:
         shape: Of one row.
-        default: What it holds where an engine or a recording is older than the column.
+        default: What it holds where an engine or a recording leaves the column out.
     """
 
     name: str
@@ -28,7 +28,7 @@ class Column(NamedTuple):
         return np.full((rows, *self.shape), self.default, self.dtype)
 
 
-# Those that version 1 of the protocol and of recordings lacks.
+# Those that recordings of version 1 lack.
 ADDED_DECIDING = (
     Column("team", "<i4"),
     Column("group", "<i4"),
@@ -85,7 +85,7 @@ def decision_columns(spec: BehaviorSpec) -> tuple[Column, ...]:
 
 
 class Request:
-    """What the hub asks for a row. A version 1 engine takes all but the first for the second."""
+    """What the hub asks for a row."""
 
     USE_ACTIONS = 0
     USE_HEURISTIC = 1

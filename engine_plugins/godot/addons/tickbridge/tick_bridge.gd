@@ -123,6 +123,12 @@ func refuse_arguments(text: String) -> void:
 	_commands.fail(Commands.TickCall.TickFailure.WRONG_ARGUMENTS, text)
 
 
+## Makes the next tick begin with an exchange even if no agent decides, so that a hub's commands can
+## reach the game at exactly that tick.
+func request_exchange() -> void:
+	_runtime.request_exchange()
+
+
 ## For a sensor that must draw, in a headless game. If a hub launched the game and its first
 ## exchange is still to come, the hub starts it again with a display. Otherwise it is an error.
 func need_display() -> void:

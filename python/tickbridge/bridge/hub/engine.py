@@ -57,7 +57,6 @@ class Engine:
     peer: bytes | None = None
     name: str = ""
     pid: int = 0
-    protocol: int = 0
     seed: int | None = None
     segment: Segment | None = None
     tables: list[Table] = field(default_factory=list)

@@ -5,7 +5,7 @@ import signal
 from tickbridge.bridge.hub.engine import Engine
 from tickbridge.bridge.hub.settings import Settings
 from tickbridge.bridge.transport import doorbell
-from tickbridge.errors import BridgeError, EngineLostError, InputError
+from tickbridge.errors import BridgeError, EngineHungError, EngineLostError, InputError
 
 # A process and its connection end moments apart, and its last messages may still be on their way.
 _GRACE_SECONDS = 0.3
@@ -48,7 +48,7 @@ def _timed_out(engine: Engine, seconds: float) -> BridgeError:
         f"{engine} hung: it did not finish a tick in {seconds:g} s, and was stopped. Look for an "
         "endless loop, or raise the time-out if the game is only slow."
     )
-    return EngineLostError(with_output(engine, text), engine.index)
+    return EngineHungError(with_output(engine, text), engine.index)
 
 
 def diagnose(

@@ -163,7 +163,7 @@ class Hub:
             for engine in self._roster.engines.values():
                 if engine.peer is not None:
                     self._roster.introduce(engine)
-            if self._held:
+            if self._held and self._every_rows:
                 observer.received(self._every_rows)
             yield
         finally:
@@ -176,12 +176,16 @@ class Hub:
             return running.process.output()
         return self._roster.outputs.get(engine, "")
 
-    def receive(self, timeout: float | None = None, all_engines: bool = False) -> dict[str, Batch]:
+    def receive(
+        self, timeout: float | None = None, all_engines: bool = False, *, hold_empty: bool = False
+    ) -> dict[str, Batch]:
         """Waits for engines that have something to decide or report, and returns it by behavior.
 
         Args:
             timeout: In seconds.
             all_engines: Wait for every engine, so that runs repeat.
+            hold_empty: Also return for an exchange that has no rows, and keep its engine waiting
+                until `send({})`. Otherwise the hub answers those by itself.
 
         Raises:
             NoBatchError: The time ran out. The message says why.
@@ -201,7 +205,7 @@ class Hub:
             ready = self._waiter.next_ready(known, deadline)
             if not ready and roster.errors:
                 raise roster.errors.popleft()
-            known |= self._take(ready, taken)
+            known |= self._take(ready, taken, hold_empty)
             # Empty exchanges may keep coming, so the deadline is not the waiter's alone.
             if not (taken and ready) and monotonic() >= deadline:
                 raise NoBatchError(self._describe_silence(timeout or 0))
@@ -209,7 +213,7 @@ class Hub:
         journal = self._journal
         if journal.has_news:
             journal.turn_over(roster.engines, batches)
-        if journal.observer:
+        if journal.observer and batches:
             journal.observer.received(self._every_rows)
         return batches
 
@@ -235,7 +239,7 @@ class Hub:
                 )
         if leaves_rows:
             self._note_left_rows()
-        if observer := self._journal.observer:
+        if (observer := self._journal.observer) and self._every_rows:
             observer.sent()
             self._release()
             observer.released()
@@ -355,8 +359,8 @@ class Hub:
                     roster.errors.append(loss)
         return [engine for engine in roster.engines.values() if engine.peer is not None]
 
-    def _take(self, ready: int, taken: dict[Engine, list[Rows]]) -> int:
-        """Reads the ready engines, and answers those with no rows. Returns the others' mask."""
+    def _take(self, ready: int, taken: dict[Engine, list[Rows]], hold_empty: bool) -> int:
+        """Reads the ready engines, and answers those not to be held. Returns the others' mask."""
         roster = self._roster
         pending = ready
         while pending:
@@ -370,7 +374,7 @@ class Hub:
                 raise roster.errors.pop() from None
             if engine.left_rows or engine.group_totals:
                 self._journal.collect(engine, engine.epoch == self._settings.epoch)
-            if found:
+            if found or (hold_empty and engine.epoch == self._settings.epoch):
                 taken[engine] = found
             else:
                 ready ^= bit

@@ -81,7 +81,7 @@ class Journal:
 
     def part_with(self, engine: Engine) -> None:
         self.collect(engine)
-        if not self._ties_stats(engine):
+        if not self._settings.episode_stats:
             add_stats(self._untied, engine.stats())
 
     def forget_episodes(self, engines: list[Engine]) -> None:
@@ -106,13 +106,10 @@ class Journal:
 
     def untied_stats(self, engines: Mapping[int, Engine]) -> dict[str, Stat]:
         totals = dict(self._untied)
-        for engine in engines.values():
-            if not self._ties_stats(engine):
+        if not self._settings.episode_stats:
+            for engine in engines.values():
                 add_stats(totals, engine.stats())
         return totals
-
-    def _ties_stats(self, engine: Engine) -> bool:
-        return self._settings.episode_stats and engine.protocol > 1
 
     def _log_once(self, event: Event) -> None:
         key = (event.kind, event.source or event.text)

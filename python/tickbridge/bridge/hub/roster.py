@@ -137,7 +137,7 @@ class Roster:
             return
         engine = next((e for e in self.engines.values() if e.ticket == hello.get("launched")), None)
         free = [index for index in range(self.settings.max_engines) if index not in self.engines]
-        if not messages.OLDEST_PROTOCOL_VERSION <= version <= messages.PROTOCOL_VERSION:
+        if version != messages.PROTOCOL_VERSION:
             self._refuse_version(peer, version, engine)
         elif self.launches and engine is not None and engine.peer is None:
             self._welcome(engine, peer, hello)
@@ -150,13 +150,14 @@ class Roster:
 
     def _refuse_version(self, peer: bytes, version: int, launched: Engine | None) -> None:
         cure = (
-            "Update the game's plugin with `tickbridge install`."
+            "Run `tickbridge install` on the game's project, and if this is an exported game, "
+            "export it again."
             if version < messages.PROTOCOL_VERSION
             else "Upgrade the tickbridge Python package."
         )
         error = InputError(
-            f"The game speaks protocol version {version}, and this hub speaks versions "
-            f"{messages.OLDEST_PROTOCOL_VERSION} to {messages.PROTOCOL_VERSION}. {cure}"
+            f"The game speaks protocol version {version}, and this hub speaks version "
+            f"{messages.PROTOCOL_VERSION}. {cure}"
         )
         self._refuse(peer, str(error))
         if launched:
@@ -170,12 +171,11 @@ class Roster:
         settings = self.settings
         engine.peer, engine.name = peer, str(hello.get("engine", ""))
         engine.pid = hello["pid"] if isinstance(hello.get("pid"), int) else 0
-        engine.protocol = hello["protocol"]
         engine.seed = settings.seed_for(engine.index, engine.restarts)
         self._by_peer[peer] = engine
         welcome = messages.pack(
             "welcome",
-            protocol=engine.protocol,
+            protocol=messages.PROTOCOL_VERSION,
             mode=settings.mode,
             spin=settings.spins,
             profile=settings.profile,
@@ -260,7 +260,7 @@ class Roster:
         self._segments_made += 1
         prefix = self._segment_prefix
         path = prefix.with_name(f"{prefix.name}-{self._segments_made}")
-        segment = Segment(path, requests, engine.protocol)
+        segment = Segment(path, requests)
         segment.words[doorbell.RING] = segment.words[doorbell.ANSWER] = engine.exchanges
         if engine.segment:
             engine.segment.remove_name()

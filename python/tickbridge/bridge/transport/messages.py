@@ -10,7 +10,6 @@ import numpy as np
 from tickbridge.bridge.specs import ActionKind, BehaviorSpec, SensorDtype, SensorKind, SensorSpec
 
 PROTOCOL_VERSION = 2
-OLDEST_PROTOCOL_VERSION = 1
 WAKE = b"\xc0"
 
 # As in tickbridge.h.

@@ -17,7 +17,7 @@ from tickbridge.bridge.columns import (
 )
 from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.bridge.transport import doorbell, shared_memory
-from tickbridge.bridge.transport.messages import MAX_STATS
+from tickbridge.bridge.transport.messages import MAX_STATS, PROTOCOL_VERSION
 
 _MAGIC = int.from_bytes(b"tickbrdg", "little")
 _ALIGNMENT = 64
@@ -86,7 +86,7 @@ class Segment:
         description: The fields of the message that tells the engine where everything lies.
     """
 
-    def __init__(self, path: Path, requests: list[TableRequest], protocol: int) -> None:
+    def __init__(self, path: Path, requests: list[TableRequest]) -> None:
         planner = _Planner()
         stats = planner.place("float64", MAX_STATS, 5)
         plans = [
@@ -103,7 +103,7 @@ class Segment:
         self.address: int = self._bytes.ctypes.data
         self.words = memoryview(memory)[: doorbell.HEADER_BYTES].cast("Q")
         self.words[doorbell.MAGIC] = _MAGIC
-        self.words[doorbell.PROTOCOL] = protocol
+        self.words[doorbell.PROTOCOL] = PROTOCOL_VERSION
         self.words[doorbell.SIZE] = planner.size
         self.stats = self._view(stats)
         self.columns = [
@@ -125,7 +125,7 @@ class Segment:
 
     def _view(self, place: _Place) -> NDArray[Any]:
         view: NDArray[Any] = np.ndarray(place.shape, place.dtype, self._bytes, place.offset)
-        if place.default:  # An older engine never writes this column.
+        if place.default:  # An engine may leave a column as it is.
             view.fill(place.default)
         return view
 

@@ -30,6 +30,10 @@ func stop() -> void:
 	pass
 
 
+func request_exchange() -> void:
+	pass
+
+
 func get_mode() -> int:
 	return 0
 
