@@ -26,13 +26,11 @@ static void greet(tb_bridge *bridge) {
 tb_bridge *tb_create(const tb_config *config) {
     tb_bridge *bridge = tb_allocate(sizeof *bridge);
     snprintf(bridge->engine, sizeof bridge->engine, "%s", config->engine ? config->engine : "C");
-    int asked = tb_environment("TICKBRIDGE_CHANNEL", bridge->channel, sizeof bridge->channel);
+    int asked = tb_read_environment(bridge);
     if (!asked)
         snprintf(bridge->channel, sizeof bridge->channel, "%s",
                  config->channel && *config->channel ? config->channel : "default");
     bridge->seeks_hub = asked || config->connect;
-    bridge->launched = asked && tb_environment("TICKBRIDGE_LAUNCHED", bridge->launch_ticket,
-                                               sizeof bridge->launch_ticket);
     bridge->budget_ns = config->budget_us * 1000ull;
     bridge->fallback_ns = config->fallback_ms * TB_MS;
     greet(bridge);
@@ -85,13 +83,18 @@ void tb_destroy(tb_bridge *bridge) {
         tb_buffer_free(&state->observation);
         tb_buffer_free(&state->name);
     }
-    tb_buffer *buffers[] = {
-        &bridge->link.inbox,   &bridge->link.outbox,  &bridge->message,         &bridge->agents,
-        &bridge->free_slots,   &bridge->task_agents,  &bridge->task_tags,       &bridge->task_text,
-        &bridge->reports,      &bridge->text,         &bridge->parameters,      &bridge->stats,
-        &bridge->stat_names,   &bridge->last_error,   &bridge->parameter_names, &bridge->groups,
-        &bridge->group_totals, &bridge->samples,      &bridge->ending_episodes, &bridge->events,
-        &bridge->batch_rows,   &bridge->batch_states, &bridge->batch_failed};
+    tb_buffer *buffers[] = {&bridge->link.inbox,      &bridge->link.outbox,
+                            &bridge->message,         &bridge->agents,
+                            &bridge->free_slots,      &bridge->task_agents,
+                            &bridge->task_tags,       &bridge->task_text,
+                            &bridge->reports,         &bridge->text,
+                            &bridge->parameters,      &bridge->stats,
+                            &bridge->stat_names,      &bridge->last_error,
+                            &bridge->parameter_names, &bridge->groups,
+                            &bridge->group_totals,    &bridge->samples,
+                            &bridge->ending_episodes, &bridge->events,
+                            &bridge->batch_rows,      &bridge->batch_states,
+                            &bridge->batch_failed,    &bridge->early_messages};
     for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++) tb_buffer_free(buffers[i]);
     tb_commands_free(bridge->commands);
     free(bridge);

@@ -181,7 +181,8 @@ struct tb_bridge {
     tb_session session;
     tb_name token, refused_token;
     uint64_t dialled_ns;
-    tb_buffer message; /* the one being written */
+    tb_buffer message;        /* the one being written */
+    tb_buffer early_messages; /* for tb_reconnect: each a size_t and that many bytes */
 
     tb_behavior *behaviors[TB_MAX_BEHAVIORS];
     uint32_t behavior_count;
@@ -357,6 +358,9 @@ void tb_send_records(tb_bridge *bridge, const char *type, const uint8_t *records
 /* Looks for a hub, or reads what it has sent. Never waits. Stops at a call. */
 void tb_poll_hub(tb_bridge *bridge);
 void tb_disconnect(tb_bridge *bridge);
+/* Takes the channel and the launch ticket from the environment. Returns 0 if it names no channel.
+ */
+int tb_read_environment(tb_bridge *bridge);
 
 /* report.c */
 const char *tb_non_finite_name(double value);

@@ -17,7 +17,12 @@ tb_buffer *tb_begin_message(tb_bridge *bridge, const char *type, uint32_t field_
 void tb_send_message(tb_bridge *bridge) {
     tb_session *session = &bridge->session;
     tb_link_send(&bridge->link, bridge->message.data, bridge->message.size);
-    if (session->mode != TB_MODE_OFFLINE) session->messages_sent++;
+    if (session->mode == TB_MODE_OFFLINE) return;
+    session->messages_sent++;
+    if (bridge->launched && !bridge->tick_opened_ns) {
+        tb_buffer_append(&bridge->early_messages, &bridge->message.size, sizeof(size_t));
+        tb_buffer_append(&bridge->early_messages, bridge->message.data, bridge->message.size);
+    }
     if (session->header) atomic_store(&session->header->engine_messages, session->messages_sent);
 }
 
@@ -64,6 +69,13 @@ static void give_up(tb_bridge *bridge, const char *reason) {
     tb_disconnect(bridge);
 }
 
+int tb_read_environment(tb_bridge *bridge) {
+    int asked = tb_environment("TICKBRIDGE_CHANNEL", bridge->channel, sizeof bridge->channel);
+    bridge->launched = asked && tb_environment("TICKBRIDGE_LAUNCHED", bridge->launch_ticket,
+                                               sizeof bridge->launch_ticket);
+    return asked;
+}
+
 static void dial(tb_bridge *bridge) {
     uint64_t now = tb_now_ns();
     if (bridge->dialled_ns && now - bridge->dialled_ns < REDIAL_NS) return;
@@ -84,7 +96,7 @@ static void say_hello(tb_bridge *bridge) {
     tb_pack_text_field(out, "engine", bridge->engine);
     tb_pack_unsigned_field(out, "pid", tb_process_id());
     if (bridge->launched) tb_pack_text_field(out, "launched", bridge->launch_ticket);
-    tb_send_message(bridge);
+    tb_link_send(&bridge->link, out->data, out->size);
     bridge->session.said_hello = 1;
 }
 
@@ -187,5 +199,35 @@ void tb_poll_hub(tb_bridge *bridge) {
         if (!bridge->session.said_hello) say_hello(bridge);
     } else if (link->state == TB_LINK_CLOSED || tb_now_ns() - bridge->dialled_ns > HANDSHAKE_NS) {
         tb_disconnect(bridge);
+    }
+}
+
+/* The new welcome equals the first, and taking it again would restart what that one began. */
+static int await_welcome(tb_bridge *bridge) {
+    tb_link *link = &bridge->link;
+    tb_reader message;
+    tb_value type;
+    while (link->state != TB_LINK_CLOSED && !tb_link_receive(link, &message)) {
+        if (link->state == TB_LINK_OPEN && !bridge->session.said_hello) say_hello(bridge);
+        tb_link_flush(link);
+        tb_link_wait(link, 50 * TB_MS);
+    }
+    return link->state == TB_LINK_OPEN && tb_field(message, "type", TB_TEXT, &type, NULL) &&
+           tb_text_is(&type, "welcome");
+}
+
+void tb_reconnect(tb_bridge *bridge) {
+    tb_link_close(&bridge->link);
+    bridge->session.said_hello = 0;
+    bridge->dialled_ns = 0;
+    if (!bridge->tick_opened_ns && tb_read_environment(bridge)) dial(bridge);
+    if (!await_welcome(bridge)) {
+        tb_disconnect(bridge);
+        return;
+    }
+    const tb_buffer *messages = &bridge->early_messages;
+    for (size_t at = 0, size; at < messages->size; at += sizeof size + size) {
+        memcpy(&size, messages->data + at, sizeof size);
+        tb_link_send(&bridge->link, messages->data + at + sizeof size, size);
     }
 }

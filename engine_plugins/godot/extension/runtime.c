@@ -6,6 +6,7 @@
 #include "agent_link.h"
 #include "agent_tasks.h"
 #include "command_link.h"
+#include "fork_server.h"
 #include "one_core.h"
 
 typedef struct runtime {
@@ -116,6 +117,7 @@ static void carry_out(const tb_task *task) {
         gd_error(task->text);
         break;
     case TB_TASK_QUIT:
+        fork_server_end_copy();
         tell_host(state.on_quit, &(int64_t){0});
         break;
     default:
@@ -129,6 +131,7 @@ static void run_half_tick(bool opening) {
     state.tick_is_open = opening;
     agent_links_settle();
     if (opening) {
+        fork_server_run(runtime_bridge);
         one_core_keep();
         uint64_t frame = 0;
         gd.object_method_bind_ptrcall(state.get_process_frames, state.engine, NULL, &frame);
