@@ -87,7 +87,7 @@ def test_other_instances_go_on_and_the_lost_one_can_be_restarted(launch):
 
 
 def test_a_launched_game_that_hangs_is_stopped(launch):
-    hub = launch([probe("A")], {3: HANG}, hang_timeout=3)
+    hub = launch([probe("A")], {3: HANG}, timeout=3)
     game = psutil.Process(hub.engines[0].pid)
     with pytest.raises(EngineLostError, match=r"(?s)hung.* 3 s.*last words"):
         watch(hub, until=10)

@@ -163,13 +163,6 @@ def test_an_export_is_told_as_godot_finds_its_pack(tmp_path, started, files, is_
     assert ("--headless" in game.commands["headless"]) == is_godot
 
 
-@pytest.mark.parametrize("script", ["tick_bridge.gd", "launched/first_scene.gd"])
-def test_an_export_whose_addon_cannot_start_a_scene_is_warned_of(tmp_path, caplog, script):
-    write(tmp_path, {"Game": "", "Game.pck": f"GDPC addons/tickbridge/{script}c"})
-    find_game(RunSpec(str(tmp_path / "Game"), scene="res://level.tscn"))
-    assert ("too old to start at" in caplog.text) == (script == "tick_bridge.gd")
-
-
 def test_only_a_godot_game_takes_a_scene():
     with pytest.raises(InputError, match="Only a Godot game"):
         find_game(RunSpec("sim:balance", scene="res://level.tscn"))

@@ -10,14 +10,14 @@ Each function imports its library when it is called. They share these arguments:
     max_agents: Fixes `possible_agents` at this many of each behavior.
     mask_in_observation: Observations become a dict with the mask, in the library's own form.
     timeout: Seconds that a step waits for the next decision; `None` for ever.
-    options: Passed on to `tickbridge.launch`: `scene`, `parameters`, `args`, `show` and so on.
+    options: Passed on to `tickbridge.launch`: `scene`, `parameters`, `saves`, `allow` and so on.
 """
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from tickbridge.adapters.extras import require
-from tickbridge.adapters.instances import Game, launch_instances
+from tickbridge.adapters.instances import GamePath, launch_instances
 from tickbridge.errors import InputError
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ __all__ = ["make_env", "make_parallel_env", "make_rllib_env", "make_sb3_env", "m
 
 
 def make_env(
-    game: Game,
+    game: GamePath,
     instances: int = 1,
     seed: int | None = None,
     *,
@@ -54,7 +54,7 @@ def make_env(
 
 
 def make_vector_env(
-    game: Game,
+    game: GamePath,
     instances: int = 1,
     seed: int | None = None,
     *,
@@ -70,7 +70,7 @@ def make_vector_env(
 
 
 def make_sb3_env(
-    game: Game,
+    game: GamePath,
     instances: int = 1,
     seed: int | None = None,
     *,
@@ -86,7 +86,7 @@ def make_sb3_env(
 
 
 def make_parallel_env(
-    game: Game,
+    game: GamePath,
     instances: int = 1,
     seed: int | None = None,
     *,
@@ -105,7 +105,7 @@ def make_parallel_env(
 
 
 def make_rllib_env(
-    game: Game | Mapping[str, Any],
+    game: GamePath | Mapping[str, Any],
     instances: int = 1,
     seed: int | None = None,
     *,

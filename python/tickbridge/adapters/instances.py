@@ -25,7 +25,7 @@ from tickbridge.running.launcher.launch import describe_launch
 from tickbridge.running.run_spec import RunSpec
 from tickbridge.running.serving.table import own_model
 
-Game = str | os.PathLike[str]
+GamePath = str | os.PathLike[str]
 
 _HEURISTIC = Actions(heuristic=True)
 # A behavior may appear late. One that has not after this many exchanges is taken for a typo.
@@ -146,7 +146,7 @@ class Instance:
 
 
 def launch_instances(
-    game: Game, count: int, seed: int | None, timeout: float | None, **options: Any
+    game: GamePath, count: int, seed: int | None, timeout: float | None, **options: Any
 ) -> "Instances":
     """The options are as for `tickbridge.launch`."""
     if not (timeout is None or timeout > 0):
@@ -161,7 +161,7 @@ def launch_instances(
             f"This environment has no argument {unknown[0]!r}. "
             f"Beside its own, it takes those of launch: {', '.join(_LAUNCH_OPTIONS)}."
         )
-    options = _LAUNCH_OPTIONS | options
+    options = _LAUNCH_OPTIONS | options | {"timeout": timeout}
     on_output, profile = options.pop("on_output"), options.pop("profile")
     run = describe_launch(game, instances=count, seed=seed, **options)
     return Instances(run, timeout, Watch(run, strict=False, on_output=on_output), profile)

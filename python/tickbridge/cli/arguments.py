@@ -14,7 +14,10 @@ from tickbridge.running.run_spec import LAUNCH_ONLY, MAX_ATTACHED, RunSpec
 Subparsers: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
 GAME_HELP = "a Godot project folder or one of its .tscn files, an exported game or sim:NAME"
-_EVERY_RUN = ("scene", "args", "parameters", "timeout", "renderer", "ignore_errors", "game_output")
+_EVERY_RUN = (
+    *("scene", "args", "parameters", "timeout", "renderer", "ignore_errors", "game_output"),
+    *("saves", "allow"),
+)
 _METAVARS = {int: "N", float: "X", str: "TEXT"}
 
 
@@ -65,6 +68,8 @@ def add_flags(
             is_table = get_origin(kind) is Mapping
             options |= {"action": "append", "type": parameter if is_table else str}
             options["metavar"] = "NAME=VALUE" if is_table else "TEXT"
+            if get_origin(item := get_args(kind)[-1]) is Literal:
+                options |= {"type": reader(item), "metavar": "|".join(get_args(item))}
             text += "; may be repeated"
         else:
             is_choice = get_origin(kind) is Literal

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from tickbridge.cli.terminal import table
+from tickbridge.running.isolation.stops import Stop, stops_json
 from tickbridge.running.serving import Server, Tally
 
 
@@ -20,7 +21,7 @@ def progress_text(server: Server, episodes: int | None) -> str:
     return " | ".join([steps, *behaviors])
 
 
-def summary_json(server: Server) -> str:
+def summary_json(server: Server, stopped: list[Stop]) -> str:
     """Returns the object that `--json` prints."""
     behaviors = {
         name: {"episodes": tally.episodes, "mean_return": tally.mean_return}
@@ -29,6 +30,8 @@ def summary_json(server: Server) -> str:
     summary = {"agent_steps": server.agent_steps, "seconds": server.seconds, "behaviors": behaviors}
     if stats := server.hub.stats:
         summary["stats"] = {name: {**asdict(s), "mean": s.mean} for name, s in stats.items()}
+    if stopped:
+        summary["stopped"] = stops_json(stopped)
     return json.dumps(summary)
 
 

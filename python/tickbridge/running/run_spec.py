@@ -85,7 +85,6 @@ class RunSpec:
     allow: Permissions = setting(
         (),
         "let the game reach the network, start programs, or write files anywhere",
-        metavar="network|programs|files",
     )
     unattended: bool = False
 
@@ -108,4 +107,4 @@ class RunSpec:
 
 
 # These mean nothing for a game that starts by itself.
-LAUNCH_ONLY = ("scene", "args", "instances", "show", "renderer", "game_output")
+LAUNCH_ONLY = ("scene", "args", "instances", "show", "renderer", "game_output", "saves", "allow")

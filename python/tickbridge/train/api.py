@@ -56,6 +56,8 @@ def train(
         InputError: A setting, the folder or the game cannot be used.
         EngineLostError: Every engine was lost. The run is saved, as it is after Ctrl-C.
     """
+    if isinstance(settings.get("saves"), os.PathLike):
+        settings["saves"] = os.fspath(settings["saves"])
     chosen = combine(read_file(Path(config)) if config else {}, check(settings))
     from tickbridge.running.launcher import open_hub
     from tickbridge.train.run import open_run

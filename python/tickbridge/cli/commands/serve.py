@@ -13,6 +13,7 @@ from tickbridge.errors import EngineLostError, InputError
 from tickbridge.running.run_spec import RunSpec
 
 if TYPE_CHECKING:
+    from tickbridge.running.launcher import Watch
     from tickbridge.running.serving import Server
 
 
@@ -80,17 +81,22 @@ def _add_game_flags(group: "argparse._ArgumentGroup") -> None:
 
 def run(args: argparse.Namespace) -> int:
     from tickbridge.cli import summary
+    from tickbridge.running.isolation.stops import stops_text
+    from tickbridge.running.launcher import Watch
 
     spec = arguments.run_spec(args)
+    watch = Watch(spec)
     # What a Python policy prints must not end up in the JSON.
     with redirect_stdout(sys.stderr) if args.json else nullcontext():
-        server, interrupted = _play(spec, args)
+        server, interrupted = _play(spec, watch, args)
     if args.json:
-        print(summary.summary_json(server))
+        print(summary.summary_json(server, watch.stopped))
     else:
         print(summary.summary_text(server, server.hub.stats))
         if not spec.lockstep and server.engines:
             print(f"\n{summary.realtime_text(server)}")
+        if watch.stopped:
+            print(f"\n{stops_text(watch.stopped)}")
     cut_short = bool(args.episodes or args.steps) and not server.finished
     if cut_short and not interrupted and not server.lost:
         output = server.hub.output()
@@ -103,7 +109,7 @@ def run(args: argparse.Namespace) -> int:
     return INTERRUPTED if cut_short else 0
 
 
-def _play(spec: RunSpec, args: argparse.Namespace) -> tuple["Server", bool]:
+def _play(spec: RunSpec, watch: "Watch", args: argparse.Namespace) -> tuple["Server", bool]:
     """Returns the server with its figures, and whether Ctrl-C stopped it."""
     from tickbridge.cli.summary import progress_text
     from tickbridge.policy.options import PolicyOptions
@@ -127,7 +133,7 @@ def _play(spec: RunSpec, args: argparse.Namespace) -> tuple["Server", bool]:
         idle_cores.check_engines(server.hub.engines)
         progress.show(progress_text(server, args.episodes))
 
-    with open_hub(spec) as hub, record(hub, args.record) if args.record else nullcontext():
+    with open_hub(spec, watch) as hub, record(hub, args.record) if args.record else nullcontext():
         server = Server(
             hub,
             policies,

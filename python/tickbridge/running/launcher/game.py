@@ -1,17 +1,21 @@
 """What a GAME is, and how each kind is started."""
 
-import logging
 import os
 import sys
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
 from typing import Literal
 
 from tickbridge.errors import InputError
+from tickbridge.running.isolation.enclosure import Enclosure, Footprint
+from tickbridge.running.isolation.saves import find_saves
+from tickbridge.running.isolation.user_folder import godot_user_folder, unity_user_folder
 from tickbridge.running.launcher import godot
 from tickbridge.running.launcher.display import VirtualDisplay, has_display, require_display
-from tickbridge.running.launcher.godot_export import find_pack, lists_file
+from tickbridge.running.launcher.godot_export import find_pack
 from tickbridge.running.launcher.godot_project import (
     DEFAULT_TICK_RATE,
     SCENE_SUFFIXES,
@@ -33,17 +37,31 @@ _WHAT_A_GAME_IS = (
 
 
 @dataclass(frozen=True)
-class Game:
+class Launchable:
+    """A game that is ready to be started.
+
+    Attributes:
+        footprint: `None` for the simulator, which is the user's own Python and is not enclosed.
+    """
+
     commands: Mapping[View, list[str]]
     environment: Mapping[str, str] = field(default_factory=dict)
     draws: bool = True
     project: Project | None = None
     suits_one_core: bool = False  # when it is headless
+    footprint: Footprint | None = None
 
     def start(
-        self, view: View, variables: Mapping[str, str], on_line: Callable[[str], None] | None
+        self,
+        view: View,
+        variables: Mapping[str, str],
+        on_line: Callable[[str], None] | None,
+        enclosure: Enclosure | None,
     ) -> GameProcess:
-        """Starts one engine, with `variables` in its environment, and a display if it needs one."""
+        """Starts one engine, with `variables` in its environment, and a display if it needs one.
+
+        The process closes `enclosure` when it stops, or cannot be started.
+        """
         environment = {**os.environ, **self.environment, **variables}
         environment.pop("TICKBRIDGE_SHOW", None)
         if view == "shown":
@@ -52,13 +70,17 @@ class Game:
             environment.setdefault("SDL_AUTO_UPDATE_JOYSTICKS", "0")
         if self.suits_one_core and view == "headless":
             environment.setdefault("TICKBRIDGE_ONE_CORE", "1")
-        display = None
-        if self.draws and view == "shown":
-            require_display()
-        elif self.draws and view == "drawn" and not has_display():
-            display = VirtualDisplay()
-            environment |= display.environment
-        after_stop = display.stop if display else None
+        with ExitStack() as surroundings:
+            if enclosure:
+                surroundings.callback(enclosure.close)
+                environment = enclosure.environment(environment)
+            if self.draws and view == "shown":
+                require_display()
+            elif self.draws and view == "drawn" and not has_display():
+                display = VirtualDisplay()
+                surroundings.callback(display.stop)
+                environment |= display.environment
+            after_stop = surroundings.pop_all().close
         return GameProcess(self.commands[view], environment, on_line, after_stop)
 
     def scenes_with_agents(self) -> list[str]:
@@ -78,13 +100,15 @@ def _refuse_scene(run: RunSpec) -> None:
         )
 
 
-def _simulator(name: str, run: RunSpec) -> Game:
+def _simulator(name: str, run: RunSpec) -> Launchable:
     find_world(name)
     _refuse_scene(run)
+    if run.saves is not None:
+        raise InputError(f"{run.game} is a simulator, which has no user://. Leave the saves out.")
     command = [sys.executable, "-P", "-u", "-m", "tickbridge.sim", name, *run.args]
     # numpy's worker threads would only take the hub's core.
     environment = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONUTF8": "1"}
-    return Game(_same_for_every_view(command), environment, draws=False)
+    return Launchable(_same_for_every_view(command), environment, draws=False)
 
 
 def _godot_commands(command: list[str], tick_rate: int, run: RunSpec) -> dict[View, list[str]]:
@@ -100,52 +124,59 @@ def _godot_commands(command: list[str], tick_rate: int, run: RunSpec) -> dict[Vi
     }
 
 
-def _godot_project(project: Project, scene: str | None, run: RunSpec) -> Game:
+def _godot_project(project: Project, scene: str | None, run: RunSpec) -> Launchable:
     command = godot.prepare_project(project.folder, scene)
     commands = _godot_commands(command, project.tick_rate, run)
     one_core = run.lockstep and not project.may_use_threads()
-    return Game(commands, {"TICKBRIDGE_SCENE": ""}, project=project, suits_one_core=one_core)
+    return Launchable(
+        commands,
+        {"TICKBRIDGE_SCENE": ""},
+        project=project,
+        suits_one_core=one_core,
+        footprint=Footprint(cache(partial(godot_user_folder, command))),
+    )
 
 
-def _godot_export(executable: Path, pack: Path, run: RunSpec) -> Game:
+def _godot_export(executable: Path, run: RunSpec) -> Launchable:
     # Export templates refuse a scene on their command line, so the addon starts it.
-    if run.scene and not lists_file(pack, "tickbridge/launched/first_scene.gd"):
-        logging.getLogger("tickbridge").warning(
-            f"Unless its pack is encrypted, {executable} has an addon that is too old to start at "
-            f"{run.scene}, and plays its main scene. Run `tickbridge install`, and export it again."
-        )
+    footprint = Footprint(cache(partial(godot_user_folder, [str(executable)])))
     commands = _godot_commands([str(executable)], DEFAULT_TICK_RATE, run)
-    return Game(commands, {"TICKBRIDGE_SCENE": run.scene or ""})
+    return Launchable(commands, {"TICKBRIDGE_SCENE": run.scene or ""}, footprint=footprint)
 
 
-def _unity(executable: Path, run: RunSpec) -> Game:
+def _unity(executable: Path, data_folder: Path, run: RunSpec) -> Launchable:
     command = [str(executable), "-logFile", "-", *run.args]
-    return Game(
+    return Launchable(
         {
             "headless": [*command, "-batchmode", "-nographics"],
             "drawn": [*command, "-batchmode"],
             "shown": command,
-        }
+        },
+        footprint=Footprint(partial(unity_user_folder, data_folder)),
     )
 
 
-def _executable(path: Path, run: RunSpec) -> Game:
+def _executable(path: Path, run: RunSpec) -> Launchable:
     if not os.access(path, os.X_OK):
         raise InputError(f"{path} is not executable. {_WHAT_A_GAME_IS}")
-    if pack := find_pack(path):
-        return _godot_export(path, pack, run)
+    if find_pack(path):
+        return _godot_export(path, run)
     _refuse_scene(run)
-    in_bundle = path.parent.parent / "Resources/Data"
-    if path.with_name(f"{path.stem}_Data").is_dir() or in_bundle.is_dir():
-        return _unity(path, run)
-    return Game(_same_for_every_view([str(path), *run.args]), draws=False)
+    for data_folder in (path.with_name(f"{path.stem}_Data"), path.parent.parent / "Resources/Data"):
+        if data_folder.is_dir():
+            return _unity(path, data_folder, run)
+    return Launchable(
+        _same_for_every_view([str(path), *run.args]), draws=False, footprint=Footprint()
+    )
 
 
-def find_game(run: RunSpec) -> Game:
+def find_game(run: RunSpec) -> Launchable:
     """Also imports and builds a Godot project that needs it."""
     assert run.game is not None
     if run.game.startswith("sim:"):
         return _simulator(run.game.removeprefix("sim:"), run)
+    if run.saves is not None:
+        find_saves(run.saves)
     path = absolute(run.game)
     if path.name == "project.godot":
         path = path.parent

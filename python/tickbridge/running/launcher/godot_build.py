@@ -6,12 +6,14 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import filelock
 
 from tickbridge.errors import InputError
+from tickbridge.running.isolation.private_folder import PrivateFolder
 from tickbridge.running.launcher.godot_project import Project, read_text
 from tickbridge.running.launcher.process import GameProcess
 
@@ -61,9 +63,11 @@ def _fingerprint(project: Project, godot: Path) -> str:
     return hashlib.sha256(repr([str(godot), godot.stat().st_mtime_ns, states]).encode()).hexdigest()
 
 
-def _work(command: list[str], notice: str) -> tuple[int | None, str]:
+def _work(
+    command: list[str], notice: str, environment: Mapping[str, str] = os.environ
+) -> tuple[int | None, str]:
     """Returns the command's exit status, `None` if it took too long, and its output."""
-    process = GameProcess(command, os.environ)
+    process = GameProcess(command, environment)
     try:
         if process.wait(_QUIET_SECONDS) is None:
             _log.info(notice)
@@ -72,11 +76,30 @@ def _work(command: list[str], notice: str) -> tuple[int | None, str]:
         process.stop()
 
 
+def _editor_settings_folder(environment: Mapping[str, str]) -> Path:
+    home = Path(environment.get("HOME", ""))
+    if sys.platform == "win32":
+        folder = Path(environment.get("APPDATA", ""), "Godot")
+    elif sys.platform == "darwin":
+        folder = home / "Library/Application Support/Godot"
+    else:
+        folder = Path(environment.get("XDG_CONFIG_HOME") or home / ".config", "godot")
+    return folder
+
+
 def _import(project: Project, godot: Path) -> None:
-    status, output = _work(
-        [str(godot), "--headless", "--path", str(project.folder), "--import"],
-        f"Godot is importing {project.folder}. A large project takes minutes the first time.",
-    )
+    """The editor saves its settings, so it gets a copy of them. They say where Blender is."""
+    with PrivateFolder() as private:
+        environment = private.environment()
+        copies = _editor_settings_folder(environment)
+        copies.mkdir(exist_ok=True)
+        for settings in _editor_settings_folder(os.environ).glob("editor_settings-*.tres"):
+            shutil.copyfile(settings, copies / settings.name)
+        status, output = _work(
+            [str(godot), "--headless", "--path", str(project.folder), "--import"],
+            f"Godot is importing {project.folder}. A large project takes minutes the first time.",
+            environment,
+        )
     # Godot can abort on its way out of an import that went well, so the result is what counts.
     if status is None or not (project.data_folder / "global_script_class_cache.cfg").exists():
         raise InputError(

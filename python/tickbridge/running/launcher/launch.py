@@ -13,7 +13,7 @@ from tickbridge.common.validation import check_table
 from tickbridge.running.launcher.game import find_game
 from tickbridge.running.launcher.watch import Watch
 from tickbridge.running.launcher.watched_hub import WatchedHub
-from tickbridge.running.run_spec import MAX_ATTACHED, Renderer, RunSpec
+from tickbridge.running.run_spec import MAX_ATTACHED, Permission, Renderer, RunSpec
 
 _DRAWING_STARTUP_SECONDS = 300.0  # A game's first start compiles shaders, slowly without a GPU.
 
@@ -85,11 +85,13 @@ def launch(
     renderer: Renderer = "project",
     ignore_errors: Sequence[str] = (),
     game_output: bool = False,
+    saves: str | os.PathLike[str] | None = None,
+    allow: Sequence[Permission] = (),
     startup_timeout: float | None = 60.0,
-    hang_timeout: float | None = 60.0,
+    timeout: float | None = 60.0,
     profile: bool = False,
     on_output: Callable[[int, str], None] | None = None,
-) -> Hub:
+) -> WatchedHub:
     """Starts a game, and returns its hub once every engine has opened its first tick.
 
     The game's script errors go to the logger "tickbridge", each once.
@@ -108,8 +110,11 @@ def launch(
         renderer: What draws for cameras. `"compatibility"` is faster, but its pixels differ.
         ignore_errors: A script error that contains one of these texts is not logged.
         game_output: Log each line that the game prints.
+        saves: A folder. The game's private `user://` begins as a copy of it, or else empty.
+        allow: What the game may do: reach the `"network"`, start `"programs"`, or write `"files"`
+            in its own folder. `hub.watch.stopped` lists what it was kept from.
         startup_timeout: Seconds until the first tick.
-        hang_timeout: Seconds after which an engine that finishes no tick is stopped.
+        timeout: Seconds after which an engine that finishes no tick is stopped.
         profile: Time each sensor, for `Hub.engines`.
         on_output: Gets an engine's index and each line that it prints, on another thread.
 
@@ -130,16 +135,20 @@ def launch(
         renderer=renderer,
         ignore_errors=ignore_errors,
         game_output=game_output,
+        saves=saves,
+        allow=allow,
         startup_timeout=startup_timeout,
-        hang_timeout=hang_timeout,
+        timeout=timeout,
     )
     return open_hub(run, Watch(run, strict=False, on_output=on_output), profile=profile)
 
 
 def describe_launch(game: str | os.PathLike[str], **options: Any) -> RunSpec:
     """The run that `launch`'s arguments describe. The hub checks those that it passes on."""
-    check_table(RunSpec, {key: options[key] for key in ("renderer", "ignore_errors")}, "launch")
-    options["timeout"] = options.pop("hang_timeout")
+    if isinstance(options["saves"], os.PathLike):
+        options["saves"] = os.fspath(options["saves"])
+    checked = ("renderer", "ignore_errors", "saves", "allow")
+    check_table(RunSpec, {key: options[key] for key in checked}, "launch")
     options |= {key: inf for key in ("timeout", "startup_timeout") if options[key] is None}
     options["parameters"] = dict(options["parameters"] or {})
     options["scene"] = options["scene"] and os.fspath(options["scene"])

@@ -73,9 +73,10 @@ class GameProcess:
         self._child.terminate()
 
     def stop(self) -> None:
-        self._release()
+        self._tether.cut()
         self._child.kill()
         self._child.wait()
+        self._release()
         self._reader.join(1)
 
     def _release(self) -> None:

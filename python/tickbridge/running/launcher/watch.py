@@ -10,10 +10,13 @@ from typing import Literal
 
 from tickbridge.bridge.hub import Event
 from tickbridge.errors import AgentScriptError
+from tickbridge.running.isolation.stops import Stop
 from tickbridge.running.launcher.script_errors import ErrorReader, ScriptError
-from tickbridge.running.run_spec import RunSpec
+from tickbridge.running.run_spec import Permission, RunSpec
 
-_MOST_KEPT = 50  # different errors
+_MOST_LOGGED = 50  # different errors, and different warnings
+_MOST_KEPT = 1000  # different errors, and different stops; the rest are counted as one more
+_OTHERS = f"others, past the first {_MOST_KEPT:,}"
 _FILE_AND_LINE = re.compile(r"(.+):(\d{1,9})")
 _NUMBER = re.compile(r"\d+")
 
@@ -74,6 +77,7 @@ class Watch:
         self._lock = threading.Lock()
         self._errors: dict[object, Repeated] = {}
         self._warnings: set[str] = set()
+        self._stops: dict[tuple[Permission, str], Stop] = {}
         self._readers: dict[tuple[object, int], ErrorReader] = {}
         self._hubs: dict[object, Callable[[AgentScriptError], None]] = {}
 
@@ -83,17 +87,31 @@ class Watch:
         with self._lock:
             return list(self._errors.values())
 
+    @property
+    def stopped(self) -> list[Stop]:
+        """What the games were kept from doing, in the order of their first tries."""
+        with self._lock:
+            return [replace(stop) for stop in self._stops.values()]
+
+    def add_stop(self, kind: Permission, what: str) -> None:
+        """Any thread may call it. The first of each kind is logged."""
+        with self._lock:
+            is_first = all(kind != known for known, _ in self._stops)
+            if (kind, what) not in self._stops and len(self._stops) >= _MOST_KEPT:
+                what = _OTHERS
+            self._stops.setdefault((kind, what), Stop(kind, what, 0)).count += 1
+        if is_first and not self._quiet:
+            _log.warning("%s", Stop(kind, what))
+
     def warn_once(self, text: str) -> None:
         """Texts that differ only in their numbers are one warning."""
         key = _NUMBER.sub("0", text)
-        if (
-            text
-            and not self._quiet
-            and key not in self._warnings
-            and len(self._warnings) < _MOST_KEPT
-        ):
-            self._warnings.add(key)
-            _log.warning("%s", text)
+        if not text or self._quiet or key in self._warnings or len(self._warnings) > _MOST_LOGGED:
+            return
+        self._warnings.add(key)
+        if len(self._warnings) > _MOST_LOGGED:
+            text = f"There are more than {_MOST_LOGGED} different warnings. The rest are not shown."
+        _log.warning("%s", text)
 
     def add_hub(self, key: object, interrupt: Callable[[AgentScriptError], None]) -> None:
         """Any thread may call `interrupt`, to have the hub raise an error."""
@@ -108,7 +126,11 @@ class Watch:
             self._hubs.pop(key, None)
             if self._hubs or self._quiet:
                 return
-            for each in self._errors.values():
+            errors = list(self._errors.values())
+            if len(errors) > _MOST_LOGGED:
+                unshown = sum(each.count for each in errors[_MOST_LOGGED:])
+                script_log.error("%s script errors were not shown.", f"{unshown:,}")
+            for each in errors[:_MOST_LOGGED]:
                 if each.count > each.told:
                     each.told = each.count
                     script_log.warning("A script error was repeated: %s", each)
@@ -156,14 +178,7 @@ class Watch:
             return  # It is printed too, with the backtrace that one of those texts may be in.
         place = (error.file, error.line) if error.file else _NUMBER.sub("0", error.message)
         with self._lock:
-            if place not in self._errors and len(self._errors) < _MOST_KEPT:
-                self._errors[place] = Repeated(error, engine)
-                if not self._quiet:
-                    script_log.error("Script error: %s", error)
-            if kept := self._errors.get(place):
-                kept.by_source[source] += count
-                if error.printed and not kept.error.printed:
-                    kept.error = error
+            self._count_error(place, engine, error).by_source[source] += count
             if error.in_callback and self._strict and self.fatal is None:
                 self.fatal = AgentScriptError(
                     "A script error inside an agent's or a sensor's callback makes the results "
@@ -173,3 +188,18 @@ class Watch:
                     interrupt(self.fatal)
         if self._on_error:
             self._on_error(engine, error)
+
+    def _count_error(self, place: object, engine: int, error: ScriptError) -> Repeated:
+        """The entry that counts this error. A new one is logged."""
+        if place not in self._errors and len(self._errors) >= _MOST_KEPT:
+            place, error = _OTHERS, ScriptError(f"Script errors: {_OTHERS}")
+        if place not in self._errors:
+            self._errors[place] = Repeated(error, engine)
+            if not self._quiet and len(self._errors) <= _MOST_LOGGED:
+                script_log.error("Script error: %s", error)
+            elif not self._quiet and len(self._errors) == _MOST_LOGGED + 1:
+                script_log.error("There are more script errors. They are counted, but not shown.")
+        kept = self._errors[place]
+        if error.printed and not kept.error.printed:
+            kept.error = error
+        return kept

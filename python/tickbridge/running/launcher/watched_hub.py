@@ -8,7 +8,8 @@ from tickbridge.bridge.hub.hub import Hub
 from tickbridge.bridge.hub.settings import Settings
 from tickbridge.bridge.transport.messages import MAX_PARAMETERS_READ
 from tickbridge.errors import BridgeError
-from tickbridge.running.launcher.game import Game, View
+from tickbridge.running.isolation.enclosure import Enclosure
+from tickbridge.running.launcher.game import Launchable, View
 from tickbridge.running.launcher.godot_project import SCENE_SUFFIXES, absolute
 from tickbridge.running.launcher.process import GameProcess
 from tickbridge.running.launcher.watch import Watch
@@ -23,7 +24,8 @@ class WatchedHub(Hub):
 
     Attributes:
         run: What it was opened from.
-        watch: Has its games' script errors.
+        watch: Has its games' script errors, and what they were stopped from doing.
+        enclosures: What stands around each engine's latest process, by the engine's index.
     """
 
     def __init__(
@@ -32,7 +34,7 @@ class WatchedHub(Hub):
         watch: Watch,
         settings: Settings,
         first_engine: int,
-        game: Game | None,
+        game: Launchable | None,
         view: View,
     ) -> None:
         self.run, self.watch = run, watch
@@ -40,10 +42,15 @@ class WatchedHub(Hub):
         self._has_started = False
         # The watch's threads must not hold the hub, which closes when it is no longer used.
         key = self._key = object()
+        self.enclosures: dict[int, Enclosure] = {}
+        enclosures = self.enclosures
 
         def start(index: int, variables: Mapping[str, str]) -> GameProcess:
             assert game is not None
-            return game.start(view, variables, watch.listener(key, first_engine + index))
+            listener = watch.listener(key, first_engine + index)
+            if game.footprint:
+                enclosures[index] = Enclosure(run, game.footprint)
+            return game.start(view, variables, listener, enclosures.get(index))
 
         super().__init__(*((None, settings, start) if game else (run.channel, settings, None)))
         self.launched_with = _launched_with(run, game) if game else {}
@@ -105,7 +112,7 @@ class WatchedHub(Hub):
             self.watch.warn_once(self.describe_unread_parameters(self._settings.parameters))
 
 
-def _launched_with(run: RunSpec, game: Game) -> dict[str, Any]:
+def _launched_with(run: RunSpec, game: Launchable) -> dict[str, Any]:
     """What a recording remembers, so that its replay needs only the project."""
     scene, path = run.scene, absolute(str(run.game))
     if game.project and path.suffix in SCENE_SUFFIXES and path.is_file():

@@ -1,0 +1,1 @@
+"""Keeps a launched game from harming anything: docs/isolation.md says what is held, and where."""
