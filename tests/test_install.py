@@ -110,22 +110,6 @@ def test_an_autoload_that_comes_later_moves_to_the_top(game, saved_as):
     assert install(game).notes == ()
 
 
-def test_an_agent_that_declares_one_of_tick_agents_members_is_named(game):
-    scripts = {
-        "walker.gd": "class_name Walker extends TickAgent\nvar speed := 1\n",
-        "a/fast.gd": "extends Walker\n@export_range(0, 9) var max_steps := 1\n",
-        "a/faster.gd": '@tool\nextends "fast.gd"\nconst behavior = 1\nfunc f():\n\tvar vector_size',
-        "plain.gd": "extends Node\nvar behavior := 1\n",
-        "loop.gd": "class_name Loop\nextends Loop\nvar behavior := 1\n",
-    }
-    (game / "a").mkdir()
-    for name, text in scripts.items():
-        (game / name).write_text(text)
-    first, second = install(game).warnings
-    assert "fast.gd declares `max_steps`" in first
-    assert "faster.gd declares `behavior`" in second
-
-
 def test_an_autoload_that_the_editor_saved_by_id_is_kept_while_the_id_holds(game):
     addon = install(game).plugin_dir
     settings = game / "project.godot"

@@ -9,8 +9,8 @@ import pytest
 from tickbridge.cli.main import main
 from tickbridge.common.files import read_folder
 from tickbridge.errors import InputError
-from tickbridge.running.install import install, plugin_folder, resources
-from tickbridge.running.install.manifest import ANY_CONTENT, MANIFEST_FILE, Manifest, fingerprint
+from tickbridge.running.install import install, resources
+from tickbridge.running.install.manifest import ANY_CONTENT, MANIFEST_FILE, Manifest
 from tickbridge_build import PLATFORMS, stamp_of
 
 ENGINES = {
@@ -46,7 +46,7 @@ def game(request, tmp_path, monkeypatch):
 
     def offer(sources, platforms=("linux-x86_64",), version="1"):
         shutil.rmtree(package, ignore_errors=True)
-        write(package / "sources", {"tick_agent.gd": b"", **sources})
+        write(package / "sources", {"plugin.txt": b"", **sources})
         for platform in platforms:
             built = package / "_lib" / library(platform).partition("/")[2]
             write(
@@ -135,34 +135,20 @@ def test_a_library_that_was_put_there_by_hand_stays(game):
     assert (game.plugin / game.library("android-arm64")).exists()
 
 
-@pytest.mark.parametrize("has_macos", [False, True])
-def test_an_install_of_the_first_release_is_upgraded(game, has_macos, tmp_path, monkeypatch):
+def test_a_plugin_with_no_manifest_is_upgraded_and_every_byte_is_kept(game):
     thin = game.library("macos-universal").replace("universal", "arm64")
-    released = {"a.txt": b"0", "b.txt": b"0", "gone.txt": b"0"}
-    marks = {name: fingerprint(content) for name, content in released.items()}
-    marks |= dict.fromkeys([thin, game.library("linux-x86_64")], ANY_CONTENT)
-    write(tmp_path, {f"{game.engine}.json": Manifest(marks).to_bytes()})
-    monkeypatch.setattr(plugin_folder, "_FIRST_RELEASE", tmp_path)
-    write(game.plugin, {**released, "b.txt": b"edited", "mine.txt": b"mine"})
-    write(game.plugin, {thin: b"0", game.library("linux-x86_64"): b"0"})
-
-    game.offer({"a.txt": b"1", "b.txt": b"1"}, ["linux-x86_64"] + ["macos-universal"] * has_macos)
+    replaced = {"a.txt": b"0", "b.txt": b"edited", game.library("linux-x86_64"): b"0"}
+    kept = {"same.txt": b"1", "gone.txt": b"0", "mine.txt": b"mine", thin: b"0"}
+    write(game.plugin, replaced | kept)
+    game.offer({"a.txt": b"1", "b.txt": b"1", "same.txt": b"1"})
     done = install(game.project)
-    assert list(done.backups) == [game.plugin / "b.txt"]
-    assert {path.name for path in done.removed} - {thin.rpartition("/")[2]} == {"gone.txt"}
-    assert (game.plugin / thin).exists() == bool(done.warnings) == (not has_macos)
-    assert (game.plugin / "mine.txt").exists()
-
-
-def test_the_first_releases_own_file_is_known_without_a_manifest(tmp_path):
-    released = (
-        '[plugin]\n\nname="tickbridge"\n'
-        'description="Lets learned agents play this game, over shared memory."\n'
-        'author="The tickbridge project"\nversion="0.1.0"\nscript="plugin.gd"\n'
-    )
-    earlier = plugin_folder.read_manifest(plugin_folder._FIRST_RELEASE / "godot.json")
-    assert earlier.has_unedited("plugin.cfg", released.encode())
-    assert not earlier.has_unedited("plugin.cfg", released.encode() + b"; mine")
+    copies = game.project / "tickbridge-backups/1" / game.plugin.relative_to(game.project)
+    assert read_folder(copies) == replaced
+    assert read_folder(game.plugin).items() >= (kept | {"a.txt": b"1", "b.txt": b"1"}).items()
+    library, unknown = done.warnings
+    assert str(game.plugin / thin) in library
+    assert "them: gone.txt, mine.txt. Delete" in unknown
+    assert install(game.project).warnings == (library,)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ const Settings := preload("settings.gd")
 const WarningsInspector := preload("warnings_inspector.gd")
 const AUTOLOAD_NAME := "TickBridge"
 const AUTOLOAD_PATH := "res://addons/tickbridge/tick_bridge.gd"
+const _OLD_PREFIX := "tickbridge_"
 const _NO_LIBRARY := (
 	"tickbridge has no library for this system, so no hub or policy can play here."
 	+ " Run `tickbridge install` on this project, then reload it."
@@ -21,6 +22,7 @@ func _enter_tree() -> void:
 	Settings.declare()
 	add_inspector_plugin(_inspector)
 	add_export_plugin(_export)
+	scene_changed.connect(_migrate_prefixed_members)
 	# Godot adds and removes such loaders by itself, but too late for a new project's first scan.
 	ResourceLoader.add_resource_format_loader(TickPolicyLoader.new())
 	if not StandIns.has_library():
@@ -32,6 +34,7 @@ func _enter_tree() -> void:
 func _exit_tree() -> void:
 	remove_inspector_plugin(_inspector)
 	remove_export_plugin(_export)
+	scene_changed.disconnect(_migrate_prefixed_members)
 
 
 func _enable_plugin() -> void:
@@ -42,6 +45,25 @@ func _enable_plugin() -> void:
 
 func _disable_plugin() -> void:
 	remove_autoload_singleton(AUTOLOAD_NAME)
+
+
+# Moves `tickbridge_team` to `team` and so on, so that the inspector shows what the game will use.
+# It goes by the file, because what a node takes from another scene is that scene's to move.
+func _migrate_prefixed_members(root: Node) -> void:
+	if root == null or not ResourceLoader.exists(root.scene_file_path, "PackedScene"):
+		return
+	var state := (load(root.scene_file_path) as PackedScene).get_state()
+	for index: int in state.get_node_count():
+		var node := root.get_node_or_null(state.get_node_path(index))
+		# An agent that still declares a `team` of its own does not compile, and so has no methods.
+		if node == null or not node.has_method(&"_tickbridge_join"):
+			continue
+		for property: int in state.get_node_property_count(index):
+			var old := String(state.get_node_property_name(index, property))
+			var current := old.trim_prefix(_OLD_PREFIX)
+			if old != current and current in node and node.get(old) != null:
+				node.set(current, node.get(old))
+				node.set(old, null)
 
 
 func _rescan() -> void:

@@ -10,6 +10,35 @@ extends Node
 const _TICKBRIDGE_CHECKS := preload("agent_checks.gd")
 const _TICKBRIDGE_SPEC := preload("agent_spec.gd")
 
+# Scenes that were saved with an earlier addon may hold six of the exports under these names. They
+# are properties, and not cases of `_set`, because the editor runs none of this script and would
+# drop them. plugin.gd moves each to its export when the scene is opened.
+@export_storage var tickbridge_policy: Variant:
+	set(value):
+		if value != null:
+			policy = value
+@export_storage var tickbridge_deterministic: Variant:
+	set(value):
+		if value != null:
+			deterministic = value
+@export_storage var tickbridge_team: Variant:
+	set(value):
+		if value != null:
+			team = value
+@export_storage var tickbridge_group: Variant:
+	set(value):
+		if value != null:
+			group = value
+@export_storage var tickbridge_needs_hub: Variant:
+	set(value):
+		if value != null:
+			needs_hub = value
+@export_custom(PROPERTY_HINT_NODE_TYPE, "Node", PROPERTY_USAGE_STORAGE)
+var tickbridge_place_node: Node:
+	set(value):
+		if value != null:
+			place_node = value
+
 ## The name of this kind of agent. All agents of a behavior have the same sensors and actions.
 @export var behavior: String = "agent"
 ## How many values [method _observe] writes. With 0 there is no sensor named "vector".

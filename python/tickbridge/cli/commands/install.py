@@ -51,6 +51,6 @@ def _describe_changes(done: Installation, project: Path) -> Iterator[str]:
         verb = "added" if path in done.added else "removed" if path in done.removed else "updated"
         line = f"  {verb} {path.relative_to(project)}"
         if path in done.backups:
-            yield f"{line}, which was edited; your version is now {done.backups[path]}"
+            yield f"{line}; the file that was there is now {done.backups[path]}"
         elif verb != "added" or names_additions:
             yield line

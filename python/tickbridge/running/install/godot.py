@@ -1,5 +1,6 @@
 """Installs the addon into a Godot 4 project."""
 
+import re
 import shutil
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,7 +9,6 @@ from pathlib import Path
 from tickbridge.common.files import read_folder, write_if_different
 from tickbridge.errors import InputError
 from tickbridge.running.install import resources
-from tickbridge.running.install.godot_scripts import fit_addon
 from tickbridge.running.install.godot_settings import GodotSettings
 from tickbridge.running.install.installation import Installation
 from tickbridge.running.install.libraries import gather
@@ -44,7 +44,7 @@ def install(project: Path, platforms: Iterable[str] = ()) -> Installation:
         for name, content in read_folder(resources.godot_addon_dir()).items()
         if not (name.endswith(_LAYOUT.sidecars) and (addon / name).exists())
     }
-    sources, clashes = fit_addon(project, addon, sources)
+    prefixed = _warn_of_prefixed_members(addon / "tick_agent.gd")
     done = update_plugin(project, addon, _LAYOUT, sources, gather("tickbridge_godot", platforms))
     if done.changed:
         # This cache holds scenes as they were converted with the earlier scripts.
@@ -57,10 +57,22 @@ def install(project: Path, platforms: Iterable[str] = ()) -> Installation:
         changed.append(extension_list)
     if write_if_different(settings.path, settings.to_bytes()):
         changed.append(settings.path)
-    warnings = (*done.warnings, *clashes)
+    warnings = (*done.warnings, *prefixed)
     return replace(
         done, changed=tuple(changed), added=tuple(added), notes=tuple(notes), warnings=warnings
     )
+
+
+def _warn_of_prefixed_members(installed_agent: Path) -> list[str]:
+    """An earlier `install` put a prefix on each member of TickAgent whose name the game used."""
+    script = installed_agent.read_bytes() if installed_agent.is_file() else b""
+    names = re.findall(rb"^(?:@export var|func) tickbridge_(\w+)", script, re.MULTILINE)
+    return [
+        f"TickAgent's `tickbridge_{name}` is now `{name}`. Godot refuses an agent that declares a "
+        f"`{name}` of its own, so rename yours, in your scripts and in the scenes that set it. "
+        f"Then write `{name}` for `tickbridge_{name}` in your scripts."
+        for name in map(bytes.decode, names)
+    ]
 
 
 def _refuse_old_godot(settings: GodotSettings) -> None:

@@ -9,7 +9,7 @@ from tickbridge.errors import InputError
 
 # Godot and Unity both pass over a name that starts with a dot.
 MANIFEST_FILE = ".installed.json"
-# The fingerprint of a library that was built on the user's machine, and so may have any content.
+# Stored manifests may hold this for a library that was built on the user's machine.
 ANY_CONTENT = "*"
 
 _FORMAT = 1

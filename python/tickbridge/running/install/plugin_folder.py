@@ -6,17 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from tickbridge.common.files import write_if_different
+from tickbridge.common.files import read_folder, write_if_different
 from tickbridge.running.install.installation import Installation
 from tickbridge.running.install.libraries import Libraries, system_of
 from tickbridge.running.install.manifest import MANIFEST_FILE, Manifest, fingerprint, read_manifest
 from tickbridge.running.install.resources import is_library
 
 BACKUP_FOLDER = "tickbridge-backups"
-
-# The first release left no manifest, so these say what it installed.
-_FIRST_RELEASE = Path(__file__).with_name("first_release")
-_REPLACED_BY = {"macos-x86_64": "macos-universal", "macos-arm64": "macos-universal"}
 
 
 @dataclass(frozen=True)
@@ -56,13 +52,15 @@ def update_plugin(
         dict.fromkeys(built, libraries.version),
     )
 
-    earlier = _earlier_manifest(folder, layout)
+    # With no manifest nothing is known to be ours, so whatever is replaced is first copied.
+    listed = read_manifest(folder / MANIFEST_FILE)
+    earlier = listed or Manifest()
     obsolete = []
     for name in earlier.files.keys() - files.keys():
         platform = layout.platform_of(name)
         if not (folder / name).is_file():
             continue
-        if platform is None or _REPLACED_BY.get(platform, platform) in platforms:
+        if platform is None or platform in platforms:
             obsolete.append(name)
         else:  # A teammate, or an install with --platform, put it there.
             manifest.files[name] = earlier.files[name]
@@ -81,6 +79,12 @@ def update_plugin(
     write_if_different(folder / MANIFEST_FILE, manifest.to_bytes())
 
     current, foreign = _sort_libraries(folder, layout, manifest, libraries)
+    warnings = [_warn_of(library, project) for library in foreign]
+    if listed is None and (unknown := _unknown_files(folder, layout, manifest)):
+        warnings.append(
+            f"{folder} had no readable {MANIFEST_FILE}, so these files were kept although this "
+            f"version has no use for them: {', '.join(unknown)}. Delete any that are not yours."
+        )
     return Installation(
         folder,
         current,
@@ -88,15 +92,18 @@ def update_plugin(
         added=tuple(folder / name for name in added),
         removed=tuple(removed),
         backups=backups,
-        warnings=tuple(_warn_of(library, project) for library in foreign),
+        warnings=tuple(warnings),
     )
 
 
-def _earlier_manifest(folder: Path, layout: Layout) -> Manifest:
-    manifest = read_manifest(folder / MANIFEST_FILE)
-    manifest = manifest or read_manifest(_FIRST_RELEASE / f"{layout.engine}.json")
-    assert manifest
-    return manifest
+def _unknown_files(folder: Path, layout: Layout, manifest: Manifest) -> list[str]:
+    """Libraries are left out, since they have a warning of their own, and so are sidecars."""
+    return [
+        name
+        for name in read_folder(folder)
+        if name not in (MANIFEST_FILE, *manifest.files)
+        and not (layout.platform_of(name) or name.endswith(layout.sidecars))
+    ]
 
 
 def _back_up(paths: list[Path], project: Path) -> dict[Path, Path]:
@@ -151,6 +158,6 @@ def _sort_libraries(
 def _warn_of(library: Path, project: Path) -> str:
     return (
         f"{library} was kept, but it is from another version of tickbridge and may not work with "
-        f'this one. Replace it: tickbridge install "{project}" --platform '
+        f'this one. Delete it, or replace it: tickbridge install "{project}" --platform '
         f"{system_of(library.parent.name)}"
     )
