@@ -31,7 +31,7 @@ def test_a_killed_engine_is_restarted_and_its_broken_episodes_teach_nothing(
     assert "again (1 of 5)" in capsys.readouterr().err
     run = saved()
     assert (run["steps"], run["updates"]) == (ONE_LIFE + 56, 1)
-    assert set(run["recent"]) == {(4, 4)}
+    assert set(map(tuple, run["recent"])) == {(4, 4)}
     tensors = run["tensors"]
     assert tensors["actor.normalisers.0.count"] == 96  # 64 of them from before the kill
     assert tensors["actor.normalisers.0.mean"] == 0

@@ -4,17 +4,20 @@ import errno
 import os
 import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
-from tickbridge.train import folder, publishing
+from tickbridge.common.files import read_folder
+from tickbridge.train import checkpoint, folder, publishing
 from tickbridge.train.folder import RunFolder
 from tickbridge.train.network.normaliser import Normaliser
 
-RELEASED = Path(__file__).parent / "released" / "checkpoint.pt"
+RELEASES = Path(__file__).parent / "released"
+RELEASED = RELEASES / "1" / "checkpoint.pt"
 
 
 @pytest.fixture
@@ -30,9 +33,33 @@ def test_a_released_checkpoint_resumes_whole(world, train, serve, saved, out):
     assert train(world("mixed"), 6016, "--resume") == 0
     after = saved()
     assert np.array_equal(after["tensors"]["actor_optimiser.first"], before["tensors"]["1.first"])
-    assert (after["curve"], after["updates"]) == (before["curve"], before["updates"])
+    assert np.array_equal(after["curve"], before["curve"])
+    assert after["updates"] == before["updates"]
     assert train(world("mixed"), 7000, "--resume") == 0
     assert serve(world("mixed"), out / "quiz.onnx")["quiz"] == 1
+
+
+@pytest.mark.parametrize("name", ["2", "2_self_play"])
+def test_checkpoint_2_resumes_whole_and_stays_as_it_was(name, world, hard_world, train, saved, out):
+    game = world("mixed") if name == "2" else hard_world("crosses")
+    shutil.copytree(RELEASES / name, out)
+    before = torch.load(out / "checkpoint.pt")
+    steps = before["behaviors"][0]["steps"]
+    assert train(game, steps, "--resume") == 0  # It is only saved again.
+    after = checkpoint.read(out / "checkpoint.npz")
+    before["chosen"] |= {"steps": steps, "threads": 1}
+    assert plain(after) == plain(before | {"version": 3})
+    assert train(game, steps + 600, "--resume") == 0
+    assert saved()["updates"] > before["behaviors"][0]["updates"]
+    assert (out / "checkpoint.pt").read_bytes() == (RELEASES / name / "checkpoint.pt").read_bytes()
+
+
+def plain(value):
+    if isinstance(value, dict):
+        return {key: plain(each) for key, each in value.items()}
+    if isinstance(value, torch.Tensor | np.ndarray):
+        return np.asarray(value).dtype, value.tolist()
+    return list(map(plain, value)) if isinstance(value, list | tuple) else value
 
 
 @pytest.mark.usefixtures("released")
@@ -67,7 +94,27 @@ def test_a_model_with_no_checkpoint_is_not_written_over(world, train, out, capsy
     assert (out / "quiz.onnx").read_text() == "mine"
     assert train(world("mixed"), 64, "--overwrite") == 0
     assert (out / "replaced/quiz.onnx").read_text() == "mine"
+    assert train(world("mixed"), 64, "--overwrite") == 0
+    assert (out / "replaced/quiz.onnx").read_text() == "mine"
+    assert (out / "replaced-2/checkpoint.npz").exists()
     assert (out / "other.onnx").read_text() == "mine too"
+
+
+def test_a_resume_keeps_a_file_that_was_changed_and_no_other(world, train, out):
+    assert train(world("mixed"), 64) == 0
+    (out / "quiz.tbpolicy").write_text("mine")
+    assert train(world("mixed"), 600, "--resume") == 0
+    assert read_folder(out / "replaced") == {"quiz.tbpolicy": b"mine"}
+    assert (out / "quiz.tbpolicy").read_bytes() == (out / "last/quiz.tbpolicy").read_bytes()
+
+
+def test_godot_imports_nothing_of_a_run_but_can_load_its_policies(godot, world, train, out):
+    project = out.parent
+    (project / "project.godot").write_text("config_version=5\n")
+    assert train(world("mixed"), 64) == train(world("mixed"), 64, "--overwrite") == 0
+    subprocess.run([godot, "--headless", "--path", project, "--import"], check=True, timeout=170)
+    assert not list(project.glob(".godot/imported/*"))
+    assert list(out.rglob(".gdignore")) == [out / "replaced/.gdignore"]
 
 
 @pytest.mark.usefixtures("released")
@@ -77,17 +124,24 @@ def test_an_overwrite_that_cannot_start_leaves_the_run(train, out):
 
 
 @pytest.mark.usefixtures("released")
-def test_an_overwrite_that_is_stopped_early_resumes_as_the_new_run(
-    world, train, saved, out, monkeypatch
-):
-    with monkeypatch.context() as patch:
-        patch.setattr(
-            "tickbridge.running.launcher.open_hub", lambda run: signal.raise_signal(signal.SIGINT)
-        )
-        assert train(world("mixed"), 64, "--overwrite") == 130
-    assert train(world("mixed"), 128, "--resume") == 0
-    assert saved()["steps"] == 128
-    assert (out / "replaced/checkpoint.pt").read_bytes() == RELEASED.read_bytes()
+def test_an_overwrite_replaces_nothing_before_it_has_results(world, train, out, monkeypatch):
+    monkeypatch.setattr(
+        "tickbridge.running.launcher.open_hub", lambda run: signal.raise_signal(signal.SIGINT)
+    )
+    assert train(world("mixed"), 64, "--overwrite") == 130
+    assert [path.name for path in out.glob("[!.]*")] == ["checkpoint.pt"]
+    assert (out / "checkpoint.pt").read_bytes() == RELEASED.read_bytes()
+
+
+@pytest.mark.usefixtures("released")
+def test_an_overwrite_that_cannot_save_leaves_the_run(world, train, out, monkeypatch):
+    def fail(*arguments):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(folder, "write_atomically", fail)
+    monkeypatch.setattr("tempfile.tempdir", str(out.parent))
+    assert train(world("mixed"), 64, "--overwrite") == 1
+    assert (out / "checkpoint.pt").read_bytes() == RELEASED.read_bytes()
 
 
 def test_a_checkpoint_with_one_wrong_bit_gives_way_to_the_one_before(
@@ -95,15 +149,15 @@ def test_a_checkpoint_with_one_wrong_bit_gives_way_to_the_one_before(
 ):
     assert train(world("mixed"), 64) == 0
     assert train(world("mixed"), 128, "--resume") == 0
-    data = bytearray((out / "checkpoint.pt").read_bytes())
+    data = bytearray((out / "checkpoint.npz").read_bytes())
     data[data.index(saved()["tensors"]["actor_optimiser.first"].tobytes()) + 9] ^= 1
-    (out / "checkpoint.pt").write_bytes(data)
-    before = (out / "checkpoint.previous.pt").read_bytes()
+    (out / "checkpoint.npz").write_bytes(data)
+    before = (out / "checkpoint.previous.npz").read_bytes()
     assert train(world("mixed"), 256, "--resume") == 0
     result = capsys.readouterr()
     assert "the one before it is used" in result.err
     assert "192 agent steps" in result.out
-    assert (out / "checkpoint.previous.pt").read_bytes() == before
+    assert (out / "checkpoint.previous.npz").read_bytes() == before
 
 
 @pytest.mark.parametrize("name", ["SIGINT", "SIGHUP"])
@@ -147,7 +201,7 @@ def test_a_full_disk_is_no_traceback_and_loses_no_training(
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     assert train(world("mixed"), 512) == 1
     (rescued,) = tmp_path.glob("tickbridge-run-*")
-    assert f"copy {rescued / 'checkpoint.pt'} there" in capsys.readouterr().err
+    assert f"copy {rescued / 'checkpoint.npz'} there" in capsys.readouterr().err
     assert RunFolder(rescued).load_checkpoint()["behaviors"][0]["steps"] == 512
 
 

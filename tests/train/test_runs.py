@@ -1,8 +1,10 @@
 """What a run leaves behind, and how it goes on from there."""
 
+import json
 import os
 import re
 
+import numpy as np
 import pytest
 import torch
 from PIL import Image
@@ -63,12 +65,12 @@ def test_resuming_keeps_what_was_learned_and_chosen(world, train, serve, out, sa
 
 def test_a_changed_game_is_refused_by_resume_and_by_serve(world, train, out, capsys):
     assert train(world("mixed"), 64) == 0
-    checkpoint = (out / "checkpoint.pt").read_bytes()
+    checkpoint = (out / "checkpoint.npz").read_bytes()
     changed = world("mixed", size=2)
     assert train(changed, 500, "--resume") == 2
     assert main(["serve", f"--launch={changed}", f"--policy={out / 'quiz.onnx'}", "--steps=1"]) == 2
     assert capsys.readouterr().err.count("sensor 'vector' had shape [1] and now has [2]") == 2
-    assert (out / "checkpoint.pt").read_bytes() == checkpoint
+    assert (out / "checkpoint.npz").read_bytes() == checkpoint
 
 
 def test_a_time_limit_ends_a_run(world, out, saved):
@@ -110,9 +112,12 @@ def test_a_bad_checkpoint_is_refused_and_runs_no_code(world, train, out, capsys)
     for contents in (header | {"chosen": MakesAFolder(out / "ran")}, header, [1]):
         torch.save(contents, out / "checkpoint.pt")
         assert "damaged" in refusal()
+    np.savez(out / "checkpoint.npz", document=np.array(MakesAFolder(out / "ran")))
+    assert "checkpoint.npz is damaged" in refusal()
     assert not (out / "ran").exists()
-    torch.save(header | {"version": 3}, out / "checkpoint.pt")
-    assert "has version 3" in refusal()
+    later = json.dumps(header | {"version": 4}).encode()
+    np.savez(out / "checkpoint.npz", document=np.frombuffer(later, np.uint8))
+    assert "has version 4" in refusal()
 
 
 def test_two_runs_cannot_share_a_folder(world, train, out, capsys):

@@ -85,7 +85,7 @@ def without_pytorch(*arguments):
 
 def test_without_pytorch_a_released_run_goes_on_through_lessons(world, serve, out):
     out.mkdir()
-    shutil.copy(Path(__file__).parent / "released" / "checkpoint.pt", out)
+    shutil.copy(Path(__file__).parent / "released" / "1" / "checkpoint.pt", out)
     (out / "lessons.toml").write_text("[[lessons]]\nuntil = { mean_return = 0.5 }\n[[lessons]]\n")
     flags = "--resume", "--steps=12000", "--config", out / "lessons.toml"
     result = without_pytorch(world("mixed"), "--out", out, *flags)
@@ -102,7 +102,7 @@ def test_without_pytorch_the_command_says_what_needs_it(world, out, task, flags,
     assert result.returncode == 2
     assert cause in result.stderr
     assert 'pip install "tickbridge[train]"' in result.stderr
-    assert not (out / "checkpoint.pt").exists()
+    assert not (out / "checkpoint.npz").exists()
 
 
 def test_the_manual_has_every_setting_and_a_valid_file(read):

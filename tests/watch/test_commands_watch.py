@@ -82,4 +82,4 @@ def test_train_saves_and_fails_after_an_error_in_a_callback(cli, game, tmp_path)
     result = cli("train", game, LEVEL, "--arg=in_act", "--out", tmp_path, "--steps=1e6")
     assert result.status == 1
     assert IN_ACT in result.err
-    assert list(tmp_path.glob("*.pt"))
+    assert list(tmp_path.glob("checkpoint.npz"))

@@ -1,22 +1,29 @@
 """A run's folder. Everything that training writes, moves or deletes goes through here."""
 
+import itertools
 import logging
 import os
 import re
 import shutil
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
+from tickbridge.common.output_folder import OutputFolder, hide_from_godot
 from tickbridge.errors import InputError
 from tickbridge.train import checkpoint
 
 MODEL_SUFFIXES = (".onnx", ".tbpolicy")
 LAST, EARLIER = "last", "earlier"
+# The latest first. A run that began with checkpoints 1 or 2 keeps its .pt files as they were.
+_CHECKPOINTS = (
+    "checkpoint.npz",
+    "checkpoint.previous.npz",
+    "checkpoint.pt",
+    "checkpoint.previous.pt",
+)
 _NOT_IN_FILE_NAMES = re.compile(r'[<>:"/\\|?*%\x00-\x1f]')
 _MAX_NAME_BYTES = 255
 
@@ -26,16 +33,15 @@ _log = logging.getLogger("tickbridge")
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.checkpoint = path / "checkpoint.pt"
-        self.previous_checkpoint = path / "checkpoint.previous.pt"
+        self.checkpoint, self.previous_checkpoint = (path / name for name in _CHECKPOINTS[:2])
         self.curve = path / "learning_curve.png"
         self.logs = path / "tensorboard"
-        self.replaced = path / "replaced"
+        self._replaced = self._unused_backup_folder()
         self._checkpoint_is_damaged = False
 
     @property
     def holds_a_run(self) -> bool:
-        return self.checkpoint.exists() or self.previous_checkpoint.exists()
+        return bool(self._checkpoints())
 
     def model(self, behavior: str, suffix: str = ".onnx", within: str = "") -> Path:
         """What some system forbids in a file's name is written as in a URL.
@@ -56,43 +62,52 @@ class RunFolder:
     @contextmanager
     def claimed(self) -> Iterator[None]:
         """Makes the folder, and keeps other runs out of it."""
-        lock = FileLock(self.path / ".lock")
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            lock.acquire(blocking=False)
-        except Timeout:
-            raise InputError(
-                f"Another run is training in {self.path}. Choose another --out."
-            ) from None
-        except OSError as error:
-            raise InputError(
-                f"{self.path} cannot be written to ({error.strerror}). Choose another --out."
-            ) from error
-        try:
+        with OutputFolder(self.path, "train") as self._output:
             yield
-        finally:
-            lock.release()
 
     def run_files(self) -> list[Path]:
         """What an earlier run has left, apart from the models that carry a behavior's name."""
-        paths = [self.checkpoint, self.previous_checkpoint, self.curve]
+        paths = [*self._checkpoints(), self.curve]
         paths += [*self.logs.glob("events.out.tfevents.*")]
         for suffix in MODEL_SUFFIXES:
             paths += self.path.glob(f"{EARLIER}/[0-9]*/*{suffix}")
         return [path for path in paths if path.exists()]
 
-    def set_aside(self, paths: Iterable[Path]) -> None:
-        """Moves files to the same place under `replaced`."""
-        for path in paths:
-            _move(path, self.replaced / path.relative_to(self.path))
+    @contextmanager
+    def replacing(self, paths: Iterable[Path]) -> Iterator[None]:
+        """Moves files to the same place in a backup folder, and back if the new ones fail."""
+        names = [*dict.fromkeys(self._name_of(path) for path in paths if os.path.lexists(path))]
+        if any(os.path.lexists(self._replaced / name) for name in names):
+            self._replaced = self._unused_backup_folder()
+        with ExitStack() as undo:
+            for name in names:
+                _move(self.path / name, self._replaced / name)
+                undo.callback(_move, self._replaced / name, self.path / name)
+            yield
+            undo.pop_all()
+        if names:
+            kept = (path.relative_to(self._replaced) for path in self._replaced.rglob("*"))
+            hide_from_godot(self._replaced, {path.as_posix() for path in kept})
+            _log.info("What this run replaces is kept in %s.", self._replaced)
 
-    def put_back(self, paths: Iterable[Path]) -> None:
-        for path in paths:
-            _move(self.replaced / path.relative_to(self.path), path)
+    def write(self, files: Mapping[Path, bytes]) -> None:
+        """For models and the curve. A file that training did not write as it is now is kept."""
+        try:
+            for path, content in files.items():
+                self._output.write(self._name_of(path), content)
+            with self.replacing(path for path in files if not self._is_own(path)):
+                self._output.publish(keeps_earlier=True)
+        except InputError as error:  # A run goes on after a full disk, which it knows by its type.
+            raise error.__cause__ or error from None
+
+    def remove(self, path: Path) -> None:
+        """A file that training did not write as it is now is kept."""
+        with self.replacing([] if self._is_own(path) else [path]):
+            path.unlink(missing_ok=True)
 
     def remove_models(self, behavior: str, within: str) -> None:
         for suffix in MODEL_SUFFIXES:
-            self.model(behavior, suffix, within).unlink(missing_ok=True)
+            self.remove(self.model(behavior, suffix, within))
         with suppress(OSError):  # Something else is in it.
             (self.path / within).rmdir()
 
@@ -104,33 +119,47 @@ class RunFolder:
 
     def load_checkpoint(self) -> dict[str, Any]:
         """Falls back on the one before, with a warning."""
-        if not self.holds_a_run:
+        if not (paths := self._checkpoints()):
             raise InputError(
                 f"There is nothing to resume: {self.checkpoint} does not exist. "
                 "Check --out, or leave out --resume."
             )
-        if contents := checkpoint.read(self.checkpoint):
-            return contents
-        self._checkpoint_is_damaged = True
-        if contents := checkpoint.read(self.previous_checkpoint):
-            _log.warning(
-                "%s is damaged or missing, so the one before it is used: %s.",
-                *(self.checkpoint, self.previous_checkpoint.name),
-            )
-            return contents
+        for path in paths:
+            if contents := checkpoint.read(path):
+                if path != paths[0] or ".previous." in path.name:
+                    _log.warning(
+                        "The latest checkpoint is damaged or missing, so the one before it is "
+                        "used: %s.",
+                        path,
+                    )
+                return contents
+            self._checkpoint_is_damaged = True
         raise self.damaged()
 
     def damaged(self) -> InputError:
         return InputError(
-            f"{self.checkpoint} is damaged, or is not a checkpoint of tickbridge. "
+            f"{self._checkpoints()[0]} is damaged, or is not a checkpoint of tickbridge. "
             "Restore it, or start again with --overwrite."
         )
+
+    def _name_of(self, path: Path) -> str:
+        return path.relative_to(self.path).as_posix()
+
+    def _is_own(self, path: Path) -> bool:
+        return self._output.owns(self._name_of(path))
+
+    def _unused_backup_folder(self) -> Path:
+        names = itertools.chain(["replaced"], (f"replaced-{n}" for n in itertools.count(2)))
+        return next(self.path / name for name in names if not os.path.lexists(self.path / name))
+
+    def _checkpoints(self) -> list[Path]:
+        return [self.path / name for name in _CHECKPOINTS if (self.path / name).exists()]
 
 
 def write_atomically(path: Path, data: bytes, keep_as: Path | None = None) -> None:
     """Whatever happens, the old file or the new one is there, whole. The old one may be kept."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(".partial")  # The file's own name may be as long as a name can be.
+    partial = path.with_name(f".{path.name}.partial")
     try:
         with partial.open("wb") as file:
             file.write(data)

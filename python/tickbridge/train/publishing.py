@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Mapping
+from pathlib import Path
 
 from tickbridge.errors import BridgeError
 from tickbridge.export import export_policy
 from tickbridge.train.export import export
-from tickbridge.train.folder import EARLIER, LAST, RunFolder, write_atomically
+from tickbridge.train.folder import EARLIER, LAST, RunFolder
 from tickbridge.train.network.actor_critic import Snapshot
 from tickbridge.train.trainee import Trainee
 
@@ -41,16 +42,18 @@ def _publish(folder: RunFolder, trainee: Trainee, uses_best: bool) -> None:
 
 def _write(folder: RunFolder, trainee: Trainee, snapshot: Snapshot | None, *places: str) -> None:
     model, name = export(trainee.actor.copy(snapshot)), trainee.spec.name
-    for within in places:
-        write_atomically(folder.model(name, ".onnx", within), model.SerializeToString())
+
+    def paths(suffix: str) -> list[Path]:
+        return [folder.model(name, suffix, within) for within in places]
+
+    folder.write(dict.fromkeys(paths(".onnx"), model.SerializeToString()))
     try:
         compiled = export_policy(model, trainee.spec)
     except BridgeError as error:
         # A user's own encoder may have an operator that games lack. A stale file must not stay.
-        for within in places:
-            folder.model(name, ".tbpolicy", within).unlink(missing_ok=True)
+        for path in paths(".tbpolicy"):
+            folder.remove(path)
         if "" in places:
             _log.warning("'%s' has no .tbpolicy file. %s", name, error)
     else:
-        for within in places:
-            write_atomically(folder.model(name, ".tbpolicy", within), compiled)
+        folder.write(dict.fromkeys(paths(".tbpolicy"), compiled))

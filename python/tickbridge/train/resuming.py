@@ -39,7 +39,7 @@ def choose(
     if saved["behaviors"] or not chosen.get("init_from"):
         return chosen, []
     path = Path(chosen["init_from"])
-    folder = RunFolder(path.parent if path.name == "checkpoint.pt" else path)
+    folder = RunFolder(path.parent if path.stem == "checkpoint" and path.is_file() else path)
     if not folder.holds_a_run:
         raise InputError(f"--init-from takes another run's folder, and {path} has no checkpoint.")
     donor = folder.load_checkpoint()

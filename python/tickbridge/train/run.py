@@ -20,7 +20,7 @@ from tickbridge.running.serving import Server
 from tickbridge.train import resuming
 from tickbridge.train.budget import Budget
 from tickbridge.train.cast import Cast, Encoders, portable
-from tickbridge.train.folder import RunFolder, write_atomically
+from tickbridge.train.folder import RunFolder
 from tickbridge.train.interrupts import Interrupts
 from tickbridge.train.lessons import Lessons
 from tickbridge.train.log import Log, draw_curves
@@ -44,7 +44,7 @@ _NAMES_CHECKED_AFTER = 20_000  # agent steps, by when a game's behaviors should 
 def open_run(
     out: Path, chosen: Mapping[str, Any], *, resume: bool, overwrite: bool, **more: Any
 ) -> Iterator["Run"]:
-    """Claims the folder. An earlier run is set aside, and put back if this one cannot start."""
+    """Claims the folder. An earlier run stays as it is until this one has something to save."""
     if resume and overwrite:
         raise InputError("A run is either resumed or overwritten. Choose one.")
     folder = RunFolder(out)
@@ -57,15 +57,8 @@ def open_run(
             )
         run = Run(folder, chosen, resume=resume, **more)
         run.may_replace_models = resume or overwrite
-        try:
-            if earlier:
-                run.set_aside(earlier)
-                run.save()  # If it is killed now, --resume must not take up the earlier run.
-            yield run
-        except BridgeError:
-            if not run.budget.new_steps:
-                folder.put_back(run.files_set_aside)
-            raise
+        run.files_to_replace += earlier
+        yield run
 
 
 class Run:
@@ -98,7 +91,7 @@ class Run:
             raise folder.damaged() from error
         self.lost_for_good = False
         self.may_replace_models = False
-        self.files_set_aside: list[Path] = []
+        self.files_to_replace: list[Path] = []
         self._interrupts = Interrupts()
         self._saved_at: int | None = None
         self._restarts = 0
@@ -140,7 +133,8 @@ class Run:
         self._hub, self._on_loss, self._on_progress = hub, on_loss, on_progress
         self._log = Log(self.folder.logs, self.budget.steps)
         self._started: float | None = None
-        self._save_at = _SAVE_SECONDS
+        # A run that replaces another saves early, so that --resume takes up the new one.
+        self._save_at = 0.0 if self.files_to_replace else _SAVE_SECONDS
         self._names_are_checked = False
         with self._interrupts:
             try:
@@ -155,10 +149,12 @@ class Run:
         """Writes the checkpoint, and only then what is made from it."""
         self._saved_at = None
         with self._interrupts.held():
-            self.folder.save_checkpoint(self._saved())
+            with self.folder.replacing(self.files_to_replace):
+                self.folder.save_checkpoint(self._saved())
+            self.files_to_replace = []
             if trained := list(self.trained.values()):
                 publish(self.folder, {each: self.uses_best(each) for each in trained})
-                write_atomically(self.folder.curve, draw_curves(trained, self.cast.self_play))
+                self.folder.write({self.folder.curve: draw_curves(trained, self.cast.self_play)})
             self._saved_at = self.budget.steps
 
     def uses_best(self, trainee: Trainee) -> bool:
@@ -168,12 +164,6 @@ class Run:
         # Beside others that learn, an old score may have been earned against weaker ones.
         alone = len(self.trained) == 1 and not self.cast.self_play
         return alone and trainee.selection.has_declined()
-
-    def set_aside(self, paths: list[Path]) -> None:
-        if not self.files_set_aside:
-            _log.info("What this run replaces is kept in %s.", self.folder.replaced)
-        self.folder.set_aside(paths)
-        self.files_set_aside += paths
 
     def _begin(
         self,
@@ -237,7 +227,8 @@ class Run:
                         f"{in_the_way[0]} exists, and training would write over it. Choose another "
                         "--out, or replace it with --overwrite."
                     )
-                self.set_aside(in_the_way)
+                self.files_to_replace += in_the_way
+                self._save_at = 0.0
             self.cast.add_trainee(spec, {*self._hub.behaviors})
         return self.cast.policy_for(spec)
 
@@ -267,7 +258,7 @@ class Run:
             self._names_are_checked = True
             if unused := self.cast.describe_unused({*self._hub.behaviors}):
                 _log.warning("%s", unused)
-        if budget.seconds >= self._save_at:
+        if budget.new_steps and budget.seconds >= self._save_at:
             self._save_at = budget.seconds + _SAVE_SECONDS
             self._save_and_go_on()
         self._on_progress(self)
