@@ -149,6 +149,8 @@ typedef struct tb_sensor_spec {
     uint32_t rank;     /* 1 to 3 */
     uint32_t shape[3]; /* of one frame: (n), (rows, n) or (h, w, c) */
     uint32_t stack;    /* frames kept, 1 or more; oldest first on the last axis */
+    uint32_t label_count;
+    const char *const *labels; /* what the first values of a frame's last axis stand for */
 } tb_sensor_spec;
 
 /* A name for one branch, or for a run of continuous actions. */
@@ -167,19 +169,14 @@ typedef struct tb_behavior_spec {
     uint32_t continuous_count;
     uint32_t action_name_count;         /* 0, or enough to cover all actions */
     const tb_action_name *action_names; /* in the game's order, which some models' outputs keep */
+    const char *model; /* the path of the game's own model, which trainers leave alone; or NULL */
 } tb_behavior_spec;
 
 /* Returns the behavior's index, counted from 0; the same one for the same name. `owner` names who
  * asks, such as a node's path. Returns -1, with an error, if the spec is invalid or differs from
- * the one that the name already has; that error names both owners. */
+ * the one that the name already has; that error names both owners. Owners need not agree on `model`
+ * and `labels`: the last ones given count. */
 TB_API int32_t tb_behavior_add(tb_bridge *bridge, const tb_behavior_spec *spec, const char *owner);
-
-/* These two add to a behavior's spec what agents need not agree on. Call them right after
- * tb_behavior_add. `path` names a model with which the game plays this behavior, so that trainers
- * leave it alone. `labels` say what the first values of a frame's last axis stand for. */
-TB_API void tb_behavior_set_model(tb_bridge *bridge, uint32_t behavior, const char *path);
-TB_API void tb_sensor_set_labels(tb_bridge *bridge, uint32_t behavior, uint32_t sensor,
-                                 const char *const *labels, uint32_t count);
 
 /* ---- Agents -------------------------------------------------------------------------------- */
 
@@ -480,9 +477,8 @@ TB_API double tb_parameter(tb_bridge *bridge, const char *name, double fallback)
  * ended. The hub gets each name's count, sum, minimum, maximum and last sample. */
 TB_API void tb_report_agent_stat(tb_bridge *bridge, tb_agent agent, const char *name, double value);
 
-/* Adds a sample with no agent. It still counts toward an episode if the engine has one agent; or,
- * in order, if a name gets one sample for each row of a task, or for each episode that ends in a
- * tick. */
+/* Adds a sample that belongs to no episode, unless the engine has only ever had one agent. While an
+ * agent's own code runs, a binding calls tb_report_agent_stat with that agent instead. */
 TB_API void tb_report_stat(tb_bridge *bridge, const char *name, double value);
 
 /* ---- Values in messages -------------------------------------------------------------------- */

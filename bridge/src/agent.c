@@ -133,7 +133,6 @@ void tb_add_rewards(tb_bridge *bridge, const tb_agent *agents, const double *rew
 
 void tb_mark_ending(tb_bridge *bridge, tb_agent_state *state, tb_ending ending) {
     if (!state || !state->begun) return;
-    tb_note_ending(bridge, state);
     if (ending > state->ending) state->ending = (uint8_t)ending;
     state->behavior->may_end = 1;
     bridge->groups_may_end |= state->group != 0;

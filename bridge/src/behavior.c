@@ -15,7 +15,7 @@ int tb_intern_name(tb_buffer *names, const char *name, uint32_t most) {
     uint32_t count = TB_COUNT(tb_name, *names);
     for (uint32_t i = 0; i < count; i++)
         if (strcmp(TB_ITEMS(tb_name, *names)[i], name) == 0) return (int)i;
-    if (count == most || !tb_is_name(name)) return -1;
+    if (count >= most || !tb_is_name(name)) return -1;
     memcpy(TB_PUSH(tb_name, *names), name, strlen(name) + 1);
     return (int)count;
 }
@@ -144,7 +144,11 @@ static void keep_spec(tb_behavior *behavior, const tb_behavior_spec *spec) {
     tb_sensor_spec *sensors = copy_of(spec->sensors, spec->sensor_count * sizeof *sensors);
     tb_action_name *actions =
         copy_of(spec->action_names, spec->action_name_count * sizeof *actions);
-    for (uint32_t i = 0; i < spec->sensor_count; i++) sensors[i].name = behavior->sensors[i].name;
+    for (uint32_t i = 0; i < spec->sensor_count; i++) {
+        sensors[i].name = behavior->sensors[i].name;
+        sensors[i].labels = NULL; /* `keep_descriptions` has these, and the model */
+        sensors[i].label_count = 0;
+    }
     for (uint32_t i = 0; i < spec->action_name_count; i++)
         actions[i].name = copy_of(actions[i].name, strlen(actions[i].name) + 1);
     behavior->spec = *spec;
@@ -152,6 +156,25 @@ static void keep_spec(tb_behavior *behavior, const tb_behavior_spec *spec) {
     behavior->spec.branches = behavior->branches;
     behavior->spec.sensors = sensors;
     behavior->spec.action_names = actions;
+    behavior->spec.model = NULL;
+}
+
+static void keep_labels(tb_sensor *sensor, const tb_sensor_spec *spec) {
+    uint32_t values = sensor->blank.shape[2];
+    uint32_t count = spec->label_count < values ? spec->label_count : values;
+    sensor->labels.size = 0;
+    tb_pack_list(&sensor->labels, count);
+    for (uint32_t i = 0; i < count; i++)
+        tb_pack_string(&sensor->labels, tb_is_name(spec->labels[i]) ? spec->labels[i] : "");
+}
+
+/* The parts of a spec that its owners need not agree on. */
+static void keep_descriptions(tb_behavior *behavior, const tb_behavior_spec *spec) {
+    for (uint32_t i = 0; i < spec->sensor_count; i++)
+        if (spec->sensors[i].label_count) keep_labels(&behavior->sensors[i], &spec->sensors[i]);
+    if (!spec->model) return;
+    behavior->model.size = 0;
+    tb_buffer_print(&behavior->model, "%s", spec->model);
 }
 
 static tb_behavior *create(const tb_behavior_spec *spec, const char *owner) {
@@ -179,16 +202,19 @@ static tb_behavior *create(const tb_behavior_spec *spec, const char *owner) {
         behavior->observation_bytes += (sensor->bytes + 7) & ~(size_t)7;
     }
     keep_spec(behavior, spec);
+    keep_descriptions(behavior, spec);
     return behavior;
 }
 
-static int32_t join(tb_bridge *bridge, const tb_behavior *behavior, const tb_behavior_spec *spec,
+static int32_t join(tb_bridge *bridge, tb_behavior *behavior, const tb_behavior_spec *spec,
                     const char *owner) {
     tb_buffer *packed = tb_new_text(bridge);
     pack_spec(packed, spec);
     if (packed->size == behavior->packed_spec.size &&
-        memcmp(packed->data, behavior->packed_spec.data, packed->size) == 0)
+        memcmp(packed->data, behavior->packed_spec.data, packed->size) == 0) {
+        keep_descriptions(behavior, spec);
         return (int32_t)behavior->index;
+    }
     tb_buffer *text = tb_new_text(bridge);
     tb_buffer_print(text, "Agents of behavior '%s' disagree on its spec:%s", spec->name,
                     (const char *)behavior->description.data);
@@ -214,24 +240,6 @@ int32_t tb_behavior_add(tb_bridge *bridge, const tb_behavior_spec *spec, const c
     behavior->index = bridge->behavior_count;
     bridge->behaviors[bridge->behavior_count++] = behavior;
     return (int32_t)behavior->index;
-}
-
-void tb_behavior_set_model(tb_bridge *bridge, uint32_t behavior, const char *path) {
-    if (behavior >= bridge->behavior_count) return;
-    bridge->behaviors[behavior]->model.size = 0;
-    tb_buffer_print(&bridge->behaviors[behavior]->model, "%s", path ? path : "");
-}
-
-void tb_sensor_set_labels(tb_bridge *bridge, uint32_t behavior, uint32_t index,
-                          const char *const *labels, uint32_t count) {
-    if (behavior >= bridge->behavior_count || index >= bridge->behaviors[behavior]->sensor_count)
-        return;
-    tb_sensor *sensor = &bridge->behaviors[behavior]->sensors[index];
-    if (count > sensor->blank.shape[2]) count = sensor->blank.shape[2];
-    sensor->labels.size = 0;
-    tb_pack_list(&sensor->labels, count);
-    for (uint32_t i = 0; i < count; i++)
-        tb_pack_string(&sensor->labels, tb_is_name(labels[i]) ? labels[i] : "");
 }
 
 void tb_behavior_free(tb_behavior *behavior) {

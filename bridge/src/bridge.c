@@ -40,7 +40,6 @@ tb_bridge *tb_create(const tb_config *config) {
 /* One more exchange, for the rows of the agents that went with the game. Nobody awaits it. */
 static void send_last_rows(tb_bridge *bridge) {
     tb_session *session = &bridge->session;
-    tb_tie_tick_samples(bridge);
     for (uint32_t slot = 0; slot < TB_COUNT(tb_agent_state, bridge->agents); slot++) {
         uint64_t generation = TB_ITEMS(tb_agent_state, bridge->agents)[slot].generation;
         tb_agent_remove(bridge, generation << 32 | slot);
@@ -83,18 +82,13 @@ void tb_destroy(tb_bridge *bridge) {
         tb_buffer_free(&state->observation);
         tb_buffer_free(&state->name);
     }
-    tb_buffer *buffers[] = {&bridge->link.inbox,      &bridge->link.outbox,
-                            &bridge->message,         &bridge->agents,
-                            &bridge->free_slots,      &bridge->task_agents,
-                            &bridge->task_tags,       &bridge->task_text,
-                            &bridge->reports,         &bridge->text,
-                            &bridge->parameters,      &bridge->stats,
-                            &bridge->stat_names,      &bridge->last_error,
-                            &bridge->parameter_names, &bridge->groups,
-                            &bridge->group_totals,    &bridge->samples,
-                            &bridge->ending_episodes, &bridge->events,
-                            &bridge->batch_rows,      &bridge->batch_states,
-                            &bridge->batch_failed,    &bridge->early_messages};
+    tb_buffer *buffers[] = {
+        &bridge->link.inbox,   &bridge->link.outbox,  &bridge->message,         &bridge->agents,
+        &bridge->free_slots,   &bridge->task_agents,  &bridge->task_tags,       &bridge->task_text,
+        &bridge->reports,      &bridge->text,         &bridge->parameters,      &bridge->stats,
+        &bridge->stat_names,   &bridge->last_error,   &bridge->parameter_names, &bridge->groups,
+        &bridge->group_totals, &bridge->samples,      &bridge->events,          &bridge->batch_rows,
+        &bridge->batch_states, &bridge->batch_failed, &bridge->early_messages};
     for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++) tb_buffer_free(buffers[i]);
     tb_commands_free(bridge->commands);
     free(bridge);

@@ -204,18 +204,16 @@ struct tb_bridge {
     uint64_t policy_streams;                          /* random streams given out so far */
     tb_buffer batch_rows, batch_states, batch_failed; /* of one policy's batch */
 
-    tb_buffer reports; /* each a task kind and zero-terminated text */
-    tb_buffer text;    /* scratch */
+    tb_buffer reports;         /* each a task kind and zero-terminated text */
+    uint32_t left_out_reports; /* since `reports` was last empty */
+    int has_queued_error;
+    tb_buffer text; /* scratch */
     tb_buffer task_text, last_error;
     tb_buffer parameters;        /* a msgpack map */
     tb_buffer parameter_names;   /* tb_name: those that the game has asked for */
     tb_buffer stats, stat_names; /* tb_stat, tb_name */
     tb_buffer samples;           /* stats.c's */
-    uint32_t closed_samples;     /* how many of them are from earlier ticks */
-    uint32_t samples_before_task;
-    int has_gone_unclosed;     /* an agent was removed since the last tick closed */
-    tb_buffer ending_episodes; /* uint64_t: this tick's, in the order in which they were marked */
-    tb_buffer events;          /* event.c's */
+    tb_buffer events;            /* event.c's */
     tb_commands *commands;
 };
 
@@ -376,11 +374,8 @@ void tb_tell_parameter_names(tb_bridge *bridge);
 
 /* stats.c */
 void tb_publish_stats(tb_bridge *bridge);
-/* These find the episodes of samples that named no agent: of the task, and of the tick. */
-void tb_start_task_samples(tb_bridge *bridge);
-void tb_tie_task_samples(tb_bridge *bridge);
-void tb_tie_tick_samples(tb_bridge *bridge);
-void tb_note_ending(tb_bridge *bridge, const tb_agent_state *state);
+/* After TB_TASK_BEGIN_EPISODE: its agents' samples now count for their new episodes. */
+void tb_finish_beginning(tb_bridge *bridge);
 void tb_forget_stats(tb_bridge *bridge);
 
 /* event.c */

@@ -81,7 +81,6 @@ int tb_queue_gone(tb_bridge *bridge, tb_agent agent) {
     tb_agent_state *state = tb_find_agent(bridge, agent);
     tb_behavior *behavior = state->behavior;
     if (bridge->session.mode == TB_MODE_OFFLINE) return 0;
-    bridge->has_gone_unclosed = 1;
     /* An episode in which nothing has happened is not worth a row. This is the usual case of an
      * agent that ends its episode and is freed in the same tick. */
     if (state->length == 0 && state->reward == 0 && state->ending == TB_GOES_ON) {
@@ -91,7 +90,6 @@ int tb_queue_gone(tb_bridge *bridge, tb_agent agent) {
             if (row->agent == agent) return row->gone = 1;
         }
     }
-    tb_note_ending(bridge, state);
     tb_queue_ended(bridge, agent, (tb_ending)state->ending, 1);
     return 1;
 }

@@ -3,23 +3,43 @@
 
 #include "bridge.h"
 
-#define LONGEST_REPORT 8192     /* bytes; the rest is cut */
-#define MOST_QUEUED (64u << 10) /* bytes; one tick's flood past this adds nothing new */
+#define LONGEST_REPORT 8192     /* bytes; a longer text ends in CUT_MARK */
+#define MOST_QUEUED (64u << 10) /* bytes; a flood past this is only counted */
+#define CUT_MARK " [cut]"
 
+/* Of a text that is too long, what fits with CUT_MARK, up to a whole character. */
 static uint32_t cut_size(const char *text) {
     size_t size = strlen(text);
-    return size < LONGEST_REPORT ? (uint32_t)size : LONGEST_REPORT;
+    if (size <= LONGEST_REPORT) return (uint32_t)size;
+    size = LONGEST_REPORT - strlen(CUT_MARK);
+    while (size && ((uint8_t)text[size] & 0xC0) == 0x80) size--;
+    return (uint32_t)(size + strlen(CUT_MARK));
+}
+
+/* `out` ends with the first `size` bytes of the text. */
+static void mark_cut(tb_buffer *out, const char *text, uint32_t size) {
+    if (text[size]) memcpy(out->data + out->size - strlen(CUT_MARK), CUT_MARK, strlen(CUT_MARK));
 }
 
 void tb_pack_report_field(tb_buffer *out, const char *key, const char *text) {
+    if (!text) text = "";
+    uint32_t size = cut_size(text);
     tb_pack_string(out, key);
-    tb_pack_text(out, text ? text : "", text ? cut_size(text) : 0);
+    tb_pack_text(out, text, size);
+    mark_cut(out, text, size);
 }
 
 static void report(tb_bridge *bridge, uint8_t kind, const char *text) {
-    if (bridge->reports.size > MOST_QUEUED) return;
+    /* An error ends a lockstep run, so no flood of warnings may hide the first one. */
+    int is_first_error = kind == TB_TASK_ERROR && !bridge->has_queued_error;
+    if (bridge->reports.size > MOST_QUEUED && !is_first_error) {
+        bridge->left_out_reports++;
+        return;
+    }
+    bridge->has_queued_error |= is_first_error;
     tb_buffer_append(&bridge->reports, &kind, 1);
     tb_buffer_append(&bridge->reports, text, cut_size(text));
+    mark_cut(&bridge->reports, text, cut_size(text));
     tb_buffer_append(&bridge->reports, "", 1);
     if (bridge->session.mode == TB_MODE_OFFLINE) return;
     tb_buffer *out = tb_begin_message(bridge, kind == TB_TASK_ERROR ? "error" : "warning", 1);
@@ -53,6 +73,14 @@ int tb_take_report(tb_bridge *bridge, tb_task *task) {
     task->kind = bridge->reports.data[0];
     task->text = tb_buffer_print(&bridge->task_text, "%s", text);
     tb_buffer_drop_front(&bridge->reports, strlen(text) + 2);
+    if (bridge->reports.size) return 1;
+    bridge->has_queued_error = 0;
+    if (bridge->left_out_reports)
+        tb_warn(bridge,
+                tb_buffer_print(tb_new_text(bridge),
+                                "%u more warnings and errors came at once, and are not shown.",
+                                bridge->left_out_reports));
+    bridge->left_out_reports = 0;
     return 1;
 }
 

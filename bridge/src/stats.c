@@ -57,52 +57,16 @@ void tb_report_agent_stat(tb_bridge *bridge, tb_agent agent, const char *name, d
                         (uint64_t)(stat - TB_ITEMS(tb_stat, bridge->stats)), value};
 }
 
-/* Pairs the episodes, in order, with the loose samples of each stat that has as many of them. */
-static void tie(tb_bridge *bridge, uint32_t first, const uint64_t *episodes, uint32_t count) {
-    tb_sample *samples = TB_ITEMS(tb_sample, bridge->samples);
-    uint32_t end = TB_COUNT(tb_sample, bridge->samples);
-    uint32_t loose[TB_MAX_STATS] = {0}, tied[TB_MAX_STATS] = {0};
-    for (uint32_t i = first; i < end; i++) loose[samples[i].stat] += !samples[i].episode;
-    for (uint32_t i = first; i < end; i++)
-        if (!samples[i].episode && loose[samples[i].stat] == count)
-            samples[i].episode = episodes[tied[samples[i].stat]++];
-}
-
-void tb_tie_task_samples(tb_bridge *bridge) {
-    const tb_task *task = &bridge->task;
-    if (bridge->samples_before_task < TB_COUNT(tb_sample, bridge->samples)) {
-        uint64_t *episodes = tb_buffer_extend(tb_new_text(bridge), task->count * sizeof *episodes);
-        for (uint32_t row = 0; row < task->count; row++)
-            episodes[row] = episode_of(tb_find_agent(bridge, task->agents[row]));
-        tie(bridge, bridge->samples_before_task, episodes, task->count);
-    }
-    for (uint32_t row = 0; task->kind == TB_TASK_BEGIN_EPISODE && row < task->count; row++) {
-        tb_agent_state *state = tb_find_agent(bridge, task->agents[row]);
+void tb_finish_beginning(tb_bridge *bridge) {
+    for (uint32_t row = 0; row < bridge->task.count; row++) {
+        tb_agent_state *state = tb_find_agent(bridge, bridge->task.agents[row]);
         if (state) state->ended_episode = 0;
     }
 }
 
-void tb_start_task_samples(tb_bridge *bridge) {
-    bridge->samples_before_task = TB_COUNT(tb_sample, bridge->samples);
-}
-
-void tb_note_ending(tb_bridge *bridge, const tb_agent_state *state) {
-    if (bridge->session.ties_stats && state->ending == TB_GOES_ON)
-        *TB_PUSH(uint64_t, bridge->ending_episodes) = state->episode;
-}
-
-void tb_tie_tick_samples(tb_bridge *bridge) {
-    if (bridge->ending_episodes.size)
-        tie(bridge, bridge->closed_samples, TB_ITEMS(uint64_t, bridge->ending_episodes),
-            TB_COUNT(uint64_t, bridge->ending_episodes));
-    bridge->ending_episodes.size = 0;
-    bridge->has_gone_unclosed = 0;
-    bridge->closed_samples = TB_COUNT(tb_sample, bridge->samples);
-}
-
 void tb_forget_stats(tb_bridge *bridge) {
     bridge->stats.size = bridge->stat_names.size = 0;
-    bridge->samples.size = bridge->ending_episodes.size = bridge->closed_samples = 0;
+    bridge->samples.size = 0;
 }
 
 void tb_publish_stats(tb_bridge *bridge) {
@@ -114,11 +78,8 @@ void tb_publish_stats(tb_bridge *bridge) {
         tb_send_message(bridge);
     }
     if (count) memcpy(session->shared_stats, bridge->stats.data, bridge->stats.size);
-    /* A gone row does not wait for the tick's close, so its samples cannot either. */
-    if (bridge->has_gone_unclosed) tb_tie_tick_samples(bridge);
-    if (!bridge->closed_samples) return;
-    tb_send_records(bridge, "samples", bridge->samples.data, bridge->closed_samples,
+    if (!bridge->samples.size) return;
+    tb_send_records(bridge, "samples", bridge->samples.data, TB_COUNT(tb_sample, bridge->samples),
                     sizeof(tb_sample));
-    tb_buffer_drop_front(&bridge->samples, bridge->closed_samples * sizeof(tb_sample));
-    bridge->closed_samples = 0;
+    bridge->samples.size = 0;
 }

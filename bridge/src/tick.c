@@ -22,8 +22,7 @@ typedef enum phase {
     /* tb_tick_close */
     RESET,
     OBSERVE_LAST,
-    BEGIN_NEXT,
-    CLOSE
+    BEGIN_NEXT
 } phase;
 
 static void enter(tb_bridge *bridge, phase next) {
@@ -46,7 +45,6 @@ static int hand_out(tb_bridge *bridge, tb_task_kind kind, const tb_behavior *beh
     bridge->task.kind = kind;
     bridge->task.behavior = behavior->index;
     tb_set_task_rows(bridge, agents);
-    tb_start_task_samples(bridge);
     agents->size = 0;
     return 1;
 }
@@ -177,7 +175,7 @@ static void advance(tb_bridge *bridge) {
         break;
     case BEGIN_FIRST:
     case BEGIN_NEXT:
-        if (!(behavior = next_behavior(bridge, bridge->phase == BEGIN_FIRST ? PLAN : CLOSE))) break;
+        if (!(behavior = next_behavior(bridge, bridge->phase == BEGIN_FIRST ? PLAN : DONE))) break;
         tb_list_new(bridge, behavior);
         hand_out(bridge, TB_TASK_BEGIN_EPISODE, behavior, &behavior->listed);
         break;
@@ -227,10 +225,6 @@ static void advance(tb_bridge *bridge) {
         else
             tb_restart_groups(bridge);
         break;
-    case CLOSE:
-        tb_tie_tick_samples(bridge);
-        enter(bridge, DONE);
-        break;
     case DONE:
         break;
     }
@@ -238,8 +232,9 @@ static void advance(tb_bridge *bridge) {
 
 static void finish_task(tb_bridge *bridge) {
     tb_task *task = &bridge->task;
-    if (tb_is_task_for_agents(task)) tb_tie_task_samples(bridge);
-    if (task->kind == TB_TASK_OBSERVE)
+    if (task->kind == TB_TASK_BEGIN_EPISODE)
+        tb_finish_beginning(bridge);
+    else if (task->kind == TB_TASK_OBSERVE)
         tb_commit_decisions(bridge, bridge->behaviors[task->behavior]);
     else if (task->kind == TB_TASK_OBSERVE_LAST)
         tb_commit_last_observations(bridge, bridge->behaviors[task->behavior]);

@@ -1,5 +1,6 @@
 """What a game tells besides its observations: events, episodes' stats, places and labels."""
 
+import ctypes
 import dataclasses
 import os
 
@@ -14,6 +15,7 @@ from tickbridge.bridge.hub.settings import engine_seed
 from tickbridge.bridge.specs import read_spec, spec_fields
 from tickbridge.sim import Agents
 from tickbridge.sim.catalog import split_world
+from tickbridge.sim.core import core
 
 
 def test_events_come_with_their_place_and_repeats_are_counted():
@@ -33,6 +35,32 @@ def test_events_come_with_their_place_and_repeats_are_counted():
         first = Event("script_error", "null", "a.gd:3", (), in_callback=True)
         repeats = dataclasses.replace(first, count=49, tick=1)
         assert events == [first, Event("failed", "fell", position=(1.5, 2)), repeats]
+
+
+def test_a_flood_of_warnings_is_counted_and_hides_no_error(capfd):
+    def script(probe, tick):
+        if tick == 0:
+            for _ in range(100):
+                core.tb_warn(ctypes.c_void_p(probe.world._bridge), ("é" * 5000).encode())
+            core.tb_error(ctypes.c_void_p(probe.world._bridge), b"the cause")
+
+    with running(lambda world: Probe(world, 1, script)) as (hub, _):
+        with pytest.raises(InputError, match="the cause"):
+            play(hub, 3)
+        play(hub, 1)
+    shown = capfd.readouterr().err
+    assert f"{100 - shown.count('é [cut]')} more warnings and errors" in shown
+
+
+def test_a_parameter_that_is_set_counts_as_read_however_many_others_are():
+    def script(probe, tick):
+        for number in range(300):
+            probe.world.parameter(f"p{number}", 0)
+
+    with running(lambda world: Probe(world, 1, script)) as (hub, _):
+        hub.set_parameters({"p299": 1, "misspelt": 1})
+        play(hub, 3)
+        assert hub._roster.parameters_read & {"p299", "misspelt"} == {"p299"}
 
 
 def test_no_event_of_an_exchange_is_dropped():
@@ -104,16 +132,21 @@ def race(count, report, when):
             ended = batches["probe"].ended
             found += zip(ended.length.tolist(), hub.stats_of(ended), strict=True)
             hub.send(zeros(hub, batches))
-        return found, hub.untied_stats
+        return found, hub.untied_stats.get(0, {})
 
 
 @pytest.mark.parametrize("when", ["end", "begin"])
-@pytest.mark.parametrize("report", [with_agents, without_agents])
-def test_a_sample_comes_with_the_ended_row_of_its_episode(report, when):
-    found, untied = race(3, report, when)
+def test_a_sample_comes_with_the_ended_row_of_its_episode(when):
+    found, untied = race(3, with_agents, when)
     assert (len(found), untied) == (12 + 8 + 6, {})
     for length, stats in found:
         assert (stats["length"].count, stats["length"].last) == (1, length)
+
+
+@pytest.mark.parametrize("when", ["end", "begin"])
+def test_as_many_samples_as_episodes_are_not_taken_for_theirs(when):
+    found, untied = race(3, without_agents, when)
+    assert (untied["length"].count, any(stats for _, stats in found)) == (len(found), False)
 
 
 def test_samples_whose_episode_is_unknown_are_kept_apart():
@@ -143,7 +176,7 @@ def test_a_sample_of_an_agent_that_is_removed_between_ticks_comes_with_its_gone_
     with running(build, listen=listen, episode_stats=True) as (hub, _):
         play(hub, 1)
         (stats,) = hub.stats_of(hub.receive(PATIENCE)["probe"].ended)
-    assert {name: stat.last for name, stat in stats.items()} == {"own": 1, "loose": 2}
+    assert {name: stat.last for name, stat in stats.items()} == {"own": 1}
 
 
 def test_an_agent_that_ends_and_is_paused_still_sends_its_ended_row():

@@ -31,9 +31,17 @@ static void stop_waiting(agent_link *link) {
     *(link->next ? &link->next->previous : &last_waiting) = link->previous;
 }
 
+static void forget_labels(tb_sensor_spec *spec) {
+    while (spec->label_count) free((char *)spec->labels[--spec->label_count]);
+    free((void *)spec->labels);
+    spec->labels = NULL;
+}
+
 static void forget_specs(agent_link *link) {
-    for (uint32_t i = 0; link->specs && i < link->sensor_count; i++)
+    for (uint32_t i = 0; link->specs && i < link->sensor_count; i++) {
         free((char *)link->specs[i].name);
+        forget_labels(&link->specs[i]);
+    }
     free(link->specs);
     link->specs = NULL;
     while (link->action_name_count)
@@ -167,6 +175,7 @@ static tb_behavior_spec spec_of(const agent_link *link, int64_t continuous, cons
         .sensor_count = link->specs ? link->sensor_count : 0,
         .action_names = link->action_names,
         .action_name_count = link->action_name_count,
+        .model = link->model,
         .continuous_count = gd_uint32(continuous),
         .branch_count = gd_uint32(gd_size(GD_PACKED_INT32_ARRAY, branches)),
     };
@@ -186,8 +195,6 @@ GD_METHOD(join, agent_link) {
     self->config.behavior = (uint32_t)behavior;
     if (behavior >= 0 && remember_behavior(self, &spec))
         self->agent = tb_agent_add(runtime_bridge, &self->config);
-    if (self->agent && self->model)
-        tb_behavior_set_model(runtime_bridge, self->config.behavior, self->model);
     self->config.name = NULL;
     free(name);
     free(path);
@@ -222,16 +229,18 @@ GD_METHOD(seed_policy, agent_link) {
         tb_agent_seed_policy(runtime_bridge, self->agent, (uint64_t)GD_INT_ARG(0));
 }
 
+/* Between adding the sensor and joining. */
 GD_METHOD(set_labels, agent_link) {
+    uint32_t sensor = gd_uint32(GD_INT_ARG(0));
     uint32_t count = gd_uint32(gd_size(GD_PACKED_STRING_ARRAY, args[1]));
-    char **labels = has_joined(self) && count ? calloc(count, sizeof *labels) : NULL;
+    bool is_wanted = self->specs && sensor < self->sensor_count && count;
+    const char **labels = is_wanted ? calloc(count, sizeof *labels) : NULL;
     if (!labels) return;
     for (uint32_t i = 0; i < count; i++)
         labels[i] = gd_text(gd.packed_string_array_operator_index((void *)args[1], i));
-    tb_sensor_set_labels(runtime_bridge, self->config.behavior, gd_uint32(GD_INT_ARG(0)),
-                         (const char *const *)labels, count);
-    while (count) free(labels[--count]);
-    free(labels);
+    forget_labels(&self->specs[sensor]);
+    self->specs[sensor].labels = labels;
+    self->specs[sensor].label_count = count;
 }
 
 GD_METHOD(set_place_node, agent_link) {

@@ -148,6 +148,7 @@ static void prepare_column(const tb_task *task, uint32_t column) {
     gd_variant variant;
     gd.to_variant[GD_ARRAY](&variant, &nodes);
     const void *args[] = {&variant};
+    running_agent = 0; /* This call is for all the rows. */
     if (first && !gd_call_script(first, script_method.sensor_prepare, args, 1))
         report_failed_call(task, "_sensor_prepare(sensors: Array)");
     gd.variant_destroy(&variant);

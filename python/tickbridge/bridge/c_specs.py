@@ -25,7 +25,15 @@ def declare(library: ctypes.CDLL, prototypes: dict[str, tuple[Any, ...]]) -> cty
 
 
 CSensorSpec = c_struct(
-    "CSensorSpec", name=c_char_p, kind=_u32, dtype=_u32, rank=_u32, shape=_u32 * 3, stack=_u32
+    "CSensorSpec",
+    name=c_char_p,
+    kind=_u32,
+    dtype=_u32,
+    rank=_u32,
+    shape=_u32 * 3,
+    stack=_u32,
+    label_count=_u32,
+    labels=ctypes.POINTER(c_char_p),
 )
 ActionName = c_struct("ActionName", name=c_char_p, discrete=_u32, size=_u32)
 CBehaviorSpec = c_struct(
@@ -38,6 +46,7 @@ CBehaviorSpec = c_struct(
     continuous_count=_u32,
     action_name_count=_u32,
     action_names=ctypes.POINTER(ActionName),
+    model=c_char_p,
 )
 
 
@@ -54,7 +63,10 @@ def to_c_sensor(sensor: SensorSpec) -> Any:
         )
     kind, dtype = get_args(SensorKind).index(sensor.kind), DTYPES.index(sensor.dtype)
     frame = tuple(min(size, 2**32 - 1) for size in sensor.frame_shape)
-    return CSensorSpec(sensor.name.encode(), kind, dtype, len(frame), frame, sensor.stack)
+    labels = (c_char_p * len(sensor.labels))(*map(str.encode, sensor.labels))
+    return CSensorSpec(
+        sensor.name.encode(), kind, dtype, len(frame), frame, sensor.stack, len(labels), labels
+    )
 
 
 def to_c_behavior(spec: BehaviorSpec) -> Any:
@@ -68,6 +80,7 @@ def to_c_behavior(spec: BehaviorSpec) -> Any:
         spec.continuous_actions,
         len(names),
         (ActionName * len(names))(*names),
+        spec.model.encode(),
     )
 
 

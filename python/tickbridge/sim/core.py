@@ -94,8 +94,6 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {  # the result, then the arguments
     "tb_last_error": (c_char_p, _at),
     "tb_behavior_add": (c_int32, _at, _at, c_char_p),
     "tb_report_event": (None, _at, _at),
-    "tb_behavior_set_model": (None, _at, _u32, c_char_p),
-    "tb_sensor_set_labels": (None, _at, _u32, _u32, _at, _u32),
     "tb_agent_set_needs_hub": (None, _at, _id, c_int),
     "tb_agent_set_policy": (c_int, _at, _id, _at, c_int),
     "tb_agent_set_place": (None, _at, _id, _at, _u32),

@@ -85,7 +85,7 @@ class World:
         return float(core.tb_parameter(self._bridge, name.encode(), default))
 
     def report_stat(self, name: str, value: float) -> None:
-        """Adds a sample. `Agents.report_stat` also says whose episode it belongs to."""
+        """Adds a sample of the whole game. `Agents.report_stat` adds one to an agent's episode."""
         core.tb_report_stat(self._bridge, name.encode(), value)
 
     def report_event(
@@ -170,10 +170,6 @@ class World:
                 f"Behavior '{population.spec.name}' has its Agents already; spawn in those."
             )
         self._populations[behavior] = population
-        core.tb_behavior_set_model(self._bridge, behavior, population.spec.model.encode())
-        for index, sensor in enumerate(population.spec.sensors):
-            labels = (ctypes.c_char_p * len(sensor.labels))(*map(str.encode, sensor.labels))
-            core.tb_sensor_set_labels(self._bridge, behavior, index, labels, len(labels))
         return behavior
 
     def _carry_out_tasks(self) -> None:

@@ -75,8 +75,8 @@ int main(int count, char **arguments) {
     tb_policy *policy = count > 1 ? load_policy(arguments[1]) : NULL;
     tb_config config = tb_default_config();
     tb_bridge *bridge = tb_create(&config);
-    tb_sensor_spec sensor = {"vector", TB_SENSOR_VECTOR, TB_FLOAT32, 1, {1, 0, 0}, 2};
-    tb_behavior_spec spec = {"echo", &sensor, NULL, 1, 0, 1, 0, NULL};
+    tb_sensor_spec sensor = {"vector", TB_SENSOR_VECTOR, TB_FLOAT32, 1, {1, 0, 0}, 2, 0, NULL};
+    tb_behavior_spec spec = {"echo", &sensor, NULL, 1, 0, 1, 0, NULL, NULL};
     tb_agent agents[AGENTS] = {0};
     for (uint64_t tick = 0;; tick++) {
         uint64_t index = tick % AGENTS;

@@ -232,10 +232,10 @@ func _tickbridge_join() -> void:
 	_TICKBRIDGE_SPEC.add_sensors(_tickbridge_link, self, sensors)
 	_tickbridge_name_actions()
 	_tickbridge_schedule()
-	_tickbridge_link.join(behavior, path, continuous_actions, discrete_branches)
 	for index in sensors.size():
 		var labels: PackedStringArray = _TICKBRIDGE_SPEC.ask(sensors[index], &"_sensor_labels", [])
 		_tickbridge_link.set_labels(index + int(vector_size > 0), labels)
+	_tickbridge_link.join(behavior, path, continuous_actions, discrete_branches)
 	_tickbridge_apply_policy()
 
 

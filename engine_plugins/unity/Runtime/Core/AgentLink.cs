@@ -225,6 +225,8 @@ namespace Tickbridge
             for (int i = 0; i < all.Count; i++)
             {
                 sensors[i] = all[i].ToNative(texts.Keep(all[i].Name));
+                sensors[i].Labels = texts.KeepAll(all[i].Labels);
+                sensors[i].LabelCount = all[i].Labels.Count;
             }
             fixed (NativeSensorSpec* firstSensor = sensors)
             fixed (int* firstBranch = Branches)
@@ -239,13 +241,7 @@ namespace Tickbridge
                     ContinuousCount = ContinuousCount,
                 };
                 int index = Native.tb_behavior_add(bridge.Core, behavior, owner);
-                if (index < 0) return index;
-                ChoiceCount = Branches.Sum();
-                for (int i = 0; i < all.Count; i++)
-                {
-                    IntPtr[] labels = all[i].Labels.Select(t => (IntPtr)texts.Keep(t)).ToArray();
-                    Native.tb_sensor_set_labels(bridge.Core, index, i, labels, labels.Length);
-                }
+                if (index >= 0) ChoiceCount = Branches.Sum();
                 return index;
             }
         }

@@ -41,9 +41,6 @@ namespace Tickbridge
         [DllImport(Library)]
         internal static extern void tb_agent_remove(IntPtr bridge, ulong agent);
         [DllImport(Library)]
-        internal static extern void tb_sensor_set_labels(
-            IntPtr bridge, int behavior, int sensor, IntPtr[] labels, int count);
-        [DllImport(Library)]
         internal static extern void tb_agent_set_needs_hub(IntPtr bridge, ulong agent, int needs);
         [DllImport(Library)]
         internal static extern void tb_agent_set_place(

@@ -34,7 +34,8 @@ namespace Tickbridge
         public SensorDtype Dtype;
         public int Rank;
         public fixed int Shape[3];
-        public int Stack;
+        public int Stack, LabelCount;
+        public byte** Labels;
     }
 
     internal unsafe struct NativeBehaviorSpec
@@ -44,6 +45,7 @@ namespace Tickbridge
         public int* Branches;
         public int SensorCount, BranchCount, ContinuousCount, ActionNameCount;
         public void* ActionNames;
+        public byte* Model;
     }
 
     internal unsafe struct NativeAgentConfig

@@ -30,6 +30,16 @@ namespace Tickbridge
             return (byte*)kept[kept.Count - 1];
         }
 
+        /// <summary>An array of them, valid until this is disposed.</summary>
+        public byte** KeepAll(IReadOnlyList<string> texts)
+        {
+            if (texts.Count == 0) return null;
+            var all = (byte**)Marshal.AllocCoTaskMem(texts.Count * IntPtr.Size);
+            kept.Add((IntPtr)all);
+            for (int i = 0; i < texts.Count; i++) all[i] = Keep(texts[i]);
+            return all;
+        }
+
         public void Dispose()
         {
             foreach (IntPtr text in kept) Marshal.FreeCoTaskMem(text);

@@ -118,8 +118,8 @@ class Hub:
         return totals
 
     @property
-    def untied_stats(self) -> dict[str, Stat]:
-        """The samples that belong to no known episode, and that `stats_of` therefore lacks."""
+    def untied_stats(self) -> dict[int, dict[str, Stat]]:
+        """By engine, the samples that belong to no episode, and that `stats_of` therefore lacks."""
         return self._journal.untied_stats(self._roster.engines)
 
     def stats_of(self, ended: Ended) -> list[dict[str, Stat]]:

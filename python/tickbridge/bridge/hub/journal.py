@@ -1,6 +1,7 @@
 """What games report beside their rows: events, episodes' stats, groups' totals and decisions."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Mapping
 
 import numpy as np
@@ -36,7 +37,7 @@ class Journal:
         self._next_groups: list[GroupTotal] = []
         self._next_decisions: list[Decisions] = []
         self._ended_stats: dict[tuple[int, int], dict[str, Stat]] = {}
-        self._untied: dict[str, Stat] = {}
+        self._untied: dict[int, dict[str, Stat]] = defaultdict(dict)  # by engine
         self._logged: set[tuple[str, str]] = set()
 
     def hear_event(self, engine: Engine, message: Message) -> None:
@@ -56,9 +57,10 @@ class Journal:
         (self._settings.on_event or self._log_once)(event)
 
     def hear_samples(self, engine: Engine, message: Message) -> None:
+        untied = self._untied[engine.index]
         for episode, stat, value in records(message, _SAMPLE):
             bounded(stat, "a sample's stat", 0, len(engine.stat_names) - 1)
-            totals = engine.episode_stats.setdefault(episode, {}) if episode else self._untied
+            totals = engine.episode_stats.setdefault(episode, {}) if episode else untied
             add_sample(totals, engine.stat_names[stat], value)
 
     def hear_groups(self, engine: Engine, message: Message) -> None:
@@ -82,7 +84,7 @@ class Journal:
     def part_with(self, engine: Engine) -> None:
         self.collect(engine)
         if not self._settings.episode_stats:
-            add_stats(self._untied, engine.stats())
+            add_stats(self._untied[engine.index], engine.stats())
 
     def forget_episodes(self, engines: list[Engine]) -> None:
         self._next_groups = []
@@ -104,17 +106,25 @@ class Journal:
     def stats_of(self, ended: Ended) -> list[dict[str, Stat]]:
         return [dict(self._ended_stats.get(key, {})) for key in _episodes_of(ended)]
 
-    def untied_stats(self, engines: Mapping[int, Engine]) -> dict[str, Stat]:
-        totals = dict(self._untied)
+    def untied_stats(self, engines: Mapping[int, Engine]) -> dict[int, dict[str, Stat]]:
+        totals = {index: dict(stats) for index, stats in self._untied.items()}
         if not self._settings.episode_stats:
-            for engine in engines.values():
-                add_stats(totals, engine.stats())
+            for index, engine in engines.items():
+                add_stats(totals.setdefault(index, {}), engine.stats())
         return totals
 
     def _log_once(self, event: Event) -> None:
         key = (event.kind, event.source or event.text)
-        if key not in self._logged and len(self._logged) < _MOST_LOGGED:
-            self._logged.add(key)
+        if key in self._logged or len(self._logged) > _MOST_LOGGED:
+            return
+        self._logged.add(key)
+        if len(self._logged) > _MOST_LOGGED:
+            _log.warning(
+                "The game has reported over %d different events, and no more are logged. In "
+                "Python, hub.on_event gets them all.",
+                _MOST_LOGGED,
+            )
+        else:
             _log.warning("Engine %d, %s: %s", event.engine, event.kind.replace("_", " "), event)
 
 

@@ -40,7 +40,8 @@ class Roster:
         engines: By index.
         errors: What `Hub.receive` is yet to raise, oldest first.
         outputs: By index, the last output of launched engines that were lost.
-        parameters_read: The first names that the games have asked for, set or not.
+        parameters_read: The names that the games have asked for: all that are set, and the first
+            of the others.
     """
 
     def __init__(self, channel: str | None, settings: Settings) -> None:
@@ -207,8 +208,11 @@ class Roster:
             case "stat":
                 bounded(len(engine.stat_names) + 1, "the count of stats", 0, messages.MAX_STATS)
                 engine.stat_names.append(field(message, "name", str))
-            case "reads" if len(self.parameters_read) < messages.MAX_PARAMETERS_READ:
-                self.parameters_read.add(field(message, "name", str))
+            case "reads":
+                name = field(message, "name", str)
+                has_room = len(self.parameters_read) < messages.MAX_PARAMETERS_READ
+                if has_room or name in self.settings.parameters:
+                    self.parameters_read.add(name)
             case "warning":
                 log.warning("%s: %s", engine, field(message, "text", str))
             case "error":

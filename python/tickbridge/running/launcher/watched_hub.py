@@ -6,7 +6,6 @@ from typing import Any
 
 from tickbridge.bridge.hub.hub import Hub
 from tickbridge.bridge.hub.settings import Settings
-from tickbridge.bridge.transport.messages import MAX_PARAMETERS_READ
 from tickbridge.errors import BridgeError
 from tickbridge.running.isolation.enclosure import Enclosure
 from tickbridge.running.launcher.game import Launchable, View
@@ -97,7 +96,7 @@ class WatchedHub(Hub):
         read = self._roster.parameters_read
         unread = set(names) - read
         listed = [repr(name) for name in sorted(unread) if not name.startswith(_OWN_PARAMETERS)]
-        if not listed or len(read) >= MAX_PARAMETERS_READ:
+        if not listed:
             return ""
         known = [repr(name) for name in sorted(read) if not name.startswith(_OWN_PARAMETERS)]
         return (

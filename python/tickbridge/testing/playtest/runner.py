@@ -11,7 +11,7 @@ from time import perf_counter
 
 from tickbridge.bridge.batch import Batch
 from tickbridge.bridge.hub import Event, Hub
-from tickbridge.bridge.hub.info import add_stats
+from tickbridge.bridge.hub.info import Stat, add_stats
 from tickbridge.common.text import counted
 from tickbridge.errors import BridgeError, EngineLostError, InputError, NoBatchError
 from tickbridge.policy.options import PolicyOptions
@@ -224,7 +224,9 @@ class _Run:
         outcome.episodes = {name: outcome.episodes.get(name, Episodes()) for name in server.tallies}
         outcome.all_stats = server.hub.stats
         if self._ties_stats:
-            untied = server.hub.untied_stats
+            untied: dict[str, Stat] = {}
+            for stats in server.hub.untied_stats.values():
+                add_stats(untied, stats)
             outcome.untied_stats = {
                 name: untied[name] for name in untied.keys() & outcome.all_stats
             }
