@@ -30,7 +30,7 @@ def run(bench: Bench) -> list[Table]:
 
 def soak(game: str | Path, exchanges: int) -> Iterator[dict[str, int]]:
     """Yields readings at even intervals, the first after a warm-up that includes a crowd."""
-    with tickbridge.launch(game, hang_timeout=None) as hub:
+    with tickbridge.launch(game, timeout=None) as hub:
         ledger = churn.Ledger(hub)
         processes = {"hub": psutil.Process(), "engine": psutil.Process(hub.engines[0].pid)}
         for reading in range(READINGS + 1):

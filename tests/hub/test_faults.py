@@ -99,7 +99,7 @@ def test_other_instances_go_on_and_the_lost_one_can_be_restarted_with_new_ids():
 
 
 def test_a_launched_engine_that_hangs_is_stopped():
-    with tickbridge.launch(unruly(do="hang"), hang_timeout=2) as hub:
+    with tickbridge.launch(unruly(do="hang"), timeout=2) as hub:
         engine = psutil.Process(hub.engines[0].pid)
         with pytest.raises(EngineLostError, match=r"(?s)hung.* 2 s.*last words"):
             play(hub, 10)
@@ -107,7 +107,7 @@ def test_a_launched_engine_that_hangs_is_stopped():
 
 
 def test_a_hub_that_takes_its_time_does_not_make_an_engine_hung():
-    with tickbridge.launch(unruly(), hang_timeout=1) as hub:
+    with tickbridge.launch(unruly(), timeout=1) as hub:
         batches = hub.receive(PATIENCE)
         hub._waiter.until(lambda: False, time.monotonic() + 1.5)
         hub.send(zeros(hub, batches))

@@ -11,6 +11,7 @@ from tickbridge.bridge.hub.roster import NeedsDisplayError
 from tickbridge.bridge.hub.settings import Mode, Settings, Wait
 from tickbridge.common.validation import check_table
 from tickbridge.running.launcher.game import find_game
+from tickbridge.running.launcher.relauncher import Relauncher
 from tickbridge.running.launcher.watch import Watch
 from tickbridge.running.launcher.watched_hub import WatchedHub
 from tickbridge.running.run_spec import MAX_ATTACHED, Permission, Renderer, RunSpec
@@ -26,6 +27,7 @@ def open_hub(
     drawn: bool = False,
     first_engine: int = 0,
     episode_stats: bool = False,
+    relauncher: Relauncher | None = None,
 ) -> WatchedHub:
     """Launches the run's game and waits for each engine's first tick, or listens for games.
 
@@ -38,6 +40,7 @@ def open_hub(
         drawn: Give a game that is not shown a renderer, even if it has no cameras.
         first_engine: The watch counts this hub's engines from here, where several hubs share it.
         episode_stats: Tie stats to their episodes, for `Hub.stats_of`.
+        relauncher: Makes this launch quicker if it has served the same run, of one instance.
 
     Raises:
         InputError: It is not a game, cannot be started, or never connected.
@@ -56,11 +59,12 @@ def open_hub(
         episode_stats=episode_stats,
         on_event=partial(watch.hear_event, first_engine),
     )
-    open_as = partial(WatchedHub, run, watch, settings, first_engine)
+    open_as = partial(WatchedHub, run, watch, settings, first_engine, relauncher=relauncher)
     if run.game is None:
         return open_as(None, "headless")
-    game = find_game(run)
-    if not (run.show or drawn or os.environ.get("TICKBRIDGE_RENDER")):
+    assert relauncher is None or run.instances == 1
+    game, view = (relauncher and relauncher.found) or (find_game(run), "headless")
+    if view == "headless" and not (run.show or drawn or os.environ.get("TICKBRIDGE_RENDER")):
         # Only the running game knows whether it has cameras, and it tells within its first tick.
         try:
             return open_as(game, "headless")

@@ -3,14 +3,12 @@
 import re
 import subprocess
 import threading
-from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 
 from tickbridge.errors import InputError
+from tickbridge.running.launcher.output_tail import OutputTail
 from tickbridge.running.launcher.tether import Tether
 
-_FIRST_LINES = 12  # kept too, since the first error often causes the rest
-_LAST_LINES = 40
 _LONGEST_LINE = 2000  # bytes; a longer one counts as several
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
@@ -30,9 +28,7 @@ class GameProcess:
         on_line: Callable[[str], None] | None = None,
         after_stop: Callable[[], None] | None = None,
     ) -> None:
-        self._first: list[str] = []
-        self._last: deque[str] = deque(maxlen=_LAST_LINES)
-        self._line_count = 0
+        self._output = OutputTail()
         self._after_stop = after_stop
         self._tether = Tether()
         try:
@@ -50,8 +46,7 @@ class GameProcess:
         with self._child.stdout as pipe:
             while data := pipe.readline(_LONGEST_LINE):
                 line = _COLOUR.sub("", data.decode(errors="replace")).rstrip()
-                (self._first if len(self._first) < _FIRST_LINES else self._last).append(line)
-                self._line_count += 1
+                self._output.add(line)
                 if on_line:
                     on_line(line)
 
@@ -64,9 +59,7 @@ class GameProcess:
     def output(self) -> str:
         if self._child.poll() is not None:
             self._reader.join(0.2)
-        left_out = self._line_count - _FIRST_LINES - _LAST_LINES
-        gap = [f"[{left_out:,} lines left out]"] if left_out > 0 else []
-        return "\n".join([*self._first, *gap, *self._last.copy()]).strip()
+        return str(self._output)
 
     def terminate(self) -> None:
         """Asks it to end, which lets it tidy up."""

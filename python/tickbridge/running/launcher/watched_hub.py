@@ -4,13 +4,14 @@ from collections.abc import Iterable, Mapping
 from math import inf
 from typing import Any
 
+from tickbridge.bridge.hub.engine import Process
 from tickbridge.bridge.hub.hub import Hub
 from tickbridge.bridge.hub.settings import Settings
 from tickbridge.errors import BridgeError
 from tickbridge.running.isolation.enclosure import Enclosure
 from tickbridge.running.launcher.game import Launchable, View
 from tickbridge.running.launcher.godot_project import SCENE_SUFFIXES, absolute
-from tickbridge.running.launcher.process import GameProcess
+from tickbridge.running.launcher.relauncher import Relauncher
 from tickbridge.running.launcher.watch import Watch
 from tickbridge.running.run_spec import RunSpec
 
@@ -24,7 +25,6 @@ class WatchedHub(Hub):
     Attributes:
         run: What it was opened from.
         watch: Has its games' script errors, and what they were stopped from doing.
-        enclosures: What stands around each engine's latest process, by the engine's index.
     """
 
     def __init__(
@@ -35,21 +35,23 @@ class WatchedHub(Hub):
         first_engine: int,
         game: Launchable | None,
         view: View,
+        relauncher: Relauncher | None = None,
     ) -> None:
         self.run, self.watch = run, watch
         self._game = game
         self._has_started = False
         # The watch's threads must not hold the hub, which closes when it is no longer used.
         key = self._key = object()
-        self.enclosures: dict[int, Enclosure] = {}
-        enclosures = self.enclosures
 
-        def start(index: int, variables: Mapping[str, str]) -> GameProcess:
+        def enclose() -> Enclosure | None:
+            return Enclosure(run, game.footprint) if game and game.footprint else None
+
+        def start(index: int, variables: Mapping[str, str]) -> Process:
             assert game is not None
             listener = watch.listener(key, first_engine + index)
-            if game.footprint:
-                enclosures[index] = Enclosure(run, game.footprint)
-            return game.start(view, variables, listener, enclosures.get(index))
+            if relauncher:
+                return relauncher.start(game, view, variables, listener, enclose)
+            return game.start(view, variables, listener, enclose())
 
         super().__init__(*((None, settings, start) if game else (run.channel, settings, None)))
         self.launched_with = _launched_with(run, game) if game else {}
@@ -61,6 +63,8 @@ class WatchedHub(Hub):
             self.close()
             raise
         self._has_started = True
+        if relauncher and game:
+            relauncher.found = game, view
 
     def __exit__(self, *exception: object) -> None:
         """A fatal script error goes before other errors, which it may well have caused."""

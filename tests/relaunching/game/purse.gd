@@ -1,0 +1,3 @@
+extends Node
+
+var wallet := Gradient.new()
