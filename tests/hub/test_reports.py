@@ -10,12 +10,17 @@ import pytest
 import tickbridge
 from threaded import PATIENCE, Probe, play, running, zeros
 from tickbridge import BehaviorSpec, InputError, SensorSpec
-from tickbridge.bridge.hub import Event, listen
-from tickbridge.bridge.hub.settings import engine_seed
+from tickbridge.bridge.hub import Event, Hub
+from tickbridge.bridge.hub.settings import Settings, engine_seed
 from tickbridge.bridge.specs import read_spec, spec_fields
 from tickbridge.sim import Agents
 from tickbridge.sim.catalog import split_world
 from tickbridge.sim.core import core
+
+
+def listen(channel, mode, seed, episode_stats=False):
+    """A bare hub, with no watch on its games."""
+    return Hub(channel, Settings(mode, "auto", 1, seed, episode_stats=episode_stats), None)
 
 
 def test_events_come_with_their_place_and_repeats_are_counted():

@@ -18,9 +18,7 @@ from tickbridge.bridge.hub.merge import Merger
 from tickbridge.bridge.hub.observer import Answers, Observer
 from tickbridge.bridge.hub.roster import Roster
 from tickbridge.bridge.hub.settings import (
-    Mode,
     Settings,
-    Wait,
     checked_parameters,
     checked_seed,
     engine_seed,
@@ -431,24 +429,3 @@ class Hub:
         if any(rows.size for parts in self._rows.values() for rows in parts):
             raise BridgeError("The last batch still waits for its actions: call send() or reset().")
         self.send({})
-
-
-def listen(
-    channel: str = "default",
-    *,
-    seed: int | None = None,
-    mode: Mode = "realtime",
-    wait: Wait = "auto",
-    parameters: Mapping[str, float] | None = None,
-    max_engines: int = 16,
-    profile: bool = False,
-    episode_stats: bool = False,
-) -> Hub:
-    """Makes a hub for games that start by themselves, such as by Play in the editor.
-
-    Either side may start first. The arguments are as for `launch`, and `episode_stats` is what
-    `Hub.stats_of` needs.
-    """
-    settings = Settings(mode, wait, max_engines, seed, dict(parameters or {}), profile)
-    settings.episode_stats = episode_stats
-    return Hub(channel, settings, None)
