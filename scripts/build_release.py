@@ -6,11 +6,11 @@ import shutil
 import subprocess
 import sys
 import tempfile
-import tomllib
 from pathlib import Path
 
 from build_native import ROOT
 from tickbridge.running.install import godot, unity
+from write_version import read_version
 
 _LICENCE = ROOT / "LICENSE"
 # Unity ignores, with a warning, a package's file that has no .meta beside it.
@@ -22,14 +22,14 @@ def build_wheel(out: Path) -> Path:
     command = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", str(out)]
     environment = {**os.environ, "TICKBRIDGE_PLATFORMS": "all"}
     subprocess.run(command, cwd=ROOT, env=environment, check=True, stdout=subprocess.DEVNULL)
-    return out / f"tickbridge-{_version()}-py3-none-any.whl"
+    return out / f"tickbridge-{read_version()}-py3-none-any.whl"
 
 
 def build_godot_zip(out: Path, scratch: Path) -> Path:
     """It is unpacked over a project's folder, as Godot's Asset Library does."""
     (scratch / godot.PROJECT_FILE).write_text("config_version=5\n")
     shutil.copy(_LICENCE, godot.install(scratch).plugin_dir)
-    name = out / f"tickbridge-godot-{_version()}"
+    name = out / f"tickbridge-godot-{read_version()}"
     return Path(shutil.make_archive(str(name), "zip", scratch, "addons"))
 
 
@@ -39,12 +39,7 @@ def build_unity_tarball(out: Path, scratch: Path) -> Path:
     shutil.copy(_LICENCE, package / "LICENSE.md")
     (package / "LICENSE.md.meta").write_text(_LICENCE_META, newline="\n")
     archive = shutil.make_archive(str(scratch / "unity"), "gztar", scratch, "package")
-    return Path(shutil.move(archive, out / f"{unity.PACKAGE_NAME}-{_version()}.tgz"))
-
-
-def _version() -> str:
-    with (ROOT / "pyproject.toml").open("rb") as file:
-        return str(tomllib.load(file)["project"]["version"])
+    return Path(shutil.move(archive, out / f"{unity.PACKAGE_NAME}-{read_version()}.tgz"))
 
 
 def main() -> None:

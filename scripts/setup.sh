@@ -6,6 +6,17 @@ export ORT_DISABLE_TELEMETRY=1
 # Containers often set this. Each of the tests' processes would then compile all that it imports.
 unset PYTHONDONTWRITEBYTECODE
 
+# The quickest tests of each part, which need only Python.
+quick_tests=(
+    tests/core/test_{encoders,groups,layout,lives}.py
+    tests/hub/test_{commands,protocol}.py
+    tests/policy/test_{conventions,matching,tally}.py
+    tests/export/test_files.py
+    tests/recording/test_format.py
+    tests/playtest/test_scenario_files.py
+    tests/cli/test_cli_docs.py
+)
+
 # use_venv [EXTRAS]: puts .venv first on PATH, with tickbridge installed editable and its C built.
 use_venv() {
     local extras="${1:-build}" venv="$root/.venv" bin wanted

@@ -57,6 +57,12 @@ def test_a_trained_model_needs_no_game_and_its_export_is_served_and_described(cl
     assert described["bench"][0]["seconds"] > 0
 
 
+def test_a_file_that_is_no_policy_is_not_written_over(cli, tmp_path):
+    (mine := tmp_path / "mine.tbpolicy").write_text("notes")
+    assert "is not a policy" in cli("export", BALANCE, "--out", mine).err
+    assert mine.read_text() == "notes"
+
+
 def test_the_game_says_which_behavior_a_model_is_for(export, tmp_path):
     assert export(3, "y = Neg(x)", "--map", "x=v").status == 0
     assert PolicyFile(tmp_path / "out.tbpolicy").spec.name == "owl"
@@ -84,8 +90,8 @@ def test_the_games_own_observations_are_checked_too(export):
     ],
 )
 def test_a_refusal_leaves_the_earlier_file(export, tmp_path, size, nodes, flags, launch, message):
-    (tmp_path / "out.tbpolicy").write_bytes(b"earlier")
+    (tmp_path / "out.tbpolicy").write_bytes(b"TBPOLICY earlier")
     result = export(size, nodes, *flags, launch=launch)
     assert result.status == 2
     assert message in result.err
-    assert (tmp_path / "out.tbpolicy").read_bytes() == b"earlier"
+    assert (tmp_path / "out.tbpolicy").read_bytes() == b"TBPOLICY earlier"

@@ -16,9 +16,9 @@ from tickbridge.export.machine import (
     Address,
     Argument,
     Instruction,
+    OffsetTable,
     Program,
     Stretches,
-    Table,
 )
 from tickbridge.policy.files import POLICY_MAGIC
 
@@ -98,7 +98,7 @@ def _encode(program: Program, constants: _Pool, tables: _Pool) -> tuple[int, byt
     def word(argument: Argument) -> int:
         if isinstance(argument, Address):
             return real(argument.address)
-        if isinstance(argument, Table):
+        if isinstance(argument, OffsetTable):
             return tables.add(_words(argument.entries))
         if isinstance(argument, Stretches):
             rows = argument.rows.copy()

@@ -47,7 +47,7 @@ class Address:
 
 
 @dataclass(frozen=True)
-class Table:
+class OffsetTable:
     """An argument that points at these numbers."""
 
     entries: NDArray[np.int64]
@@ -60,7 +60,7 @@ class Stretches:
     rows: NDArray[np.int64]
 
 
-Argument = int | Address | Table | Stretches
+Argument = int | Address | OffsetTable | Stretches
 
 
 @dataclass(frozen=True)

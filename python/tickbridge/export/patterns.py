@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tickbridge.export.machine import BLOCK_SHIFT, Address, Addresses, Table
+from tickbridge.export.machine import BLOCK_SHIFT, Address, Addresses, OffsetTable
 
 
 class Operand(NamedTuple):
@@ -21,8 +21,8 @@ class Windows(NamedTuple):
     """Value `[o, k]` is at `start + starts[o] + offsets[k]`."""
 
     start: Address
-    starts: Table
-    offsets: Table
+    starts: OffsetTable
+    offsets: OffsetTable
     depth: int
 
 
@@ -62,7 +62,9 @@ def as_windows(rows: Addresses) -> Windows:
     """Describes rows of addresses that `are_windows`."""
     starts = rows.min(axis=1)
     start = int(starts.min())
-    return Windows(Address(start), Table(starts - start), Table(rows[0] - starts[0]), rows.shape[1])
+    return Windows(
+        Address(start), OffsetTable(starts - start), OffsetTable(rows[0] - starts[0]), rows.shape[1]
+    )
 
 
 def as_stretches(addresses: Addresses) -> NDArray[np.int64]:

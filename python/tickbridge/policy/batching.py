@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickbridge.policy import roles
-from tickbridge.policy.model import Model, Tensor
+from tickbridge.policy.model import Model, TensorInfo
 from tickbridge.policy.outputs import Measured
 from tickbridge.policy.sensors import RowDims
 from tickbridge.policy.sessions import CPU, Session
@@ -28,7 +28,7 @@ class InputLayout:
         role: None for an input that reads sensors.
     """
 
-    tensor: Tensor
+    tensor: TensorInfo
     axis: int | None
     shape: tuple[int, ...]
     role: str | None
@@ -142,7 +142,7 @@ def batch_axis(model: Model, name: str, role: str | None) -> int | None:
     return 0
 
 
-def row_dims(tensor: Tensor, axis: int | None) -> RowDims:
+def row_dims(tensor: TensorInfo, axis: int | None) -> RowDims:
     """Returns a tensor's declared axes, less the batch axis."""
     if tensor.dims is None or axis is None:
         return tensor.dims

@@ -14,7 +14,7 @@ from tickbridge.policy.batching import InputLayout, batch_axis, measure_outputs,
 from tickbridge.policy.conventions import recognise
 from tickbridge.policy.exported import RANDOM_BYTES, PolicyFile, state_addresses
 from tickbridge.policy.metadata import read_metadata
-from tickbridge.policy.model import Model, Tensor
+from tickbridge.policy.model import Model, TensorInfo
 from tickbridge.policy.options import PolicyOptions
 from tickbridge.policy.sessions import open_session
 
@@ -89,8 +89,8 @@ def describe_exported(file: PolicyFile) -> dict[str, Any]:
     return {
         "convention": "tbpolicy",
         "title": f"an exported policy of {len(file.data):,} bytes, which runs inside the game",
-        "inputs": [_entry(Tensor(n, np.dtype(t), ("agents", *s)), r) for n, t, s, r in inputs],
-        "outputs": [_entry(Tensor(n, np.dtype(t), ("agents", s)), r) for n, t, s, r in outputs],
+        "inputs": [_entry(TensorInfo(n, np.dtype(t), ("agents", *s)), r) for n, t, s, r in inputs],
+        "outputs": [_entry(TensorInfo(n, np.dtype(t), ("agents", s)), r) for n, t, s, r in outputs],
         "dropped_outputs": [],
         "recurrent": file.state_size > RANDOM_BYTES,
         "samples_in_graph": False,
@@ -127,7 +127,7 @@ def _time(calls: Iterator[Callable[[], object]]) -> dict[int, float]:
     return seconds
 
 
-def _entry(tensor: Tensor, role: str) -> dict[str, Any]:
+def _entry(tensor: TensorInfo, role: str) -> dict[str, Any]:
     shape = None if tensor.dims is None else list(tensor.dims)
     return {"name": tensor.name, "dtype": str(tensor.dtype), "shape": shape, "role": role}
 

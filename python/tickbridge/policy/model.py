@@ -15,7 +15,7 @@ from tickbridge.policy.sessions import open_session
 
 
 @dataclass(frozen=True)
-class Tensor:
+class TensorInfo:
     """An input or output as the file declares it.
 
     Attributes:
@@ -91,7 +91,7 @@ class Model:
             return None
         return [float(number) for number in onnx.numpy_helper.to_array(tensor).flat]
 
-    def _tensor(self, value: onnx.ValueInfoProto) -> Tensor:
+    def _tensor(self, value: onnx.ValueInfoProto) -> TensorInfo:
         declared = value.type.tensor_type
         try:
             dtype = onnx.helper.tensor_dtype_to_np_dtype(declared.elem_type)
@@ -102,7 +102,7 @@ class Model:
         dims = tuple(
             d.dim_value if d.dim_value > 0 else d.dim_param or "?" for d in declared.shape.dim
         )
-        return Tensor(value.name, dtype, dims if declared.HasField("shape") else None)
+        return TensorInfo(value.name, dtype, dims if declared.HasField("shape") else None)
 
 
 _CURE = "Export or copy it again."

@@ -11,7 +11,7 @@ from tickbridge.errors import InputError
 from tickbridge.policy import rewriting, roles
 from tickbridge.policy.batching import Batching, InputLayout, batch_axis, measure_outputs, row_dims
 from tickbridge.policy.conventions import recognise
-from tickbridge.policy.model import Model, Tensor
+from tickbridge.policy.model import Model, TensorInfo
 from tickbridge.policy.options import PolicyOptions
 from tickbridge.policy.outputs import Part, match_outputs
 from tickbridge.policy.roles import MisfitError
@@ -124,7 +124,9 @@ def _split_mapping(
     return inputs, outputs
 
 
-def _row_shape(tensor: Tensor, axis: int | None, role: str, spec: BehaviorSpec) -> tuple[int, ...]:
+def _row_shape(
+    tensor: TensorInfo, axis: int | None, role: str, spec: BehaviorSpec
+) -> tuple[int, ...]:
     """Returns one agent's shape for an input that does not read sensors."""
     branches = spec.discrete_branches
     needed = {roles.MASK: sum(branches), roles.PREVIOUS_ACTION: len(branches)}.get(role)

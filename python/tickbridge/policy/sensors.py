@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickbridge.bridge.specs import BehaviorSpec, SensorSpec
-from tickbridge.policy.model import Tensor
+from tickbridge.policy.model import TensorInfo
 from tickbridge.policy.roles import MASK, MEMORY, NOISE, MisfitError
 
 # "reshaped" has the shape (c, h, w), with the values still in (h, w, c) order.
@@ -25,7 +25,7 @@ _log = logging.getLogger("tickbridge")
 class SensorInput:
     """A model's input that reads sensors. `dims` leaves the batch axis out."""
 
-    tensor: Tensor
+    tensor: TensorInfo
     dims: RowDims
 
 

@@ -17,7 +17,7 @@ NOTHING_SAVED: Mapping[str, Any] = {
 }
 _SHAPE = ("hidden", "layers", "memory", "normalise")
 _LIMITS = ("steps", "minutes")
-_NOT_REMEMBERED = ("device", "threads", "show", "timeout", "game_output")
+_NOT_REMEMBERED = ("device", "threads", "show", "timeout", "game_output", "allow")
 
 
 def choose(
@@ -51,7 +51,7 @@ def choose(
 def changes_the_game(saved: Mapping[str, Any], chosen: Mapping[str, Any]) -> bool:
     """If so, scores from before the resume cannot be held against new ones."""
     before = check(saved["chosen"])
-    keys = ("parameters", "scene", "args", "lessons")
+    keys = ("parameters", "scene", "args", "saves", "lessons")
     return any((before.get(key) or None) != (chosen.get(key) or None) for key in keys)
 
 

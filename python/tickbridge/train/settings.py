@@ -53,7 +53,7 @@ _ALIASES = {
     "curriculum": "lessons",
     "init_path": "init_from",
 }
-_NOT_KEYS = ("game", "channel", "mode", "wait", "startup_timeout")
+_NOT_KEYS = ("game", "channel", "mode", "wait", "startup_timeout", "unattended")
 _OF_THE_WHOLE_RUN = (
     *rules_of(RunSpec),
     "repeatable",
@@ -198,7 +198,7 @@ def _check(
     def tidy(key: str, value: Any) -> Any:
         if key in ("algo", "device") and isinstance(value, str):
             return value.lower()
-        if key == "demos":
+        if key in ("demos", "allow"):
             return [tidy("", v) for v in (value if isinstance(value, list | tuple) else [value])]
         return os.fspath(value) if isinstance(value, os.PathLike) else value
 
@@ -208,8 +208,9 @@ def _check(
     values = check_table(rules, {k: tidy(k, v) for k, v in table.items()}, place, _ALIASES)
     if "demos" in values:
         values["demos"] = list(map(absolute, values["demos"]))
-    if values.get("init_from"):
-        values["init_from"] = absolute(values["init_from"])
+    for key in ("init_from", "saves"):
+        if values.get(key):
+            values[key] = absolute(values[key])
     return values
 
 

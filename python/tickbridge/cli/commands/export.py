@@ -78,12 +78,14 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _destination(given: Path | None, model: Path) -> Path:
-    from tickbridge.policy.files import POLICY_SUFFIX
+    from tickbridge.policy.files import POLICY_MAGIC, POLICY_SUFFIX, read_start
 
     out = given.expanduser() if given else model.with_suffix(POLICY_SUFFIX)
     # Engines go by the suffix, and so no model or script can be overwritten by a slip.
     if out.suffix != POLICY_SUFFIX or out.is_dir() or out.resolve() == model.resolve():
         raise InputError(f"--out needs a file's name that ends in {POLICY_SUFFIX}, not {out}.")
+    if out.exists() and read_start(out, len(POLICY_MAGIC)) != POLICY_MAGIC:
+        raise InputError(f"{out} exists, and is not a policy. Move it, or choose another --out.")
     return out
 
 

@@ -91,6 +91,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _train(training: "Run", spec: RunSpec) -> int:
+    from tickbridge.running.isolation.stops import stops_text
     from tickbridge.running.launcher import open_hub
     from tickbridge.train.progress import choice_notes, summary_rows, totals_text
 
@@ -109,6 +110,8 @@ def _train(training: "Run", spec: RunSpec) -> int:
     finally:
         progress.clear()
     print(f"{totals_text(training)}\n\n{table(summary_rows(training), text_columns=2)}")
+    if stopped := stops_text(hub.watch.stopped):
+        print(f"\n{stopped}")
     for note in choice_notes(training):
         say(note)
     if interrupted:

@@ -145,7 +145,7 @@ class Actor(Module):
             deviation = graph.weight(lambda: np.exp(to_numpy(self.log_deviation)))
             drawn = graph.op("Add", mean, graph.op("Mul", noise, deviation))
             halves = graph.constant(np.full((self.spec.continuous_actions, 1), -0.5))
-            spread = graph.weight(lambda: -self._log_normaliser().reshape(1))
+            spread = graph.weight(lambda: np.array([-self._log_normaliser()], np.float32))
             log_probs.append(graph.op("Gemm", graph.op("Mul", noise, noise), halves, spread))
         if self.logits is not None:
             mask = graph.input(MASK, np.bool_, (sum(self.spec.discrete_branches),))
