@@ -1,3 +1,4 @@
+# Generated from tick_grid_sensor.gd.jinja by scripts/write_godot_sensors.py.
 @tool
 class_name TickGridSensor2D
 extends Node2D

@@ -1,3 +1,4 @@
+# Generated from tick_ray_sensor.gd.jinja by scripts/write_godot_sensors.py.
 @tool
 class_name TickRaySensor2D
 extends Node2D
