@@ -1,16 +1,31 @@
 """`--instances auto`, and the note of a run that leaves cores idle."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 
 from tickbridge.cli import idle_cores
-from tickbridge.cli.main import main
-from tickbridge.running.run_spec import RunSpec, automatic_instances
+from tickbridge.running.run_spec import RunSpec
 
 
-def test_auto_launches_a_game_for_each_core(capsys):
-    flags = ["--launch=sim:balance", "--policy=random", "--steps=200"]
-    assert main(["serve", *flags, "--instances=auto"]) == 0
-    assert capsys.readouterr().err.count(" connected.") == automatic_instances()
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can limit a process to some cores")
+@pytest.mark.parametrize("count", [1, 2])
+def test_auto_launches_a_game_for_each_core_that_it_may_use(count):
+    cores = sorted(os.sched_getaffinity(0))[:count]
+    if len(cores) < count:
+        pytest.skip("there is only one core")
+    command = ["taskset", "-c", ",".join(map(str, cores)), sys.executable, "-m", "tickbridge"]
+    command += [
+        "serve",
+        "--launch=sim:balance",
+        "--policy=random",
+        "--steps=200",
+        "--instances=auto",
+    ]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert done.stderr.count(" connected.") == count
 
 
 @pytest.mark.parametrize(

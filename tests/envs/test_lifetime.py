@@ -153,7 +153,7 @@ def test_bad_arguments_are_refused(name, arguments, problem, leaves_no_process):
 
 def test_a_game_that_never_asks_times_out(leaves_no_process):
     with pytest.raises(NoBatchError):
-        make_env(game(period=0), timeout=0.3)
+        make_env(game(period=0), timeout=3)
 
 
 def test_a_refused_reset_keeps_the_first_seed(caplog):

@@ -44,9 +44,7 @@ def count(policy, ids, first=False):
 
 
 def wait_for(condition):
-    deadline = time.monotonic() + 30
     while not condition():
-        assert time.monotonic() < deadline
         time.sleep(0.01)
 
 

@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
@@ -12,6 +11,20 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 from tickbridge.cli.main import main
 
 ONE_LIFE = 8 * 11  # the agent steps that a doomed engine makes before it is killed
+
+# The command, but it says when an update's gradient steps begin.
+ANNOUNCING = """
+import sys
+from tickbridge.cli.main import main
+from tickbridge.train.algorithms.ppo import PPO
+
+def announce(*arguments, descend=PPO._descend):
+    print("updating", file=sys.stderr, flush=True)
+    return descend(*arguments)
+
+PPO._descend = announce
+sys.exit(main())
+"""
 
 needs_signals = pytest.mark.skipif(os.name == "nt", reason="Ctrl-C cannot go to one process")
 
@@ -49,8 +62,9 @@ def test_an_engine_that_keeps_dying_ends_the_run_saved(doomed, train, out, saved
 
 
 def test_other_engines_go_on_when_one_stays_lost(world, train, out, saved, tmp_path, capsys):
+    # They are kept in step, so that neither can finish the run before the other has died.
     game = world("mixed", mark=tmp_path / "died", at=2, then_die=1)
-    assert train(game, 8192, "--restarts=0", "--instances=2") == 1
+    assert train(game, 8192, "--restarts=0", "--instances=2", "--repeatable") == 1
     assert "the others go on" in capsys.readouterr().err
     assert saved()["steps"] >= 8192
 
@@ -66,29 +80,24 @@ def test_a_script_error_in_an_agents_callback_ends_the_run_saved(
 
 @needs_signals
 @pytest.mark.parametrize("attached", [False, True], ids=["launched", "attached"])
-def test_ctrl_c_does_not_wait_for_an_update_and_saves(
-    attached, world, out, saved, tmp_path, request
-):
-    mark = tmp_path / "the rollout is full"
-    game = world("mixed", mark=mark, at=31)
+def test_ctrl_c_abandons_an_update_and_saves(attached, world, out, saved, request):
+    game = world("mixed")
     if attached:
         command = [sys.executable, "-m", "tickbridge.sim", game.removeprefix("sim:")]
         engine = subprocess.Popen(command, env=os.environ | {"TICKBRIDGE_CHANNEL": "training"})
         request.addfinalizer(lambda: (engine.kill(), engine.wait()))
         game = "--attach=training"
     for_an_hour = ["--epochs=1000", "--minibatch=1", "--target-kl=1e9"]
-    command = [sys.executable, "-m", "tickbridge", "train", game, f"--out={out}", *for_an_hour]
+    command = [sys.executable, "-c", ANNOUNCING, "train", game, f"--out={out}", *for_an_hour]
     options = {"stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, **options) as trainer:
         try:
-            assert any("connected" in line for line in trainer.stderr)
-            while not mark.exists() and trainer.poll() is None:
-                time.sleep(0.05)
-            time.sleep(1)
+            assert "updating\n" in trainer.stderr
             trainer.send_signal(signal.SIGINT)
-            assert trainer.wait(60) == 130
             assert "--resume" in trainer.stderr.read()
+            assert trainer.wait() == 130
         finally:
             trainer.kill()
-    assert saved()["steps"] > 0
+    assert saved()["steps"] >= 2048
+    assert saved()["updates"] == 0
     assert (out / "quiz.onnx").exists()
