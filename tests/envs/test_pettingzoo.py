@@ -12,7 +12,7 @@ from tickbridge import InputError, make_parallel_env
 
 
 def play(env, seed=None, action=(0.25, 0)):
-    """One round's steps."""
+    """One episode's steps."""
     env.reset(seed)
     steps = []
     while env.agents:

@@ -35,10 +35,10 @@ def configure(policies, **env_config):
     )
 
 
-def sample(config, rounds=1):
+def sample(config, episodes=1):
     runner = MultiAgentEnvRunner(config)
     try:
-        return runner.sample(num_episodes=rounds)
+        return runner.sample(num_episodes=episodes)
     finally:
         runner.stop()
 
@@ -72,9 +72,9 @@ def test_rllibs_checker_accepts_godot(godot_project):
 )
 def test_rllib_records_each_agents_true_episode(options, count):
     policies = ["count", "other"] if "others" in options else ["count"]
-    rounds = sample(configure(policies, game=game(**options)), 3)
-    assert [len(played.agent_episodes) for played in rounds] == [count] * 3
-    for episode in (episode for played in rounds for episode in played.agent_episodes.values()):
+    episodes = sample(configure(policies, game=game(**options)), 3)
+    assert [len(played.agent_episodes) for played in episodes] == [count] * 3
+    for episode in (episode for played in episodes for episode in played.agent_episodes.values()):
         number, last_step, *_ = episode.get_observations(-1)
         length = 3 + int(number) * options.get("stagger", 1)
         assert list(episode.get_rewards()) == list(range(1, length + 1))

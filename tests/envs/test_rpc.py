@@ -20,7 +20,7 @@ from envs.rpc_support import COMMAND, serve
 from envs.support import CONTINUOUS, DISCRETE, DRAW, LEVEL, STEPS, game
 from processes import eventually, is_over, posix_only
 from tickbridge import BehaviorSpec, SensorSpec
-from tickbridge.adapters.rpc.tensors import Layout
+from tickbridge.adapters.rpc.tensors import TensorSpecs
 from tickbridge.cli.main import main
 
 
@@ -160,7 +160,7 @@ def test_bad_requests_are_refused_and_the_episode_goes_on(client, world):
 
 def test_sensors_do_not_take_the_protocols_names():
     names = ["reward", "reward_sensor", "discount"]
-    layout = Layout(BehaviorSpec("odd", tuple(SensorSpec(name, (1,)) for name in names)))
+    layout = TensorSpecs(BehaviorSpec("odd", tuple(SensorSpec(name, (1,)) for name in names)))
     found = [spec.name for _, spec in sorted(layout.specs.observations.items())]
     assert found == ["reward", "reward_sensor_sensor", "reward_sensor", "discount_sensor"]
 

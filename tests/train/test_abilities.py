@@ -163,7 +163,7 @@ def test_a_fixed_side_is_not_trained_also_after_a_resume(hard_world, train, serv
 
 
 def test_turns_count_the_episodes_that_serve_counts(hard_world, train, saved, monkeypatch):
-    monkeypatch.setattr("tickbridge.train.trainee.RECENT_EPISODES", 10_000)
+    monkeypatch.setattr("tickbridge.train.learner.RECENT_EPISODES", 10_000)
     assert train(hard_world("crosses", forfeits=1), 2000) == 0
     assert any(length == 0 for _, length in saved()["recent"])
     # Each win comes with its loss, but for the last game on each of the 64 boards.

@@ -165,7 +165,7 @@ def test_a_second_signal_waits_for_the_models(name, world, train, out, monkeypat
     number = getattr(signal, name, None) or pytest.skip("this system has no such signal")
     export = publishing.export
     monkeypatch.setattr(
-        "tickbridge.train.trainee.Trainee.learn", lambda self: signal.raise_signal(number)
+        "tickbridge.train.learner.Learner.learn", lambda self: signal.raise_signal(number)
     )
     monkeypatch.setattr(
         publishing, "export", lambda actor: signal.raise_signal(signal.SIGINT) or export(actor)

@@ -10,7 +10,7 @@ import pytest
 from tickbridge import InputError
 from tickbridge.cli.main import main
 from tickbridge.running.run_spec import RunSpec
-from tickbridge.train.settings import Settings, combine, read_file, resolve
+from tickbridge.train.settings import TrainingSettings, combine, read_file, resolve
 
 
 @pytest.fixture
@@ -107,7 +107,7 @@ def test_without_pytorch_the_command_says_what_needs_it(world, out, task, flags,
 
 def test_the_manual_has_every_setting_and_a_valid_file(read):
     manual = (Path(__file__).parents[2] / "docs/training.md").read_text("utf-8")
-    for field in dataclasses.fields(Settings)[len(dataclasses.fields(RunSpec)) :]:
+    for field in dataclasses.fields(TrainingSettings)[len(dataclasses.fields(RunSpec)) :]:
         if type(field.default) in (int, float, str):
             stated = re.search(rf"^\| `{field.name}` \|(.*?)[|;]", manual, re.MULTILINE)[1]
             assert stated.strip(" `") == str(field.default)

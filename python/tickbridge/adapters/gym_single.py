@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickbridge.adapters import spaces
+from tickbridge.adapters.episodes import AgentStep, MultiAgentEpisodes
 from tickbridge.adapters.instances import Instances, Launched
-from tickbridge.adapters.rounds import Rounds, Turn
 
 
 class GameEnv(Launched, gymnasium.Env[Any, Any]):
@@ -17,9 +17,9 @@ class GameEnv(Launched, gymnasium.Env[Any, Any]):
     def __init__(self, instances: Instances, behavior: str | None) -> None:
         self._instances = instances
         with instances.closing_on_error():
-            self._rounds = Rounds(instances, [] if behavior is None else [behavior])
-        self._behavior = self._rounds.keep_to_first_agent()
-        (self._name,) = self._rounds.roster
+            self._episodes = MultiAgentEpisodes(instances, [] if behavior is None else [behavior])
+        self._behavior = self._episodes.keep_to_first_agent()
+        (self._name,) = self._episodes.agent_specs
         self._mask = np.ones(sum(self._behavior.discrete_branches), np.bool_)
         self.metadata = {"render_modes": []}
         self.observation_space = spaces.observation_space(self._behavior)
@@ -28,14 +28,14 @@ class GameEnv(Launched, gymnasium.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        turn = self._rounds.reset(seed, options)[self._name]
+        agent_step = self._episodes.reset(seed, options)[self._name]
         super().reset(seed=None if seed is None else int(seed))
-        return self._show(turn)
+        return self._show(agent_step)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        turn = self._rounds.step({self._name: action}, spaces.read_action)[self._name]
-        obs, info = self._show(turn)
-        return obs, turn.reward, turn.terminated, turn.truncated, info
+        agent_step = self._episodes.step({self._name: action}, spaces.read_action)[self._name]
+        obs, info = self._show(agent_step)
+        return obs, agent_step.reward, agent_step.terminated, agent_step.truncated, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """`[sum(discrete_branches)]`, true where a choice is allowed."""
@@ -44,6 +44,6 @@ class GameEnv(Launched, gymnasium.Env[Any, Any]):
     def close(self) -> None:
         self._instances.close()
 
-    def _show(self, turn: Turn) -> tuple[Any, dict[str, Any]]:
-        self._mask = turn.mask
-        return spaces.observation(turn.obs), spaces.mask_info(self._behavior, turn.mask)
+    def _show(self, agent_step: AgentStep) -> tuple[Any, dict[str, Any]]:
+        self._mask = agent_step.mask
+        return spaces.observation(agent_step.obs), spaces.mask_info(self._behavior, agent_step.mask)

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickbridge.adapters import spaces
+from tickbridge.adapters.episodes import AgentStep, MultiAgentEpisodes
 from tickbridge.adapters.instances import Instances, Launched
-from tickbridge.adapters.rounds import Rounds, Turn
 from tickbridge.bridge.specs import BehaviorSpec
 
 ByAgent = dict[Any, Any]  # by name; RLlib types its keys more widely
@@ -17,16 +17,18 @@ StepResult = tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]
 
 
 class MultiAgent(Launched):
-    """Turns rounds into dicts by agent, and keeps the agents' spaces."""
+    """Turns agents' steps into dicts by agent, and keeps the agents' spaces."""
 
     render_mode: str | None = None
     # With `mask_in_observation`, each library has its own name for the rest, and type of mask.
     _seen_key: str
     _mask_dtype: type[np.int8 | np.float32]
 
-    def __init__(self, instances: Instances, rounds: Rounds, mask_in_observation: bool) -> None:
+    def __init__(
+        self, instances: Instances, episodes: MultiAgentEpisodes, mask_in_observation: bool
+    ) -> None:
         self._instances = instances
-        self._rounds = rounds
+        self._episodes = episodes
         self._mask_in_observation = mask_in_observation
         self._masks: dict[str, NDArray[np.bool_]] = {}
         self.metadata: dict[str, Any] = {"name": "tickbridge_v0", "render_modes": []}
@@ -52,9 +54,9 @@ class MultiAgent(Launched):
         return {name: mask.copy() for name, mask in self._masks.items()}
 
     def _list_new_agents(self) -> None:
-        if len(self.possible_agents) == len(self._rounds.roster):
+        if len(self.possible_agents) == len(self._episodes.agent_specs):
             return
-        for name, spec in list(self._rounds.roster.items())[len(self.possible_agents) :]:
+        for name, spec in list(self._episodes.agent_specs.items())[len(self.possible_agents) :]:
             self.possible_agents.append(name)
             self.action_spaces[name] = spaces.action_space(spec)
             if spec not in self._seen_by:
@@ -68,20 +70,23 @@ class MultiAgent(Launched):
         mask = gymnasium.spaces.Box(0, 1, (sum(spec.discrete_branches),), self._mask_dtype)
         return gymnasium.spaces.Dict({self._seen_key: seen, "action_mask": mask})
 
-    def _show(self, turns: Mapping[str, Turn]) -> StepResult:
+    def _show(self, agent_steps: Mapping[str, AgentStep]) -> StepResult:
         self._list_new_agents()
-        self._masks = {name: turn.mask for name, turn in turns.items()}
-        roster = self._rounds.roster
+        self._masks = {name: agent_step.mask for name, agent_step in agent_steps.items()}
+        agent_specs = self._episodes.agent_specs
         return (
-            {name: self._observation(turn) for name, turn in turns.items()},
-            {name: turn.reward for name, turn in turns.items()},
-            {name: turn.terminated for name, turn in turns.items()},
-            {name: turn.truncated for name, turn in turns.items()},
-            {name: spaces.mask_info(roster[name], turn.mask) for name, turn in turns.items()},
+            {name: self._observation(agent_step) for name, agent_step in agent_steps.items()},
+            {name: agent_step.reward for name, agent_step in agent_steps.items()},
+            {name: agent_step.terminated for name, agent_step in agent_steps.items()},
+            {name: agent_step.truncated for name, agent_step in agent_steps.items()},
+            {
+                name: spaces.mask_info(agent_specs[name], agent_step.mask)
+                for name, agent_step in agent_steps.items()
+            },
         )
 
-    def _observation(self, turn: Turn) -> Any:
-        seen = spaces.observation(turn.obs)
-        if self._mask_in_observation and turn.mask.size:
-            return {self._seen_key: seen, "action_mask": turn.mask.astype(self._mask_dtype)}
+    def _observation(self, agent_step: AgentStep) -> Any:
+        seen = spaces.observation(agent_step.obs)
+        if self._mask_in_observation and agent_step.mask.size:
+            return {self._seen_key: seen, "action_mask": agent_step.mask.astype(self._mask_dtype)}
         return seen

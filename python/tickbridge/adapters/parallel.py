@@ -8,9 +8,9 @@ import numpy as np
 from pettingzoo import ParallelEnv
 
 from tickbridge.adapters import spaces
+from tickbridge.adapters.episodes import AgentStep, MultiAgentEpisodes
 from tickbridge.adapters.instances import Instances
 from tickbridge.adapters.multi_agent import ByAgent, MultiAgent, StepResult
-from tickbridge.adapters.rounds import Rounds, Turn
 
 
 class GameParallelEnv(MultiAgent, ParallelEnv[str, Any, Any]):  # type: ignore[misc]
@@ -30,11 +30,11 @@ class GameParallelEnv(MultiAgent, ParallelEnv[str, Any, Any]):  # type: ignore[m
         mask_in_observation: bool,
     ) -> None:
         with instances.closing_on_error():
-            rounds = Rounds(instances, behaviors)
+            episodes = MultiAgentEpisodes(instances, behaviors)
             if max_agents is not None:
-                rounds.limit(max_agents)
-        super().__init__(instances, rounds, mask_in_observation)
-        self._last: dict[str, Turn] = {}
+                episodes.limit(max_agents)
+        super().__init__(instances, episodes, mask_in_observation)
+        self._last: dict[str, AgentStep] = {}
 
     def observation_space(self, agent: str) -> gymnasium.Space[Any]:
         space: gymnasium.Space[Any] = self.observation_spaces[agent]
@@ -48,24 +48,26 @@ class GameParallelEnv(MultiAgent, ParallelEnv[str, Any, Any]):  # type: ignore[m
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[ByAgent, ByAgent]:
         self._last = {}
-        obs, _, _, _, infos = self._show_all(self._rounds.reset(seed, options))
+        obs, _, _, _, infos = self._show_all(self._episodes.reset(seed, options))
         return obs, infos
 
     def step(self, actions: ByAgent) -> StepResult:
-        return self._show_all(self._rounds.step(actions, spaces.read_action))
+        return self._show_all(self._episodes.step(actions, spaces.read_action))
 
     def render(self) -> None:
         """A game draws itself, when it is made with `show=True`."""
 
-    def _show_all(self, turns: dict[str, Turn]) -> StepResult:
-        everyone = self._last | turns
+    def _show_all(self, agent_steps: dict[str, AgentStep]) -> StepResult:
+        everyone = self._last | agent_steps
         self._last = {
-            name: Turn({sensor: obs.copy() for sensor, obs in turn.obs.items()}, 0.0, turn.mask)
-            for name, turn in everyone.items()
-            if turn.decides
+            name: AgentStep(
+                {sensor: obs.copy() for sensor, obs in agent_step.obs.items()}, 0.0, agent_step.mask
+            )
+            for name, agent_step in everyone.items()
+            if agent_step.decides
         }
         self.agents = list(self._last)
         result = self._show(everyone)
         for name, info in result[-1].items():
-            info["decides"] = name in turns and turns[name].decides
+            info["decides"] = name in agent_steps and agent_steps[name].decides
         return result

@@ -7,9 +7,9 @@ import numpy as np
 from ray.rllib.env.multi_agent_env import MultiAgentEnv
 
 from tickbridge.adapters import spaces
+from tickbridge.adapters.episodes import MultiAgentEpisodes
 from tickbridge.adapters.instances import Instances
 from tickbridge.adapters.multi_agent import ByAgent, MultiAgent, StepResult
-from tickbridge.adapters.rounds import Rounds
 from tickbridge.bridge.hub.settings import checked_seed
 from tickbridge.errors import InputError
 
@@ -51,27 +51,27 @@ class GameMultiAgentEnv(MultiAgent, MultiAgentEnv):
         mask_in_observation: bool,
     ) -> None:
         with instances.closing_on_error():
-            rounds = Rounds(instances, behaviors)
-            enough = max(_LEAST_NAMES, *rounds.first_counts.values())
-            rounds.limit(enough if max_agents is None else max_agents)
+            episodes = MultiAgentEpisodes(instances, behaviors)
+            enough = max(_LEAST_NAMES, *episodes.first_counts.values())
+            episodes.limit(enough if max_agents is None else max_agents)
         MultiAgentEnv.__init__(self)  # type: ignore[no-untyped-call]
-        MultiAgent.__init__(self, instances, rounds, mask_in_observation)
-        self._any_terminated = False  # in this round
+        MultiAgent.__init__(self, instances, episodes, mask_in_observation)
+        self._any_terminated = False  # in this episode
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[ByAgent, ByAgent]:
-        obs, _, _, _, infos = self._show(self._rounds.reset(_spread(seed), options))
+        obs, _, _, _, infos = self._show(self._episodes.reset(_spread(seed), options))
         MultiAgentEnv.reset(self, seed=None if seed is None else int(seed))
-        self.agents, self._any_terminated = self._rounds.playing, False
+        self.agents, self._any_terminated = self._episodes.playing, False
         return obs, infos
 
     def step(self, action_dict: ByAgent) -> StepResult:  # type: ignore[override]
-        turns = self._rounds.step(action_dict, spaces.read_action)
-        obs, rewards, terminated, truncated, infos = self._show(turns)
-        playing = self._rounds.playing
+        agent_steps = self._episodes.step(action_dict, spaces.read_action)
+        obs, rewards, terminated, truncated, infos = self._show(agent_steps)
+        playing = self._episodes.playing
         # RLlib expects an agent to be listed in the step in which it finishes.
-        self.agents = list(dict.fromkeys([*playing, *turns]))
+        self.agents = list(dict.fromkeys([*playing, *agent_steps]))
         self._any_terminated |= any(terminated.values())
         # It applies "__all__" to this step's agents, and a truncated one must not be terminated.
         is_cut = not playing and any(truncated.values())

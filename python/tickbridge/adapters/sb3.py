@@ -17,7 +17,7 @@ from stable_baselines3.common.vec_env.base_vec_env import (
 from tickbridge.adapters import spaces
 from tickbridge.adapters.actions import Checked, as_numbers, finite
 from tickbridge.adapters.instances import Instances, Launched
-from tickbridge.adapters.lanes import Lanes
+from tickbridge.adapters.slots import Slots
 from tickbridge.errors import InputError
 
 
@@ -32,15 +32,15 @@ class GameVecEnv(Launched, VecEnv):
 
     def __init__(self, instances: Instances, behavior: str | None) -> None:
         self._instances = instances
-        self._lanes = Lanes(instances, behavior)
+        self._slots = Slots(instances, behavior)
         self._started = monotonic()
-        spec = self._lanes.spec
+        spec = self._slots.spec
         self._who = f"behavior '{spec.name}'"
         self._width = spec.continuous_actions + sum(spec.discrete_branches)
         actions = spaces.action_space(spec)
         if spaces.is_mixed(spec):
             actions = gymnasium.spaces.Box(-1, 1, (self._width,), np.float32)
-        super().__init__(self._lanes.size, spaces.observation_space(spec), actions)
+        super().__init__(self._slots.size, spaces.observation_space(spec), actions)
 
     def __enter__(self) -> Self:
         return self
@@ -49,27 +49,27 @@ class GameVecEnv(Launched, VecEnv):
         self.close()
 
     def reset(self) -> VecEnvObs:
-        step = self._lanes.reset(self._seeds[0], self._options[0])
+        step = self._slots.reset(self._seeds[0], self._options[0])
         self._reset_seeds()
         self._reset_options()
         obs: VecEnvObs = spaces.observation(step.obs)
         return obs
 
     def step_async(self, actions: NDArray[Any]) -> None:
-        spec = self._lanes.spec
+        spec = self._slots.spec
         if spaces.is_mixed(spec):
-            self._lanes.send(self._read_scores(actions))
+            self._slots.send(self._read_scores(actions))
         else:
-            self._lanes.send(spaces.read_action(spec, actions, self._who, (self.num_envs,)))
+            self._slots.send(spaces.read_action(spec, actions, self._who, (self.num_envs,)))
 
     def step_wait(self) -> VecEnvStepReturn:
-        step = self._lanes.receive()
+        step = self._slots.receive()
         dones = np.zeros(self.num_envs, np.bool_)
         infos: list[dict[str, Any]] = [{"TimeLimit.truncated": False} for _ in range(len(dones))]
         for ending in step.endings:
-            dones[ending.lane] = True
+            dones[ending.slot] = True
             seconds = monotonic() - self._started
-            infos[ending.lane] = {
+            infos[ending.slot] = {
                 "TimeLimit.truncated": ending.truncated,
                 "terminal_observation": spaces.observation(ending.obs),
                 "episode": {"r": ending.episode_return, "l": ending.length, "t": seconds},
@@ -78,7 +78,7 @@ class GameVecEnv(Launched, VecEnv):
 
     def action_masks(self) -> NDArray[np.bool_]:
         """`[num_envs, sum(discrete_branches)]`, true where a choice is allowed."""
-        return self._lanes.mask.copy()
+        return self._slots.mask.copy()
 
     def close(self) -> None:
         self._instances.close()
@@ -100,15 +100,15 @@ class GameVecEnv(Launched, VecEnv):
                 f"The sub-environments are a game's agents, and have no method '{method_name}'. "
                 "To run one of the game's commands, use env.hubs[0].call(...)."
             )
-        return list(self._lanes.mask[list(self._get_indices(indices))])
+        return list(self._slots.mask[list(self._get_indices(indices))])
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         """The engines do a `Monitor`'s work, so `evaluate_policy` can trust `info["episode"]`."""
         return [wrapper_class is Monitor for _ in self._get_indices(indices)]
 
     def _read_scores(self, actions: NDArray[Any]) -> Checked:
-        spec = self._lanes.spec
+        spec = self._slots.spec
         values = finite(as_numbers(actions, (self.num_envs, self._width), self._who), self._who)
-        scores = np.where(self._lanes.mask, values[:, spec.continuous_actions :], -np.inf)
+        scores = np.where(self._slots.mask, values[:, spec.continuous_actions :], -np.inf)
         choices = [branch.argmax(1) for branch in spaces.by_branch(spec, scores)]
         return Checked(values[:, : spec.continuous_actions], np.stack(choices, 1))

@@ -2,7 +2,7 @@
 
 import math
 
-from tickbridge.train.settings import DEFAULT_MINUTES, DEFAULT_STEPS, Settings
+from tickbridge.train.settings import DEFAULT_MINUTES, DEFAULT_STEPS, TrainingSettings
 
 
 class Budget:
@@ -13,7 +13,7 @@ class Budget:
         seconds: Since the first exchange of this process.
     """
 
-    def __init__(self, settings: Settings, steps_before: int) -> None:
+    def __init__(self, settings: TrainingSettings, steps_before: int) -> None:
         goal, minutes = settings.steps, settings.minutes
         if goal is None and minutes is None:
             goal, minutes = (steps_before // DEFAULT_STEPS + 1) * DEFAULT_STEPS, DEFAULT_MINUTES

@@ -7,7 +7,7 @@ import numpy as np
 from tickbridge.bridge.batch import Ended
 from tickbridge.train.rollout import Floats
 from tickbridge.train.selection import Selection
-from tickbridge.train.settings import Settings
+from tickbridge.train.settings import TrainingSettings
 
 _SPARSE = 0.002  # the share of steps with a notable reward
 _MIN_SCORES = 3
@@ -57,7 +57,7 @@ class Diagnosis:
                     self._behavior,
                 )
 
-    def advice(self, settings: Settings, selection: Selection, teams: set[int]) -> str:
+    def advice(self, settings: TrainingSettings, selection: Selection, teams: set[int]) -> str:
         """What to say at the end of a run, if anything. `teams` are all that learned."""
         name = self._behavior
         if settings.demos and not (self.was_rewarded or settings.curiosity) and self._rollouts:

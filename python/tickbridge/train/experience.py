@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from tickbridge.bridge.batch import Batch, Ended
 from tickbridge.bridge.specs import BehaviorSpec
+from tickbridge.train.posthumous import PosthumousRewards
 from tickbridge.train.rollout import Rollout
 from tickbridge.train.steps import Arrays
-from tickbridge.train.teams import Debts
 
 Array = NDArray[Any]
 
@@ -25,7 +25,7 @@ LONGEST_WHOLE_EPISODE = 4096
 _LEARNED_FROM = ("action_mask", "continuous", "discrete", "log_prob", "memory")
 
 
-class Column(NamedTuple):
+class ColumnType(NamedTuple):
     dtype: Any
     shape: tuple[int, ...] = ()
 
@@ -56,39 +56,39 @@ class Experience:
     Attributes:
         fresh: The decisions that were made since the last `take`.
         agents: How many agents had rows at the last `take`, or in the largest batch since.
-        debts: What groups still owe to members whose episode has ended.
+        posthumous: What groups earn after a member's episode has ended.
     """
 
     def __init__(self, spec: BehaviorSpec, state_size: int = 0) -> None:
         self._sensors = {sensor.name: f"obs/{sensor.name}" for sensor in spec.sensors}
         columns = {
-            "agent_id": Column(np.int64),
-            "engine": Column(np.int32),
-            "kind": Column(np.uint8),
-            "reward": Column(np.float32),  # for the agent's previous row
-            "debt": Column(np.int64),  # an ended row's ticket in `debts`, or 0
-            "memory": Column(np.float32, (state_size,)),  # before the decision
-            "action_mask": Column(np.bool_, (sum(spec.discrete_branches),)),
-            "continuous": Column(np.float32, (spec.continuous_actions,)),  # before clipping
-            "discrete": Column(np.int64, (len(spec.discrete_branches),)),
-            "log_prob": Column(np.float32),  # of the actions, under the policy that drew them
-            **{self._sensors[s.name]: Column(s.dtype, s.shape) for s in spec.sensors},
+            "agent_id": ColumnType(np.int64),
+            "engine": ColumnType(np.int32),
+            "kind": ColumnType(np.uint8),
+            "reward": ColumnType(np.float32),  # for the agent's previous row
+            "posthumous_id": ColumnType(np.int64),  # an ended row's id in `posthumous`, or 0
+            "memory": ColumnType(np.float32, (state_size,)),  # before the decision
+            "action_mask": ColumnType(np.bool_, (sum(spec.discrete_branches),)),
+            "continuous": ColumnType(np.float32, (spec.continuous_actions,)),  # before clipping
+            "discrete": ColumnType(np.int64, (len(spec.discrete_branches),)),
+            "log_prob": ColumnType(np.float32),  # of the actions, under the policy that drew them
+            **{self._sensors[s.name]: ColumnType(s.dtype, s.shape) for s in spec.sensors},
         }
         self._columns = {name: column for name, column in columns.items() if prod(column.shape)}
         self._chunks: list[Chunk] = []
         self._unanswered: Chunk | None = None  # the last chunk, until it has its actions
         self.fresh = 0
         self.agents = 0
-        self.debts = Debts()
+        self.posthumous = PosthumousRewards()
 
     def end(self, ended: Ended, memory: Array | None = None) -> None:
         """Takes a batch's ended rows, before its deciding ones."""
         kind = ended.truncated.view(np.uint8) + _TERMINATED
         data = self._append(ended, kind, memory).data
-        if (tickets := self.debts.open(ended)) is not None:
+        if (ids := self.posthumous.open(ended)) is not None:
             # What the group earns later takes the place of the critic's guess at the future.
-            data["kind"] = np.where(tickets, _TERMINATED, kind).astype(np.uint8).tobytes()
-            data["debt"] = tickets.tobytes()
+            data["kind"] = np.where(ids, _TERMINATED, kind).astype(np.uint8).tobytes()
+            data["posthumous_id"] = ids.tobytes()
 
     def observe(self, batch: Batch, memory: Array | None = None) -> None:
         """Takes a batch's deciding rows. `record` must follow before any other rows."""
@@ -113,7 +113,7 @@ class Experience:
         table = self._join()
         order, kind, leads_on, stretch, is_open = _link(table)
         self.agents = int(is_open.sum())
-        paid, unpaid = self.debts.collect(table["debt"][order])
+        paid, unpaid = self.posthumous.collect(table["posthumous_id"][order])
         unfinished = is_open | (np.bincount(stretch, unpaid) > 0)
         waits = np.roll(unpaid, -1)
         if whole_episodes:
@@ -138,7 +138,7 @@ class Experience:
 
     def forget(self, engine: int | None = None) -> None:
         """Drops the episodes that a lost engine left unfinished, or that a reset left in all."""
-        self.debts.close(engine)
+        self.posthumous.close(engine)
         if self._chunks:
             table = self._join()
             links = _link(table)

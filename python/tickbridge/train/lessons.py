@@ -11,13 +11,13 @@ from tickbridge.bridge.batch import Batch
 from tickbridge.bridge.hub import Hub, Stat
 from tickbridge.policy.base import branch_columns
 from tickbridge.train.algorithms.base import Objective
+from tickbridge.train.learner import Learner
 from tickbridge.train.network.actor_critic import ACTION_LIMIT, FIRST_LOG_DEVIATION, Actor
 from tickbridge.train.network.backend import NUMPY, assign, to_numpy
 from tickbridge.train.rollout import Rollout
 from tickbridge.train.selection import Score
 from tickbridge.train.self_play import SelfPlay
 from tickbridge.train.steps import Steps
-from tickbridge.train.trainee import Trainee
 
 _MIN_SAMPLES = 20  # of a stat, before it is judged
 # The share of the maximum entropy that a policy gets back: in a new lesson, and when it is stuck.
@@ -70,12 +70,12 @@ class Lessons:
         hub.set_parameters(self.draw_parameters())
 
     def is_passed(
-        self, hub: Hub, trainees: Mapping[str, Trainee], self_play: SelfPlay | None
+        self, hub: Hub, learners: Mapping[str, Learner], self_play: SelfPlay | None
     ) -> bool:
         """Judges the lesson's goal, whenever there is something new to judge it by."""
         if "behavior" in self._until:
-            trainees = {n: each for n, each in trainees.items() if n == self._until["behavior"]}
-        clock = sum(t.selection.scores if t.episodes else t.updates for t in trainees.values())
+            learners = {n: each for n, each in learners.items() if n == self._until["behavior"]}
+        clock = sum(t.selection.scores if t.episodes else t.updates for t in learners.values())
         if self.is_last or clock == self._judged:
             return False
         self._judged = clock
@@ -83,23 +83,23 @@ class Lessons:
         if self_play and "elo" in self._until:
             reached.append(self_play.elo >= self._until["elo"])
         if "mean_return" in self._until:
-            scores = [each.selection.latest for each in trainees.values() if each.steps]
+            scores = [each.selection.latest for each in learners.values() if each.steps]
             reached += [bool(s and s.mean >= self._until["mean_return"]) for s in scores]
         return all(reached)
 
-    def advance(self, hub: Hub, trainees: Mapping[str, Trainee], steps: int) -> None:
+    def advance(self, hub: Hub, learners: Mapping[str, Learner], steps: int) -> None:
         """Resets the game, so that no episode of the old lesson is counted for the new one."""
         self._enter(self.index + 1)
         _log.info("At %s steps, %s begins.", f"{steps:,}", self)
         hub.set_parameters(self.draw_parameters())
         hub.reset()
         self._stats = hub.stats
-        self._to_loosen = dict.fromkeys(trainees, _ENTROPY_AT_START)
-        self._passed_with = {n: s for n, t in trainees.items() if (s := t.selection.latest)}
+        self._to_loosen = dict.fromkeys(learners, _ENTROPY_AT_START)
+        self._passed_with = {n: s for n, t in learners.items() if (s := t.selection.latest)}
 
-    def guide(self, trainee: Trainee, rollout: Rollout, objective: Objective) -> None:
+    def guide(self, learner: Learner, rollout: Rollout, objective: Objective) -> None:
         """Has the next rollout explored, if a lesson is new or the policy is stuck in it."""
-        name, latest = trainee.spec.name, trainee.selection.latest
+        name, latest = learner.spec.name, learner.selection.latest
         mark, waited, patience = self._progress.get(name, (None, 0, _PATIENCE))
         if latest and (mark is None or latest.beats(mark)):
             mark, waited = latest, 0
@@ -110,9 +110,9 @@ class Lessons:
             self._to_loosen[name], waited, patience = _ENTROPY_WHEN_STUCK, 0, 2 * patience
         self._progress[name] = mark, waited + 1, patience
         if share := self._to_loosen.pop(name, None):
-            steps = trainee.algorithm.load(rollout)
-            sample = next(steps.minibatches(trainee.settings.minibatch, self._random))
-            objective.afterwards = lambda: loosen(trainee.actor, sample, share)
+            steps = learner.algorithm.load(rollout)
+            sample = next(steps.minibatches(learner.settings.minibatch, self._random))
+            objective.afterwards = lambda: loosen(learner.actor, sample, share)
 
     def describe_goal(self, stats: Mapping[str, Stat]) -> str:
         """For a run that ends before its last lesson."""

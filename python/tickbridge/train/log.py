@@ -17,8 +17,8 @@ from tensorboard.summary.writer.record_writer import RecordWriter
 
 from tickbridge.bridge.hub.info import Stat
 from tickbridge.train.budget import Budget
+from tickbridge.train.learner import RECENT_EPISODES, Learner
 from tickbridge.train.self_play import SelfPlay
-from tickbridge.train.trainee import RECENT_EPISODES, Trainee
 
 # Points lie at least this share of the steps so far apart, so that a night's log stays small.
 _MIN_GAP = 0.002
@@ -47,7 +47,7 @@ class Log:
     def add(
         self,
         budget: Budget,
-        trainees: Iterable[Trainee],
+        learners: Iterable[Learner],
         stats: Mapping[str, Stat],
         self_play: SelfPlay | None,
         lesson: int | None,
@@ -59,11 +59,11 @@ class Log:
         scalars: dict[str, float | None] = {"run/lesson": lesson}
         if seconds > self._seconds:
             scalars["run/steps_per_second"] = (steps - self._steps) / (seconds - self._seconds)
-        for trainee in trainees:
-            if (mean_return := trainee.mean_return) is not None:
-                trainee.curve.append((trainee.steps, mean_return))
-            means = {"mean_return": mean_return, "mean_length": trainee.mean_length}
-            scalars |= {f"{trainee.spec.name}/{k}": v for k, v in (trainee.metrics | means).items()}
+        for learner in learners:
+            if (mean_return := learner.mean_return) is not None:
+                learner.curve.append((learner.steps, mean_return))
+            means = {"mean_return": mean_return, "mean_length": learner.mean_length}
+            scalars |= {f"{learner.spec.name}/{k}": v for k, v in (learner.metrics | means).items()}
         if self_play:
             self_play.curve.append((steps, self_play.elo, self_play.against_heuristic))
             scalars["self_play/elo"] = self_play.elo
@@ -104,10 +104,10 @@ class _Panel(NamedTuple):
     points: Sequence[tuple[int, float]]
 
 
-def draw_curves(trainees: list[Trainee], self_play: SelfPlay | None) -> bytes:
+def draw_curves(learners: list[Learner], self_play: SelfPlay | None) -> bytes:
     """Returns a PNG of each behavior's returns, or of the strength in self-play."""
     label = f"mean return, last {RECENT_EPISODES} episodes"
-    panels = [_Panel(each.spec.name, label, each.curve) for each in trainees]
+    panels = [_Panel(each.spec.name, label, each.curve) for each in learners]
     if self_play:
         scores = [(steps, score) for steps, _, score in self_play.curve if score is not None]
         panels = [

@@ -1,8 +1,8 @@
 """What `train` says while it runs, and at the end."""
 
 from tickbridge.train.folder import LAST
+from tickbridge.train.learner import RECENT_EPISODES
 from tickbridge.train.run import Run
-from tickbridge.train.trainee import RECENT_EPISODES
 
 _BAR_WIDTH = 12
 _SHORTEST_TIMING = 0.01  # seconds; the clock starts only after the first exchange
@@ -13,7 +13,7 @@ def progress_text(run: Run) -> str:
     filled = int(budget.share_done * _BAR_WIDTH)
     bar = f"[{'#' * filled:-<{_BAR_WIDTH}}] {budget.share_done:4.0%} {budget.seconds:.0f} s"
     parts = [f"{bar}, {budget.steps:,} steps, {_rate(run):,.0f} steps/s", *_standing(run)]
-    if not run.cast.self_play:
+    if not run.assignment.self_play:
         parts += [
             f"{name} return {_number(each.mean_return)}" for name, each in run.trained.items()
         ]
@@ -32,11 +32,11 @@ def summary_rows(run: Run) -> list[tuple[str, ...]]:
         (
             name,
             str(run.folder.model(name)),
-            f"{trainee.steps:,}",
-            f"{trainee.episodes:,}",
-            _number(trainee.mean_return),
+            f"{learner.steps:,}",
+            f"{learner.episodes:,}",
+            _number(learner.mean_return),
         )
-        for name, trainee in run.trained.items()
+        for name, learner in run.trained.items()
     ]
     return [header, *rows]
 
@@ -53,15 +53,15 @@ def choice_notes(run: Run) -> list[str]:
         f"The model of '{name}' is its policy from step {each.best.steps:,}, which scored "
         f"{_number(each.best_score.mean)} on fresh episodes. The last one scored "
         f"{_number(each.latest.mean)}, and is {run.folder.model(name, within=LAST)}."
-        for name, trainee in run.trained.items()
-        for each in [trainee.selection]
-        if run.uses_best(trainee) and each.best and each.best_score and each.latest
+        for name, learner in run.trained.items()
+        for each in [learner.selection]
+        if run.uses_best(learner) and each.best and each.best_score and each.latest
     ]
 
 
 def _standing(run: Run) -> list[str]:
     parts = [str(run.lessons)] if run.lessons else []
-    if self_play := run.cast.self_play:
+    if self_play := run.assignment.self_play:
         score = _number(self_play.against_heuristic)
         parts.append(f"Elo {self_play.elo:.0f}, score against the heuristic {score}")
     return parts

@@ -18,17 +18,17 @@ from tickbridge.policy.loading import Source
 from tickbridge.running.run_spec import RunSpec
 from tickbridge.running.serving import Server
 from tickbridge.train import resuming
+from tickbridge.train.assignment import Encoders, PolicyAssignment, portable
 from tickbridge.train.budget import Budget
-from tickbridge.train.cast import Cast, Encoders, portable
+from tickbridge.train.evaluation import evaluate_best_and_last
 from tickbridge.train.folder import RunFolder
 from tickbridge.train.interrupts import Interrupts
+from tickbridge.train.learner import Learner
 from tickbridge.train.lessons import Lessons
 from tickbridge.train.log import Log, draw_curves
 from tickbridge.train.network.backend import choose_backend
-from tickbridge.train.playoff import hold_playoff
 from tickbridge.train.publishing import publish
 from tickbridge.train.settings import resolve
-from tickbridge.train.trainee import Trainee
 
 _log = logging.getLogger("tickbridge")
 
@@ -97,9 +97,9 @@ class Run:
         self._restarts = 0
 
     @property
-    def trained(self) -> dict[str, Trainee]:
-        """The trainees that have played."""
-        return {name: each for name, each in self.cast.trainees.items() if each.steps}
+    def trained(self) -> dict[str, Learner]:
+        """The learners that have played."""
+        return {name: each for name, each in self.assignment.learners.items() if each.steps}
 
     @property
     def is_saved(self) -> bool:
@@ -154,16 +154,18 @@ class Run:
             self.files_to_replace = []
             if trained := list(self.trained.values()):
                 publish(self.folder, {each: self.uses_best(each) for each in trained})
-                self.folder.write({self.folder.curve: draw_curves(trained, self.cast.self_play)})
+                self.folder.write(
+                    {self.folder.curve: draw_curves(trained, self.assignment.self_play)}
+                )
             self._saved_at = self.budget.steps
 
-    def uses_best(self, trainee: Trainee) -> bool:
+    def uses_best(self, learner: Learner) -> bool:
         """Whether the policy to use is the best one so far, and not the last."""
-        if (verdict := trainee.selection.verdict) is not None:
+        if (verdict := learner.selection.verdict) is not None:
             return verdict
         # Beside others that learn, an old score may have been earned against weaker ones.
-        alone = len(self.trained) == 1 and not self.cast.self_play
-        return alone and trainee.selection.has_declined()
+        alone = len(self.trained) == 1 and not self.assignment.self_play
+        return alone and learner.selection.has_declined()
 
     def _begin(
         self,
@@ -178,15 +180,17 @@ class Run:
         policies = policies or saved["policies"]
         self._policies = portable(policies)
         self.budget = Budget(settings, sum(each["steps"] for each in saved["behaviors"]))
-        self.cast = cast = Cast(self._chosen, self.budget, policies, encoder, donors)
-        cast.restore(saved["behaviors"])
-        if cast.self_play and saved["self_play"]:
-            cast.self_play.restore(saved["self_play"])
+        self.assignment = assignment = PolicyAssignment(
+            self._chosen, self.budget, policies, encoder, donors
+        )
+        assignment.restore(saved["behaviors"])
+        if assignment.self_play and saved["self_play"]:
+            assignment.self_play.restore(saved["self_play"])
         self.lessons = None
         if settings.lessons:
             seed = settings.seed + self.budget.steps_before
             self.lessons = Lessons(settings.lessons, saved["lesson"], seed)
-            cast.abilities.append(self.lessons.guide)
+            assignment.abilities.append(self.lessons.guide)
         if resuming.changes_the_game(saved, self._chosen) or self._policies != saved["policies"]:
             self._restart_scores()
 
@@ -194,9 +198,9 @@ class Run:
         return {
             "chosen": self._chosen,
             "policies": self._policies,
-            "behaviors": [trainee.saved() for trainee in self.trained.values()],
+            "behaviors": [learner.saved() for learner in self.trained.values()],
             "lesson": self.lessons.index if self.lessons else 0,
-            "self_play": self.cast.self_play and self.cast.self_play.saved(),
+            "self_play": self.assignment.self_play and self.assignment.self_play.saved(),
         }
 
     def _play_lessons(self, timeout: float | None) -> None:
@@ -220,7 +224,7 @@ class Run:
             self._restart_scores()
 
     def _policy_for(self, spec: BehaviorSpec) -> Policy:
-        if self.cast.needs_trainee(spec):
+        if self.assignment.needs_learner(spec):
             if in_the_way := self.folder.files_of(spec.name):
                 if not self.may_replace_models:
                     raise InputError(
@@ -229,22 +233,22 @@ class Run:
                     )
                 self.files_to_replace += in_the_way
                 self._save_at = 0.0
-            self.cast.add_trainee(spec, {*self._hub.behaviors})
-        return self.cast.policy_for(spec)
+            self.assignment.add_learner(spec, {*self._hub.behaviors})
+        return self.assignment.policy_for(spec)
 
     def _end_exchange(self, batches: dict[str, Batch], answers: dict[str, Actions]) -> None:
-        cast, lessons = self.cast, self.lessons
+        assignment, lessons = self.assignment, self.lessons
         self._started = self._started or perf_counter()
-        for trainee in cast.trainees.values():
-            if debts := trainee.experience.debts:
-                debts.accrue(self._hub.groups, batches, trainee.gamma)
-        if cast.self_play:
-            cast.self_play.end_exchange(self._hub.decisions)
+        for learner in assignment.learners.values():
+            if posthumous := learner.experience.posthumous:
+                posthumous.accrue(self._hub.groups, batches, learner.gamma)
+        if assignment.self_play:
+            assignment.self_play.end_exchange(self._hub.decisions)
         if self.budget.steps >= self.budget.goal:
             self._server.stop()
         elif lessons:
             lessons.redraw(self._hub, batches)
-            if lessons.is_passed(self._hub, cast.trainees, cast.self_play):
+            if lessons.is_passed(self._hub, assignment.learners, assignment.self_play):
                 self._server.stop()
 
     def _review(self, server: Server) -> None:
@@ -256,7 +260,7 @@ class Run:
             self._add_to_log()
         if budget.new_steps > _NAMES_CHECKED_AFTER and not self._names_are_checked:
             self._names_are_checked = True
-            if unused := self.cast.describe_unused({*self._hub.behaviors}):
+            if unused := self.assignment.describe_unused({*self._hub.behaviors}):
                 _log.warning("%s", unused)
         if budget.new_steps and budget.seconds >= self._save_at:
             self._save_at = budget.seconds + _SAVE_SECONDS
@@ -264,21 +268,23 @@ class Run:
         self._on_progress(self)
 
     def _finish(self, timeout: float | None) -> None:
-        for trainee in self.trained.values():
-            trainee.learn_the_rest()
+        for learner in self.trained.values():
+            learner.learn_the_rest()
         self._take_time()
         self._started = None
         self._on_progress(self)
-        for trainee in self.trained.values():
-            if trainee.selection.has_declined(errors=1) and not self.cast.self_play:
+        for learner in self.trained.values():
+            if learner.selection.has_declined(errors=1) and not self.assignment.self_play:
                 self._save_and_go_on()
                 with suppress(EngineLostError, NoBatchError):  # The scores so far then decide.
-                    hold_playoff(self._hub, self.cast, trainee, self.budget, self.lessons, timeout)
+                    evaluate_best_and_last(
+                        self._hub, self.assignment, learner, self.budget, self.lessons, timeout
+                    )
 
     def _close(self) -> None:
         self._take_time()
-        for trainee in self.cast.trainees.values():
-            trainee.algorithm.close()
+        for learner in self.assignment.learners.values():
+            learner.algorithm.close()
         if not self.budget.new_steps:
             return
         self._add_to_log()
@@ -298,9 +304,9 @@ class Run:
         return f"{problem} Make room, copy {elsewhere.checkpoint} there, and use --resume."
 
     def _advise(self) -> None:
-        if self.cast.self_play:
-            self.cast.self_play.require_teams()
-        if unused := self.cast.describe_unused({*self._hub.behaviors}):
+        if self.assignment.self_play:
+            self.assignment.self_play.require_teams()
+        if unused := self.assignment.describe_unused({*self._hub.behaviors}):
             raise InputError(unused)
         if self.lessons and not self.lessons.is_last:
             _log.warning("%s", self.lessons.describe_goal(self._hub.stats))
@@ -326,20 +332,20 @@ class Run:
     def _add_to_log(self) -> None:
         lesson = self.lessons.index + 1 if self.lessons else None
         self._log.add(
-            self.budget, self.trained.values(), self._hub.stats, self.cast.self_play, lesson
+            self.budget, self.trained.values(), self._hub.stats, self.assignment.self_play, lesson
         )
 
     def _restart_scores(self) -> None:
-        for trainee in self.cast.trainees.values():
-            trainee.selection.restart()
-            trainee.refresh()
+        for learner in self.assignment.learners.values():
+            learner.selection.restart()
+            learner.refresh()
 
     def _forget(self, engine: int | None) -> None:
-        for trainee in self.cast.trainees.values():
-            trainee.experience.forget(engine)
-            trainee.selection.forget(engine)
-        if self.cast.self_play:
-            self.cast.self_play.forget(engine)
+        for learner in self.assignment.learners.values():
+            learner.experience.forget(engine)
+            learner.selection.forget(engine)
+        if self.assignment.self_play:
+            self.assignment.self_play.forget(engine)
 
     def _recover(self, error: EngineLostError) -> None:
         self._forget(error.engine)

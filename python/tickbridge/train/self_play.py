@@ -1,6 +1,6 @@
-"""`--self-play`: teams learn against each other, and against a pool of their past selves.
+"""`--self-play`: teams learn against each other, and against a pool of their past policies.
 
-A game does not say who plays whom, so play goes in rounds. In each, one team is played by the
+A game does not say who plays whom, so play goes in matchups. In each, one team is played by the
 policy in training and all others by one opponent. An agent keeps its player for a whole episode.
 """
 
@@ -20,19 +20,19 @@ from tickbridge.policy.base import branch_columns
 from tickbridge.running.serving.tally import played
 from tickbridge.train.algorithms.base import Objective
 from tickbridge.train.diagnosis import notable_share
+from tickbridge.train.learner import Learner
 from tickbridge.train.network.actor_critic import Actor, Snapshot
 from tickbridge.train.rollout import Floats, Rollout
 from tickbridge.train.sampler import Weights
-from tickbridge.train.trainee import Trainee
 
 Kind = Literal["mirror", "pool", "heuristic"]
 Rows = TypeVar("Rows", Batch, Ended)
 
 FIRST_ELO = 1200.0
-# In a mirror round every team is the policy in training. The heuristic is only a yardstick, so
+# In a mirror matchup every team is the policy in training. The heuristic is only a baseline, so
 # nothing is learned from it. Each kind is played once for each team before the next begins.
-_ROUNDS: tuple[Kind, ...] = ("mirror", "heuristic", "pool", "mirror", "mirror", "pool", "mirror")
-_HEURISTIC_EPISODES = 100  # that are enough for a round against it
+_SCHEDULE: tuple[Kind, ...] = ("mirror", "heuristic", "pool", "mirror", "mirror", "pool", "mirror")
+_HEURISTIC_EPISODES = 100  # that are enough for a matchup against it
 _POOL_SIZE = 16
 _ELO_STEP = 400.0  # for a score that is 1 above the expected one, over many episodes
 _HALF_STEP_EPISODES = 20
@@ -40,14 +40,14 @@ _ENTROPY, _MAGNET = 0.15, 0.5  # their weights, where every decision has an outc
 _ADVANTAGE_SPAN = 10.0  # about how many decisions' rewards one advantage takes in
 _MIN_AVERAGING_RATE = 0.01
 _MAX_LOG_RATIO = 3.0
-_PATIENCE = 20  # rounds' worth of decisions, until a second team must have been seen
+_PATIENCE = 20  # matchups' worth of decisions, until a second team must have been seen
 
-# Who plays an agent, if it is not a past self, whose number is 0 or more.
-_LEARNER, _EXAMINEE, _HEURISTIC = -1, -2, -3
+# Who plays an agent, if it is not a past policy, whose number is 0 or more.
+_LEARNER, _EVALUATED, _HEURISTIC = -1, -2, -3
 
 
 @dataclass
-class PastSelf:
+class PastPolicy:
     number: int
     elo: float
     snapshots: dict[str, Snapshot]  # by behavior
@@ -55,11 +55,11 @@ class PastSelf:
 
 
 @dataclass
-class Round:
+class Matchup:
     """
     Attributes:
         home: The team of the policy in training.
-        started: By team, the episodes that began in this round.
+        started: By team, the episodes that began in this matchup.
         playing: How many of them have not ended.
         returns: Of those that have, by whether they were the home team's.
     """
@@ -67,7 +67,7 @@ class Round:
     number: int
     kind: Kind
     home: int
-    opponent: PastSelf | None
+    opponent: PastPolicy | None
     decisions: int = 0
     started: dict[int, int] = field(default_factory=dict)
     playing: int = 0
@@ -75,7 +75,7 @@ class Round:
 
     def player(self, team: int) -> int:
         if self.kind == "heuristic":
-            return _EXAMINEE if team == self.home else _HEURISTIC
+            return _EVALUATED if team == self.home else _HEURISTIC
         return self.opponent.number if self.opponent and team != self.home else _LEARNER
 
 
@@ -98,41 +98,42 @@ class SelfPlay:
         curve: `(steps, elo, against_heuristic)`, which the log adds to.
     """
 
-    def __init__(self, trainees: Mapping[str, Trainee], seed: int) -> None:
-        self._trainees = trainees
+    def __init__(self, learners: Mapping[str, Learner], seed: int) -> None:
+        self._learners = learners
         self._random = np.random.default_rng(seed)
         self.elo = FIRST_ELO
         self.against_heuristic: float | None = None
         self.curve: list[tuple[int, float, float | None]] = []
-        self.pool: list[PastSelf] = []
+        self.pool: list[PastPolicy] = []
         self._averages: dict[str, Actor] = {}  # by behavior
         self._have_heuristics: set[str] = set()  # behaviors seen to choose more than zeros
         self._teams: set[int] = set()
-        self._round = Round(0, "mirror", 0, None)
-        self._past: dict[int, PastSelf] = {}  # by number; those that may still be playing
-        self._seats: dict[int, tuple[int, Round, int]] = {}  # by agent: player, round and engine
+        self._matchup = Matchup(0, "mirror", 0, None)
+        self._past: dict[int, PastPolicy] = {}  # by number; those that may still be playing
+        # By agent: its player, matchup and engine.
+        self._assigned: dict[int, tuple[int, Matchup, int]] = {}
         self._results: dict[Kind, dict[int, tuple[float, int]]] = {"pool": {}, "heuristic": {}}
 
-    def act(self, trainee: Trainee, batch: Batch) -> Actions:
+    def act(self, learner: Learner, batch: Batch) -> Actions:
         """Answers one behavior's batch, each row by its own player."""
-        trainee.count(batch)
+        learner.count(batch)
         ended_by = self._finish(batch.ended)
-        players = self._seat(batch)
-        self._round.decisions += len(players)
+        players = self._assign(batch)
+        self._matchup.decisions += len(players)
         learning = players == _LEARNER
         if learning.all() and (ended_by == _LEARNER).all():
-            return trainee.play(batch)
-        spec = trainee.spec
+            return learner.play(batch)
+        spec = learner.spec
         continuous = np.zeros((len(players), spec.continuous_actions), np.float32)
         discrete = np.zeros((len(players), len(spec.discrete_branches)), np.int64)
         for player in {_LEARNER, *players.tolist()} - {_HEURISTIC}:
             rows = players == player
             if player == _LEARNER:
                 ended = _subset(batch.ended, ended_by == _LEARNER)
-                actions = trainee.play(_subset(batch, rows, ended=ended))
+                actions = learner.play(_subset(batch, rows, ended=ended))
             else:
-                weights = self._weights(player, trainee)
-                actions = trainee.sampler.draw(_subset(batch, rows), weights).actions
+                weights = self._weights(player, learner)
+                actions = learner.sampler.draw(_subset(batch, rows), weights).actions
             for whole, part in ((continuous, actions.continuous), (discrete, actions.discrete)):
                 if part is not None:
                     whole[rows] = part
@@ -145,10 +146,10 @@ class SelfPlay:
         return Actions(continuous, discrete, heuristic)
 
     def end_exchange(self, decisions: Iterable[Decisions]) -> None:
-        """Begins the next round, if this one has had a rollout's steps and every team."""
+        """Begins the next matchup, if this one has had a rollout's steps and every team."""
         self._have_heuristics.update(each.behavior for each in decisions if each.discrete.any())
-        now = self._round
-        size = max(each.settings.rollout for each in self._trainees.values())
+        now = self._matchup
+        size = max(each.settings.rollout for each in self._learners.values())
         if len(self._teams) < 2:
             if now.decisions > _PATIENCE * size:
                 self.require_teams()
@@ -156,7 +157,7 @@ class SelfPlay:
             now.decisions >= size
             or (now.kind == "heuristic" and min(now.started.values()) >= _HEURISTIC_EPISODES)
         ):
-            self._round = self._next_round(now.number + 1)
+            self._matchup = self._next_matchup(now.number + 1)
             self._rate(now)
 
     def require_teams(self) -> None:
@@ -166,27 +167,27 @@ class SelfPlay:
                 f"team {min(self._teams, default=0)}. Set `team` on each side's agents."
             )
 
-    def guide(self, trainee: Trainee, rollout: Rollout, objective: Objective) -> None:
-        """Keeps opponents from chasing each other's last habit round in circles.
+    def guide(self, learner: Learner, rollout: Rollout, objective: Objective) -> None:
+        """Keeps opponents from chasing each other's last habit in circles.
 
         Entropy does so, but blurs the result. A pull toward the policy's own average (the magnet of
         magnetic mirror descent; Sokota and others, 2023) does not, so it does most of the work.
         """
         # The more decisions share one outcome, the fainter each one's own part of its advantage.
-        sharing = min(max(trainee.mean_length or _ADVANTAGE_SPAN, 1), _ADVANTAGE_SPAN)
+        sharing = min(max(learner.mean_length or _ADVANTAGE_SPAN, 1), _ADVANTAGE_SPAN)
         signal = math.sqrt(min(notable_share(rollout.reward), 1 / sharing))
-        if trainee.settings.entropy is None:
+        if learner.settings.entropy is None:
             objective.discrete_entropy = max(objective.discrete_entropy, _ENTROPY * signal)
-        if not trainee.spec.continuous_actions:  # One normal distribution cannot mix two moves.
-            pull = _MAGNET * signal * self._log_ratio_to_average(trainee, rollout)
+        if not learner.spec.continuous_actions:  # One normal distribution cannot mix two moves.
+            pull = _MAGNET * signal * self._log_ratio_to_average(learner, rollout)
             objective.extra_advantages = objective.extra_advantages - (pull - pull.mean())
 
     def forget(self, engine: int | None) -> None:
-        """Frees the seats of a lost engine, or all of them."""
-        for agent, (_, round_, at) in list(self._seats.items()):
+        """Forgets the agents of a lost engine, or all of them."""
+        for agent, (_, matchup, at) in list(self._assigned.items()):
             if engine in (None, at):
-                round_.playing -= 1
-                del self._seats[agent]
+                matchup.playing -= 1
+                del self._assigned[agent]
 
     def saved(self) -> dict[str, Any]:
         pool = [(each.number, each.elo, each.snapshots) for each in self.pool]
@@ -195,65 +196,65 @@ class SelfPlay:
 
     def restore(self, saved: dict[str, Any]) -> None:
         (self.elo, self.against_heuristic), self.curve = saved["strength"], saved["curve"]
-        self.pool = [PastSelf(*each) for each in saved["pool"]]
+        self.pool = [PastPolicy(*each) for each in saved["pool"]]
 
-    def _log_ratio_to_average(self, trainee: Trainee, rollout: Rollout) -> Floats:
+    def _log_ratio_to_average(self, learner: Learner, rollout: Rollout) -> Floats:
         """Moves the average toward the policy, and compares their chances of each step's action."""
-        name, actor = trainee.spec.name, trainee.actor
+        name, actor = learner.spec.name, learner.actor
         if name not in self._averages:
-            self._averages[name] = actor.copy().to(trainee.algorithm.backend)
-        average, rate = self._averages[name], max(2 / (trainee.updates + 2), _MIN_AVERAGING_RATE)
+            self._averages[name] = actor.copy().to(learner.algorithm.backend)
+        average, rate = self._averages[name], max(2 / (learner.updates + 2), _MIN_AVERAGING_RATE)
         old, new = average.snapshot(), actor.snapshot()
         floats = (key for key in old if old[key].dtype.kind == "f")
         average.restore(old | {key: old[key] + rate * (new[key] - old[key]) for key in floats})
-        steps = trainee.algorithm.load(rollout)
+        steps = learner.algorithm.load(rollout)
         log_prob = steps.predict(
-            lambda part: average.evaluate_actions(part).log_prob, trainee.settings.minibatch
+            lambda part: average.evaluate_actions(part).log_prob, learner.settings.minibatch
         )
         log_ratio: Floats = rollout.columns["log_prob"] - log_prob
         return log_ratio.clip(-_MAX_LOG_RATIO, _MAX_LOG_RATIO)
 
-    def _seat(self, batch: Batch) -> NDArray[np.int64]:
-        """Gives each episode that begins to the current round, and returns every row's player."""
-        agents, now, seats = batch.agent_id.tolist(), self._round, self._seats
+    def _assign(self, batch: Batch) -> NDArray[np.int64]:
+        """Gives each episode that begins to the current matchup, and returns every row's player."""
+        agents, now, assigned = batch.agent_id.tolist(), self._matchup, self._assigned
         if not self.pool:
-            self._add_past_self()
+            self._add_past_policy()
         for row in np.flatnonzero(batch.first).tolist():
             team = int(batch.team[row])
             self._teams.add(team)
-            seats[agents[row]] = now.player(team), now, int(batch.engine[row])
+            assigned[agents[row]] = now.player(team), now, int(batch.engine[row])
             now.started[team] = now.started.get(team, 0) + 1
             now.playing += 1
-        return np.array([seats[a][0] if a in seats else _LEARNER for a in agents], np.int64)
+        return np.array([assigned[a][0] if a in assigned else _LEARNER for a in agents], np.int64)
 
     def _finish(self, ended: Ended) -> NDArray[np.int64]:
-        """Counts the episodes toward their rounds, and returns who played each."""
+        """Counts the episodes toward their matchups, and returns who played each."""
         players = np.full(len(ended), _LEARNER)
         if not len(ended):
             return players
         columns = ended.agent_id, ended.team, ended.episode_return, played(ended)
         rows = zip(*(column.tolist() for column in columns), strict=True)
         for row, (agent, team, episode_return, counts) in enumerate(rows):
-            round_ = self._round  # if it lost or won before its first turn
-            if seat := self._seats.pop(agent, None):
-                players[row], round_, _ = seat
-                round_.playing -= 1
+            matchup = self._matchup  # if it lost or won before its first turn
+            if assigned := self._assigned.pop(agent, None):
+                players[row], matchup, _ = assigned
+                matchup.playing -= 1
             if counts:
-                round_.returns[team == round_.home].append(episode_return)
-            if round_ is not self._round:
-                self._rate(round_)
+                matchup.returns[team == matchup.home].append(episode_return)
+            if matchup is not self._matchup:
+                self._rate(matchup)
         return players
 
-    def _rate(self, round_: Round) -> None:
+    def _rate(self, matchup: Matchup) -> None:
         """Once all its episodes have ended. Teams may be unequal, so each counts the same."""
-        ours, theirs = round_.returns[True], round_.returns[False]
-        if round_.playing or round_.kind == "mirror" or not (ours and theirs):
+        ours, theirs = matchup.returns[True], matchup.returns[False]
+        if matchup.playing or matchup.kind == "mirror" or not (ours and theirs):
             return
-        result, opponent = score(ours, theirs), round_.opponent
+        result, opponent = score(ours, theirs), matchup.opponent
         if opponent:
             result -= _expected_score(self.elo, opponent.elo)
-        results = self._results[round_.kind]
-        results[round_.home] = result, min(len(ours), len(theirs))
+        results = self._results[matchup.kind]
+        results[matchup.home] = result, min(len(ours), len(theirs))
         if len(results) == len(self._teams):
             mean = fmean(each for each, _ in results.values())
             if opponent:
@@ -263,40 +264,40 @@ class SelfPlay:
                 self.against_heuristic = mean
             results.clear()
 
-    def _next_round(self, number: int) -> Round:
+    def _next_matchup(self, number: int) -> Matchup:
         teams = sorted(self._teams)
         turn, side = divmod(number, len(teams))
-        kind = _ROUNDS[turn % len(_ROUNDS)]
-        if side == 0 and turn % len(_ROUNDS) == 0:
-            self._add_past_self()
+        kind = _SCHEDULE[turn % len(_SCHEDULE)]
+        if side == 0 and turn % len(_SCHEDULE) == 0:
+            self._add_past_policy()
         opponent = None
         if kind == "pool":
-            opponent = (self._round.opponent if side else None) or self._draw_opponent()
-            seated = {player for player, _, _ in self._seats.values()}
-            self._past = {n: each for n, each in self._past.items() if n in seated}
+            opponent = (self._matchup.opponent if side else None) or self._draw_opponent()
+            in_play = {player for player, _, _ in self._assigned.values()}
+            self._past = {n: each for n, each in self._past.items() if n in in_play}
             self._past[opponent.number] = opponent
-        return Round(number, kind, teams[side], opponent)
+        return Matchup(number, kind, teams[side], opponent)
 
-    def _draw_opponent(self) -> PastSelf:
+    def _draw_opponent(self) -> PastPolicy:
         """One that is easily beaten teaches little, and is drawn less."""
         chances = np.array([_expected_score(each.elo, self.elo) for each in self.pool])
         return self.pool[self._random.choice(len(self.pool), p=chances / chances.sum())]
 
-    def _add_past_self(self) -> None:
+    def _add_past_policy(self) -> None:
         if len(self.pool) >= _POOL_SIZE:  # At random, so that old ones thin out but do not vanish.
             del self.pool[self._random.integers(len(self.pool) - 1)]
-        snapshots = {name: each.actor.snapshot() for name, each in self._trainees.items()}
+        snapshots = {name: each.actor.snapshot() for name, each in self._learners.items()}
         self.pool.append(
-            PastSelf(self.pool[-1].number + 1 if self.pool else 0, self.elo, snapshots)
+            PastPolicy(self.pool[-1].number + 1 if self.pool else 0, self.elo, snapshots)
         )
 
-    def _weights(self, player: int, trainee: Trainee) -> Weights | None:
+    def _weights(self, player: int, learner: Learner) -> Weights | None:
         """`None` is the policy in training, which also stands in for a behavior that came later."""
-        past, name = self._past.get(player), trainee.spec.name
+        past, name = self._past.get(player), learner.spec.name
         if past is None or name not in past.snapshots:
             return None
         if name not in past.weights:
-            past.weights[name] = trainee.sampler.weights_of(past.snapshots[name])
+            past.weights[name] = learner.sampler.weights_of(past.snapshots[name])
         return past.weights[name]
 
 

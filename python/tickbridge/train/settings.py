@@ -32,7 +32,7 @@ from tickbridge.running.run_spec import RunSpec, automatic_instances
 DEFAULT_STEPS = 1_000_000
 DEFAULT_MINUTES = 5.0
 
-# Where an algorithm's defaults differ from those in `Settings`.
+# Where an algorithm's defaults differ from those in `TrainingSettings`.
 _ALGORITHM_DEFAULTS: dict[str, dict[str, Any]] = {
     "ppo": {},
     "a2c": {"rollout": 128, "horizon": 8},
@@ -68,7 +68,7 @@ _UNTIL = {"mean_return": Number, "elo": Number, "stats": Parameters, "behavior":
 
 
 @dataclass(frozen=True)
-class Settings(RunSpec):
+class TrainingSettings(RunSpec):
     """Each field is a key of the TOML file, and one with help is a flag. `resolve` makes one."""
 
     seed: Seed = setting(0, "Seed of the game, the first weights and the sampling.")
@@ -128,7 +128,7 @@ class Settings(RunSpec):
     target_kl: Positive = setting(0.03, "Stop an update at 1.5 times this KL divergence (ppo).")
 
 
-KEYS = {key: rule for key, rule in rules_of(Settings).items() if key not in _NOT_KEYS}
+KEYS = {key: rule for key, rule in rules_of(TrainingSettings).items() if key not in _NOT_KEYS}
 _BEHAVIOR_KEYS = {key: rule for key, rule in KEYS.items() if key not in _OF_THE_WHOLE_RUN}
 
 
@@ -169,11 +169,11 @@ def combine(earlier: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, A
     return combined
 
 
-def resolve(chosen: Mapping[str, Any], behavior: str | None = None) -> Settings:
+def resolve(chosen: Mapping[str, Any], behavior: str | None = None) -> TrainingSettings:
     """Fills in the defaults for the run or for one behavior, and refuses what would be ignored."""
     values = check(chosen)
     own = values.get("behaviors", {}).get(behavior, {})
-    algorithm = (values | own).get("algo", Settings.algo)
+    algorithm = (values | own).get("algo", TrainingSettings.algo)
     # What the run chose for its own algorithm does not stand in the way of a behavior's.
     for key in (own if "algo" in own else values | own).keys() & _ONLY_FOR.keys():
         if algorithm not in _ONLY_FOR[key]:
@@ -183,7 +183,7 @@ def resolve(chosen: Mapping[str, Any], behavior: str | None = None) -> Settings:
             )
     if values.get("instances") == "auto":
         values["instances"] = automatic_instances()
-    settings = Settings(**(_ALGORITHM_DEFAULTS[algorithm] | values | own))
+    settings = TrainingSettings(**(_ALGORITHM_DEFAULTS[algorithm] | values | own))
     if not settings.self_play and any("elo" in each.get("until", {}) for each in settings.lessons):
         raise InputError("A lesson waits for an Elo, which only --self-play gives.")
     if settings.memory and "horizon" not in values | own:

@@ -10,7 +10,7 @@ from dm_env_rpc.v1 import dm_env_rpc_pb2 as pb
 from dm_env_rpc.v1 import dm_env_rpc_pb2_grpc
 
 from tickbridge.adapters.rpc.tensors import read_behavior, read_reset_settings
-from tickbridge.adapters.rpc.worlds import RefusedError, Seat, Worlds
+from tickbridge.adapters.rpc.worlds import JoinedAgent, RefusedError, Worlds
 from tickbridge.errors import BridgeError, InputError
 
 _LONGEST_ERROR = 4000  # characters; an error may quote a client's text
@@ -28,7 +28,7 @@ class _Connection:
 
     def __init__(self, worlds: Worlds) -> None:
         self._worlds = worlds
-        self._seat: Seat | None = None
+        self._agent: JoinedAgent | None = None
 
     def answer(self, request: Any) -> Any:
         kind = request.WhichOneof("payload")
@@ -52,37 +52,37 @@ class _Connection:
     def reset_world(self, request: Any) -> Any:
         world = self._worlds.find(request.world_name)
         with world.lock:
-            world.reset(read_reset_settings(request.settings), self._seat)
+            world.reset(read_reset_settings(request.settings), self._agent)
         return pb.ResetWorldResponse()
 
     def join_world(self, request: Any) -> Any:
-        if self._seat:
+        if self._agent:
             raise RefusedError("This connection has joined a world already. Leave that first.")
-        self._seat = self._worlds.join(request.world_name, read_behavior(request.settings))
-        return pb.JoinWorldResponse(specs=self._seat.layout.specs)
+        self._agent = self._worlds.join(request.world_name, read_behavior(request.settings))
+        return pb.JoinWorldResponse(specs=self._agent.layout.specs)
 
     def leave_world(self, request: Any = None) -> Any:
-        if self._seat:
-            with self._seat.world.lock:
-                self._seat.world.seat = None
-            self._seat = None
+        if self._agent:
+            with self._agent.world.lock:
+                self._agent.world.agent = None
+            self._agent = None
         return pb.LeaveWorldResponse()
 
     def reset(self, request: Any) -> Any:
-        seat = self._joined()
-        with seat.world.lock:
-            seat.world.reset(read_reset_settings(request.settings), seat)
-        return pb.ResetResponse(specs=seat.layout.specs)
+        agent = self._joined()
+        with agent.world.lock:
+            agent.world.reset(read_reset_settings(request.settings), agent)
+        return pb.ResetResponse(specs=agent.layout.specs)
 
     def step(self, request: Any) -> Any:
-        seat = self._joined()
-        with seat.world.lock:
-            return seat.step(request.actions, request.requested_observations)
+        agent = self._joined()
+        with agent.world.lock:
+            return agent.step(request.actions, request.requested_observations)
 
-    def _joined(self) -> Seat:
-        if self._seat is None:
+    def _joined(self) -> JoinedAgent:
+        if self._agent is None:
             raise RefusedError("This connection has joined no world. Send JoinWorld first.")
-        return self._seat
+        return self._agent
 
 
 class _Service:

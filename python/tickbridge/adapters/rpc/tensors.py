@@ -15,7 +15,7 @@ from dm_env_rpc.v1 import tensor_spec_utils, tensor_utils
 from numpy.typing import NDArray
 
 from tickbridge.adapters.actions import Checked
-from tickbridge.adapters.rounds import Turn
+from tickbridge.adapters.episodes import AgentStep
 from tickbridge.bridge.hub.settings import checked_parameters, checked_seed
 from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.errors import InputError
@@ -96,7 +96,7 @@ def _read_vector(spec: Any, tensor: Any, payload: str, least: int, most: Any) ->
     return values
 
 
-class Layout:
+class TensorSpecs:
     """One behavior's specs, with the packing that goes with them."""
 
     def __init__(self, behavior: BehaviorSpec) -> None:
@@ -127,8 +127,8 @@ class Layout:
             raise InputError(f"No observation has the uid {min(unknown)}. There are {known}.")
         return wanted
 
-    def pack(self, turn: Turn, uids: set[int]) -> dict[int, Any]:
-        values = [np.float32(turn.reward), *turn.obs.values(), turn.mask]
+    def pack(self, agent_step: AgentStep, uids: set[int]) -> dict[int, Any]:
+        values = [np.float32(agent_step.reward), *agent_step.obs.values(), agent_step.mask]
         return {uid: tensor_utils.pack_tensor(values[uid - 1]) for uid in uids}
 
     def read_actions(self, tensors: Mapping[int, Any], mask: NDArray[np.bool_]) -> Checked:

@@ -1,4 +1,4 @@
-"""Worlds, each one launched engine, and the seat in each that a connection can take."""
+"""Worlds, each one launched engine, and the agent in each that a connection can join as."""
 
 import itertools
 import threading
@@ -8,9 +8,9 @@ from typing import Any
 from dm_env_rpc.v1 import dm_env_rpc_pb2 as pb
 from grpc import StatusCode
 
+from tickbridge.adapters.episodes import AgentStep, MultiAgentEpisodes
 from tickbridge.adapters.instances import Instances
-from tickbridge.adapters.rounds import Rounds, Turn
-from tickbridge.adapters.rpc.tensors import Layout, ResetSettings
+from tickbridge.adapters.rpc.tensors import ResetSettings, TensorSpecs
 from tickbridge.errors import InputError
 
 
@@ -22,56 +22,62 @@ class RefusedError(InputError):
         self.code = code
 
 
-class Seat:
+class JoinedAgent:
     """Controls a behavior's first agent. Hold the world's lock to use it."""
 
-    def __init__(self, world: "World", behavior: str | None) -> None:
+    def __init__(self, world: "HostedWorld", behavior: str | None) -> None:
         self.world = world
-        self._rounds = Rounds(world.instances, [] if behavior is None else [behavior])
-        self.layout = Layout(self._rounds.keep_to_first_agent())
-        (self._name,) = self._rounds.roster
-        self._turn: Turn | None = None  # while a sequence runs
+        self._episodes = MultiAgentEpisodes(world.instances, [] if behavior is None else [behavior])
+        self.layout = TensorSpecs(self._episodes.keep_to_first_agent())
+        (self._name,) = self._episodes.agent_specs
+        self._agent_step: AgentStep | None = None  # while a sequence runs
         self._interrupted = False
 
     def end_sequence(self, by_another: bool) -> None:
         """A connection that did not ask for the end hears of it in its next step."""
-        self._interrupted = by_another and self._turn is not None
+        self._interrupted = by_another and self._agent_step is not None
         if not self._interrupted:
-            self._turn = None
+            self._agent_step = None
 
     def step(self, actions: Mapping[int, Any], observations: Iterable[int]) -> Any:
         wanted = self.layout.check_observations(observations)
-        if self._turn is None:
+        if self._agent_step is None:
             settings, self.world.next_reset = self.world.next_reset, ResetSettings()
             options = {"parameters": settings.parameters}
-            turn = self._rounds.reset(settings.seed, options)[self._name]
+            agent_step = self._episodes.reset(settings.seed, options)[self._name]
         elif self._interrupted:
-            turn = self._turn._replace(reward=0.0, truncated=True)
+            agent_step = self._agent_step._replace(reward=0.0, truncated=True)
         else:
-            checked = self.layout.read_actions(actions, self._turn.mask)
-            self._turn = None  # If the game fails, the next step starts afresh.
-            turn = self._rounds.step({self._name: checked}, lambda *_: checked)[self._name]
-        self._turn, self._interrupted = turn if turn.decides else None, False
-        state = pb.RUNNING if turn.decides else pb.INTERRUPTED if turn.truncated else pb.TERMINATED
-        return pb.StepResponse(state=state, observations=self.layout.pack(turn, wanted))
+            checked = self.layout.read_actions(actions, self._agent_step.mask)
+            self._agent_step = None  # If the game fails, the next step starts afresh.
+            agent_step = self._episodes.step({self._name: checked}, lambda *_: checked)[self._name]
+        self._agent_step, self._interrupted = agent_step if agent_step.decides else None, False
+        state = (
+            pb.RUNNING
+            if agent_step.decides
+            else pb.INTERRUPTED
+            if agent_step.truncated
+            else pb.TERMINATED
+        )
+        return pb.StepResponse(state=state, observations=self.layout.pack(agent_step, wanted))
 
 
-class World:
+class HostedWorld:
     """Connections run on different threads, so `lock` guards everything here."""
 
     def __init__(self, instances: Instances) -> None:
         self.instances = instances
         self.lock = threading.Lock()
-        self.seat: Seat | None = None
+        self.agent: JoinedAgent | None = None
         self.next_reset = ResetSettings()
 
-    def reset(self, settings: ResetSettings, asker: Seat | None) -> None:
+    def reset(self, settings: ResetSettings, asker: JoinedAgent | None) -> None:
         """Takes effect at the next step, which starts a sequence."""
         if settings.seed is not None:
             self.next_reset.seed = settings.seed
         self.next_reset.parameters |= settings.parameters
-        if self.seat:
-            self.seat.end_sequence(by_another=asker is not self.seat)
+        if self.agent:
+            self.agent.end_sequence(by_another=asker is not self.agent)
 
 
 class Worlds:
@@ -82,7 +88,7 @@ class Worlds:
         self._most = most
         self._room = threading.BoundedSemaphore(most)
         self._numbers = itertools.count()
-        self._worlds: dict[str, World] = {}
+        self._worlds: dict[str, HostedWorld] = {}
 
     def create(self, settings: ResetSettings) -> str:
         if not self._room.acquire(blocking=False):
@@ -92,7 +98,7 @@ class Worlds:
                 StatusCode.RESOURCE_EXHAUSTED,
             )
         try:
-            world = World(self._launch(settings))
+            world = HostedWorld(self._launch(settings))
         except BaseException:
             self._room.release()
             raise
@@ -100,18 +106,18 @@ class Worlds:
         self._worlds[name] = world
         return name
 
-    def find(self, name: str) -> World:
+    def find(self, name: str) -> HostedWorld:
         if (world := self._worlds.get(name)) is None:
             message = f"There is no world {name!r}. There are {list(self._worlds)}."
             raise RefusedError(message, StatusCode.NOT_FOUND)
         return world
 
-    def join(self, name: str, behavior: str | None) -> Seat:
+    def join(self, name: str, behavior: str | None) -> JoinedAgent:
         world = self.find(name)
         with world.lock:
             self._check_vacant(name, "Create a world for each connection.")
-            world.seat = Seat(world, behavior)
-            return world.seat
+            world.agent = JoinedAgent(world, behavior)
+            return world.agent
 
     def destroy(self, name: str) -> None:
         world = self.find(name)
@@ -128,5 +134,5 @@ class Worlds:
 
     def _check_vacant(self, name: str, cure: str) -> None:
         # Found anew, since the world may have been destroyed while its lock was waited for.
-        if self.find(name).seat:
+        if self.find(name).agent:
             raise RefusedError(f"A connection has joined {name!r}. {cure}")

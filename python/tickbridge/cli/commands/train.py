@@ -60,14 +60,16 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
         metavar="BEHAVIOR=SOURCE",
         help="Hold a behavior fixed, with a model, random, heuristic or FILE.py; may be repeated",
     )
-    arguments.add_flags(group, settings.Settings, _ABILITIES)
-    others = rules_of(settings.Settings).keys() - rules_of(RunSpec).keys() - {*_ABILITIES}
-    arguments.add_flags(parser.add_argument_group("settings"), settings.Settings, {"seed", *others})
+    arguments.add_flags(group, settings.TrainingSettings, _ABILITIES)
+    others = rules_of(settings.TrainingSettings).keys() - rules_of(RunSpec).keys() - {*_ABILITIES}
+    arguments.add_flags(
+        parser.add_argument_group("settings"), settings.TrainingSettings, {"seed", *others}
+    )
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
-    flags = arguments.chosen(args, settings.Settings)
+    flags = arguments.chosen(args, settings.TrainingSettings)
     flags.pop("game", None)
     in_file = settings.read_file(args.config) if args.config else {}
     chosen = settings.combine(in_file, settings.check(flags))

@@ -16,7 +16,7 @@ from tickbridge.train.network.module import Module
 from tickbridge.train.network.normaliser import treatment
 from tickbridge.train.network.optimiser import Adam
 from tickbridge.train.rollout import Floats, Rollout, standardised
-from tickbridge.train.settings import Settings
+from tickbridge.train.settings import TrainingSettings
 from tickbridge.train.steps import Steps
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class Algorithm(Module):
     def __init__(
         self,
         spec: BehaviorSpec,
-        settings: Settings,
+        settings: TrainingSettings,
         steps_before: int = 0,
         encoder: "nn.Module | None" = None,
     ) -> None:

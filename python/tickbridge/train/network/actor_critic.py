@@ -16,7 +16,7 @@ from tickbridge.train.network.graph import Graph
 from tickbridge.train.network.layers import NEVER, Dense
 from tickbridge.train.network.module import Module, State
 from tickbridge.train.network.normaliser import Normalisers, treatment
-from tickbridge.train.settings import Settings
+from tickbridge.train.settings import TrainingSettings
 from tickbridge.train.steps import Steps
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ class Actor(Module):
         self,
         random: np.random.Generator,
         spec: BehaviorSpec,
-        settings: Settings,
+        settings: TrainingSettings,
         custom: "nn.Module | None" = None,
     ) -> None:
         self.spec = spec

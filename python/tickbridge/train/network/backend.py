@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from tickbridge.errors import InputError
-from tickbridge.train.settings import Settings
+from tickbridge.train.settings import TrainingSettings
 
 Array = Any  # numpy's array or PyTorch's tensor, which have no type in common
 
@@ -107,7 +107,7 @@ def assign(target: Array, values: NDArray[Any]) -> None:
         target.data.copy_(backend_of(target).load(values))
 
 
-def choose_backend(settings: Settings, more_needs: Sequence[str] = ()) -> Backend:
+def choose_backend(settings: TrainingSettings, more_needs: Sequence[str] = ()) -> Backend:
     """PyTorch if the settings need it, or if `more_needs` names anything else that does."""
     flags = {
         f"--device {settings.device}": settings.device != "cpu",

@@ -1,4 +1,4 @@
-"""Who plays each behavior of a game in training: a trainee, a fixed policy, or the game itself."""
+"""Who plays each behavior of a game in training: a learner, a fixed policy, or the game itself."""
 
 import logging
 from collections.abc import Callable, Mapping
@@ -17,9 +17,9 @@ from tickbridge.policy.options import PolicyOptions
 from tickbridge.running.serving.table import PolicyTable, own_model
 from tickbridge.train.budget import Budget
 from tickbridge.train.demonstrations import DemoFile, Imitation
+from tickbridge.train.learner import Ability, Learner
 from tickbridge.train.self_play import SelfPlay
 from tickbridge.train.settings import resolve
-from tickbridge.train.trainee import Ability, Trainee
 
 if TYPE_CHECKING:
     from torch import nn
@@ -37,7 +37,7 @@ def as_policy(act: Callable[[Batch], Actions]) -> Policy:
     return cast("Policy", SimpleNamespace(act=act))
 
 
-class Cast:
+class PolicyAssignment:
     """
     Args:
         chosen: The checked settings.
@@ -45,8 +45,8 @@ class Cast:
         donors: Another run's behaviors, as it saved them, to take the first weights from.
 
     Attributes:
-        trainees: By behavior. One is added when its behavior first appears.
-        abilities: Those of the whole run, which see every trainee's updates.
+        learners: By behavior. One is added when its behavior first appears.
+        abilities: Those of the whole run, which see every learner's updates.
     """
 
     def __init__(
@@ -67,11 +67,11 @@ class Cast:
         self._others: dict[str, Policy] = {}
         self._other_batches = 0
         self._has_learner = False
-        self.trainees: dict[str, Trainee] = {}
+        self.learners: dict[str, Learner] = {}
         self.self_play = None
         self.abilities: list[Ability] = []
         if settings.self_play:
-            self.self_play = SelfPlay(self.trainees, settings.seed + budget.steps_before)
+            self.self_play = SelfPlay(self.learners, settings.seed + budget.steps_before)
             self.abilities.append(self.self_play.guide)
 
     def restore(self, behaviors: list[dict[str, Any]]) -> None:
@@ -82,34 +82,34 @@ class Cast:
                     f"'{spec.name}' began {'with' if saved['custom_encoder'] else 'without'} an "
                     "encoder of your own. Resume it in the same way, with tickbridge.train()."
                 )
-            trainee = self._make_trainee(spec, {each.name for each in specs}, saved["steps"])
-            trainee.restore(saved)
-            trainee.refresh()
-            self.trainees[spec.name] = trainee
+            learner = self._make_learner(spec, {each.name for each in specs}, saved["steps"])
+            learner.restore(saved)
+            learner.refresh()
+            self.learners[spec.name] = learner
 
-    def needs_trainee(self, spec: BehaviorSpec) -> bool:
+    def needs_learner(self, spec: BehaviorSpec) -> bool:
         """The behavior is to be trained, and this run has not trained it yet."""
-        return self._is_trained(spec) and spec.name not in self.trainees
+        return self._is_trained(spec) and spec.name not in self.learners
 
-    def add_trainee(self, spec: BehaviorSpec, in_game: set[str]) -> None:
-        trainee = self._make_trainee(spec, in_game)
-        self._take_weights(trainee, in_game)
-        if trainee.imitation:
-            trainee.imitation.clone()
-        trainee.refresh()
-        self.trainees[spec.name] = trainee
+    def add_learner(self, spec: BehaviorSpec, in_game: set[str]) -> None:
+        learner = self._make_learner(spec, in_game)
+        self._take_weights(learner, in_game)
+        if learner.imitation:
+            learner.imitation.clone()
+        learner.refresh()
+        self.learners[spec.name] = learner
 
     def policy_for(self, spec: BehaviorSpec) -> Policy:
         if not self._is_trained(spec):
             self._others[spec.name] = self._make_other_policy(spec)
             return as_policy(partial(self._play_other, spec))
-        trainee, self._has_learner = self.trainees[spec.name], True
-        if changes := layout_changes(trainee.spec, spec):
+        learner, self._has_learner = self.learners[spec.name], True
+        if changes := layout_changes(learner.spec, spec):
             raise InputError(
                 f"Behavior '{spec.name}' has changed since its training began: "
                 f"{'; '.join(changes)}. Undo the change, or train again with another --out."
             )
-        return as_policy(partial(self.self_play.act, trainee)) if self.self_play else trainee
+        return as_policy(partial(self.self_play.act, learner)) if self.self_play else learner
 
     def other_policy(self, spec: BehaviorSpec) -> Policy | None:
         """That of a behavior that is not trained."""
@@ -153,33 +153,33 @@ class Cast:
         encoders = self._encoders
         return encoders.get(behavior) if isinstance(encoders, Mapping) else encoders
 
-    def _make_trainee(self, spec: BehaviorSpec, in_game: set[str], steps: int = 0) -> Trainee:
+    def _make_learner(self, spec: BehaviorSpec, in_game: set[str], steps: int = 0) -> Learner:
         settings, encoder = resolve(self._chosen, spec.name), self._encoder(spec.name)
-        trainee = Trainee(spec, settings, self._budget, encoder, self.abilities, steps)
+        learner = Learner(spec, settings, self._budget, encoder, self.abilities, steps)
         if tables := [t for path in settings.demos if (t := self._demos[path].read(spec, in_game))]:
-            trainee.imitation = Imitation(trainee.algorithm, tables)
-        return trainee
+            learner.imitation = Imitation(learner.algorithm, tables)
+        return learner
 
-    def _take_weights(self, trainee: Trainee, in_game: set[str]) -> None:
+    def _take_weights(self, learner: Learner, in_game: set[str]) -> None:
         """From the donor of its name; or, if there is one behavior on each side, from that."""
-        name, source = trainee.spec.name, trainee.settings.init_from
+        name, source = learner.spec.name, learner.settings.init_from
         donors = [each for each in self._donors if each["spec"]["name"] == name]
         donors = donors or (self._donors if len(self._donors) == len(in_game) == 1 else [])
         if not donors:
             if self._donors:
                 _log.warning("%s has no behavior '%s', which starts from nothing.", source, name)
             return
-        if changes := layout_changes(read_spec(donors[0]["spec"]), trainee.spec):
+        if changes := layout_changes(read_spec(donors[0]["spec"]), learner.spec):
             raise InputError(f"'{name}' cannot start from {source}: {'; '.join(changes)}.")
         selection = donors[0]["selection"]
-        tensors = trainee.algorithm.snapshot()
+        tensors = learner.algorithm.snapshot()
         tensors |= {k: v for k, v in donors[0]["tensors"].items() if "_optimiser." not in k}
         if selection["verdict"]:  # That run's policy to use was its best, and not its last.
             tensors |= {f"actor.{key}": value for key, value in selection["best"][1].items()}
         try:
-            if any(k.startswith("actor.") for k in tensors.keys() ^ trainee.algorithm.state_dict()):
+            if any(k.startswith("actor.") for k in tensors.keys() ^ learner.algorithm.state_dict()):
                 raise ValueError
-            trainee.algorithm.restore(tensors)
+            learner.algorithm.restore(tensors)
         except ValueError as error:
             raise InputError(
                 f"'{name}' cannot start from {source}, whose network has another shape. Leave out "

@@ -21,7 +21,7 @@ from tickbridge.train.export import MEMORY_NAMES, RESERVED_NAMES
 from tickbridge.train.rollout import Rollout
 from tickbridge.train.sampler import Sampler
 from tickbridge.train.selection import Selection
-from tickbridge.train.settings import Settings
+from tickbridge.train.settings import TrainingSettings
 
 if TYPE_CHECKING:
     from torch import nn
@@ -34,10 +34,10 @@ _TAUGHT_AFTER = 10  # informative rollouts
 _NO_ROWS = Actions()
 
 # Sees each rollout before its update, and may change what that aims at.
-Ability = Callable[["Trainee", Rollout, Objective], None]
+Ability = Callable[["Learner", Rollout, Objective], None]
 
 
-class Trainee:
+class Learner:
     """An algorithm, with its sampler, its experience and its record. It is a `Policy`.
 
     Attributes:
@@ -50,7 +50,7 @@ class Trainee:
     def __init__(
         self,
         spec: BehaviorSpec,
-        settings: Settings,
+        settings: TrainingSettings,
         budget: Budget,
         encoder: "nn.Module | None" = None,
         abilities: Sequence[Ability] = (),

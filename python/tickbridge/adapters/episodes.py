@@ -1,7 +1,8 @@
 """The other adapters' model of a game: named agents that decide and finish when they will.
 
-A round lasts from one `reset` to the next. An agent joins at its first decision and plays one
-episode; after that it uses its heuristic. The round is over when no agent is left in it.
+The environment's episode lasts from one `reset` to the next. An agent joins at its first decision
+and plays one episode of its own; after that it uses its heuristic. The environment's episode is
+over when no agent is left in it.
 """
 
 import logging
@@ -21,7 +22,7 @@ from tickbridge.errors import InputError
 _log = logging.getLogger("tickbridge")
 
 
-class Turn(NamedTuple):
+class AgentStep(NamedTuple):
     """What one agent is told: it is to decide, or it has finished. The caller owns the arrays."""
 
     obs: dict[str, NDArray[Any]]
@@ -47,13 +48,13 @@ class _Absent(NamedTuple):
     """A member whose episode has ended before its group's. It is told when the group's ends."""
 
     name: str
-    turn: Turn
+    agent_step: AgentStep
     group_episode: tuple[int, int]
     group_return: float
 
 
-class _EngineRound:
-    """One instance's part of a round. Agents are known by their ids."""
+class _EngineEpisode:
+    """One instance's part of an episode. Agents are known by their ids."""
 
     def __init__(
         self, instance: Instance, behaviors: Sequence[str], admit: Callable[[str], str | None]
@@ -71,12 +72,12 @@ class _EngineRound:
         """The agents that have not been told that they have finished."""
         return [*self.playing.values(), *(absent.name for absent in self._absent.values())]
 
-    def begin(self, turns: dict[str, Turn]) -> None:
+    def begin(self, agent_steps: dict[str, AgentStep]) -> None:
         for batches in self._exchanges():
             for batch in batches.values():
-                self._take_ended(batch, turns)
+                self._take_ended(batch, agent_steps)
             if any(len(batch) for batch in batches.values()):
-                self._take_deciding(batches, turns)
+                self._take_deciding(batches, agent_steps)
                 return
 
     def can_go_on(self) -> bool:
@@ -85,9 +86,9 @@ class _EngineRound:
         fresh = {agent for batch in batches for agent in batch.agent_id[batch.first].tolist()}
         return not self.names and self._finished.keys() <= fresh
 
-    def go_on(self, turns: dict[str, Turn]) -> None:
+    def go_on(self, agent_steps: dict[str, AgentStep]) -> None:
         self.playing, self._finished = self._finished, {}
-        self._take_deciding(self._own(self.instance.batches), turns)
+        self._take_deciding(self._own(self.instance.batches), agent_steps)
 
     def send(self, actions: Mapping[str, Checked]) -> None:
         answers = {}
@@ -107,13 +108,13 @@ class _EngineRound:
             answers[behavior] = Actions(continuous, discrete, heuristic)
         self.instance.send(answers)
 
-    def receive(self, turns: dict[str, Turn]) -> None:
+    def receive(self, agent_steps: dict[str, AgentStep]) -> None:
         """Runs the engine until one of its agents is to decide, or none is left."""
         for batches in self._exchanges():
             for batch in batches.values():
-                self._take_ended(batch, turns)
-            self._pay_absent(turns)
-            if not (self.playing or self._absent) or self._take_deciding(batches, turns):
+                self._take_ended(batch, agent_steps)
+            self._pay_absent(agent_steps)
+            if not (self.playing or self._absent) or self._take_deciding(batches, agent_steps):
                 return
 
     def _exchanges(self) -> Iterator[Mapping[str, Batch]]:
@@ -124,7 +125,7 @@ class _EngineRound:
             return batches
         return {name: batch for name, batch in batches.items() if name in self._behaviors}
 
-    def _take_ended(self, batch: Batch, turns: dict[str, Turn]) -> None:
+    def _take_ended(self, batch: Batch, agent_steps: dict[str, AgentStep]) -> None:
         ended = batch.ended
         for row, agent in enumerate(ended.agent_id.tolist()):
             if agent in self.playing:
@@ -132,26 +133,34 @@ class _EngineRound:
                 truncated = bool(ended.truncated[row])
                 mask = np.ones(batch.action_mask.shape[1], np.bool_)
                 reward = float(ended.reward[row])
-                turn = Turn(_copy_row(ended, row), reward, mask, not truncated, truncated)
+                agent_step = AgentStep(
+                    _copy_row(ended, row), reward, mask, not truncated, truncated
+                )
                 if episode := int(ended.group_episode[row]):
                     key = (int(ended.group[row]), episode)
-                    self._absent[agent] = _Absent(name, turn, key, float(ended.group_return[row]))
+                    self._absent[agent] = _Absent(
+                        name, agent_step, key, float(ended.group_return[row])
+                    )
                 else:
-                    turns[name] = turn
+                    agent_steps[name] = agent_step
             elif not ended.length[row] and agent not in self._left_out:
                 self.instance.set_aside(ended, row)
             if ended.gone[row]:
                 self._left_out.discard(agent)
 
-    def _pay_absent(self, turns: dict[str, Turn]) -> None:
+    def _pay_absent(self, agent_steps: dict[str, AgentStep]) -> None:
         for group in self.instance.hub.groups:
-            for agent, (name, turn, key, earned) in list(self._absent.items()):
+            for agent, (name, agent_step, key, earned) in list(self._absent.items()):
                 if group.ended and key == (group.group, group.episode):
-                    turns[name] = turn._replace(reward=turn.reward + group.total - earned)
+                    agent_steps[name] = agent_step._replace(
+                        reward=agent_step.reward + group.total - earned
+                    )
                     del self._absent[agent]
 
-    def _take_deciding(self, batches: Mapping[str, Batch], turns: dict[str, Turn]) -> bool:
-        known = len(turns)
+    def _take_deciding(
+        self, batches: Mapping[str, Batch], agent_steps: dict[str, AgentStep]
+    ) -> bool:
+        known = len(agent_steps)
         for behavior, batch in batches.items():
             for row, agent in enumerate(batch.agent_id.tolist()):
                 if agent in self._finished or agent in self._left_out:
@@ -162,18 +171,18 @@ class _EngineRound:
                     continue
                 self.playing[agent] = name
                 mask = batch.action_mask[row].copy()
-                turns[name] = Turn(_copy_row(batch, row), float(batch.reward[row]), mask)
-        return len(turns) > known
+                agent_steps[name] = AgentStep(_copy_row(batch, row), float(batch.reward[row]), mask)
+        return len(agent_steps) > known
 
 
-class Rounds:
-    """Plays rounds on every instance.
+class MultiAgentEpisodes:
+    """Plays episodes on every instance.
 
     Args:
         behaviors: Those to control, which are waited for; none means all.
 
     Attributes:
-        roster: Every name that has been or is expected to be given out, with its behavior.
+        agent_specs: Every name that has been or is expected to be given out, with its behavior.
         first_counts: By behavior, how many agents took part in its first decision.
         deciding: The agents whose actions the next `step` needs.
     """
@@ -183,9 +192,9 @@ class Rounds:
         self._behaviors = [behaviors] if isinstance(behaviors, str) else list(behaviors)
         self._most: int | None = None
         self._explains_limit = False
-        self._engines: list[_EngineRound] = []
+        self._engines: list[_EngineEpisode] = []
         self._admitted: Counter[str] = Counter()
-        self.roster: dict[str, BehaviorSpec] = {}
+        self.agent_specs: dict[str, BehaviorSpec] = {}
         self.deciding: list[str] = []
         self.first_counts: Counter[str] = Counter()
         awaited: Sequence[str | None] = self._behaviors or (None,)
@@ -203,11 +212,11 @@ class Rounds:
         return [name for engine in self._engines for name in engine.names]
 
     def limit(self, most: int) -> None:
-        """Fixes the roster at this many agents of each behavior that is known by now."""
+        """Fixes `agent_specs` at this many agents of each behavior that is known by now."""
         if not isinstance(most, int | np.integer) or most < 1:
             raise InputError(f"max_agents is a whole number above 0, not {most!r}.")
         self._most, self._explains_limit = int(most), True
-        self.roster.clear()
+        self.agent_specs.clear()
         for behavior in self._behaviors or self._specs():
             self._list(behavior, most)
 
@@ -217,42 +226,42 @@ class Rounds:
         self._explains_limit = False
         return self._specs()[self._behaviors[0]]
 
-    def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> dict[str, Turn]:
+    def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> dict[str, AgentStep]:
         seed, parameters = self._instances.read_reset(seed, options)
         engines, self._engines, self.deciding = self._engines, [], []
-        turns: dict[str, Turn] = {}
+        agent_steps: dict[str, AgentStep] = {}
         # Resetting a game that has just reset itself would make it skip every other episode.
         if seed is None and not parameters and engines and all(e.can_go_on() for e in engines):
             for engine in engines:
-                engine.go_on(turns)
+                engine.go_on(agent_steps)
         else:
             self._admitted.clear()
             for instance in self._instances:
                 instance.reset(seed, parameters)
-            engines = [_EngineRound(i, self._behaviors, self._admit) for i in self._instances]
+            engines = [_EngineEpisode(i, self._behaviors, self._admit) for i in self._instances]
             for engine in engines:
-                engine.begin(turns)
-        self._engines, self.deciding = engines, list(turns)
-        return turns
+                engine.begin(agent_steps)
+        self._engines, self.deciding = engines, list(agent_steps)
+        return agent_steps
 
     def step(
         self, actions: Mapping[str, Any], read: Callable[[BehaviorSpec, Any, str], Checked]
-    ) -> dict[str, Turn]:
+    ) -> dict[str, AgentStep]:
         """Takes an action for each agent in `deciding`, and ignores those of other agents."""
         checked = {
-            name: read(self.roster[name], actions[name], f"agent '{name}'")
+            name: read(self.agent_specs[name], actions[name], f"agent '{name}'")
             for name in self._check_names(actions)
         }
         engines, self._engines, self.deciding = self._engines, [], []
         active = [engine for engine in engines if engine.names]
-        turns: dict[str, Turn] = {}
+        agent_steps: dict[str, AgentStep] = {}
         for engine in active:
             engine.send(checked)
         for engine in active:
-            engine.receive(turns)
+            engine.receive(agent_steps)
         self._engines = engines
-        self.deciding = [name for name, turn in turns.items() if turn.decides]
-        return turns
+        self.deciding = [name for name, agent_step in agent_steps.items() if agent_step.decides]
+        return agent_steps
 
     def _check_names(self, actions: Mapping[str, Any]) -> list[str]:
         if not self.deciding:
@@ -262,7 +271,7 @@ class Rounds:
             )
         if not isinstance(actions, Mapping):
             raise InputError(f"step() takes a dict by agent, not a {type(actions).__name__}.")
-        if unknown := [name for name in actions if name not in self.roster]:
+        if unknown := [name for name in actions if name not in self.agent_specs]:
             raise InputError(f"There is no agent {unknown[0]!r}. Deciding now: {self.deciding}.")
         if missing := [name for name in self.deciding if name not in actions]:
             raise InputError(f"These agents are to decide, but got no action: {missing}.")
@@ -273,15 +282,15 @@ class Rounds:
 
     def _list(self, behavior: str, count: int) -> None:
         spec = self._specs()[behavior]
-        self.roster |= {agent_name(behavior, number): spec for number in range(count)}
+        self.agent_specs |= {agent_name(behavior, number): spec for number in range(count)}
 
     def _admit(self, behavior: str) -> str | None:
         name = agent_name(behavior, self._admitted[behavior])
-        if name not in self.roster:
+        if name not in self.agent_specs:
             if self._most is not None:
                 self._explain_limit(behavior)
                 return None
-            self.roster[name] = self._specs()[behavior]
+            self.agent_specs[name] = self._specs()[behavior]
         self._admitted[behavior] += 1
         return name
 

@@ -1,6 +1,6 @@
 """A vector environment's model of a game: a fixed number of agents that decide together.
 
-A lane is one sub-environment. An agent keeps its lane, and one that replaces it inherits it.
+A slot is one sub-environment. An agent keeps its slot, and one that replaces it inherits it.
 """
 
 import logging
@@ -22,10 +22,10 @@ _WHAT_FITS = (
 _log = logging.getLogger("tickbridge")
 
 
-class Ending(NamedTuple):
-    """The last step of one lane's episode."""
+class FinalStep(NamedTuple):
+    """The last step of one slot's episode."""
 
-    lane: int
+    slot: int
     obs: dict[str, NDArray[Any]]
     reward: float
     truncated: bool
@@ -33,16 +33,16 @@ class Ending(NamedTuple):
     length: int
 
 
-class Step(NamedTuple):
+class VectorStep(NamedTuple):
     """The caller owns the arrays. Where an episode ended, `obs` opens the next one."""
 
     obs: dict[str, NDArray[Any]]
     reward: NDArray[np.float32]
-    endings: list[Ending]
+    endings: list[FinalStep]
 
 
-class _EngineLanes:
-    """One instance's lanes, from `start` on."""
+class _EngineSlots:
+    """One instance's slots, from `start` on."""
 
     def __init__(self, instance: Instance, behavior: str | None, start: int) -> None:
         self.instance = instance
@@ -53,37 +53,37 @@ class _EngineLanes:
         self._check_alone(instance.batches)
         self.size = len(instance.batches[self.behavior])
         self._span = slice(start, start + self.size)
-        self._lanes: dict[int, int] = {}  # by agent id, counted from `start`
+        self._slots: dict[int, int] = {}  # by agent id, counted from `start`
         self._ids = b""  # of the last batch, in its order
-        self._rows: slice | NDArray[np.intp] = slice(None)  # of each lane, in that batch
+        self._rows: slice | NDArray[np.intp] = slice(None)  # of each slot, in that batch
 
     def forget_agents(self) -> None:
-        self._lanes, self._ids = {}, b""
+        self._slots, self._ids = {}, b""
 
     def send(self, actions: Checked) -> None:
         parts = [None if given is None else given[self._span] for given in actions]
         if not isinstance(self._rows, slice):
-            lanes = np.argsort(self._rows)
-            parts = [None if part is None else part[lanes] for part in parts]
+            slots = np.argsort(self._rows)
+            parts = [None if part is None else part[slots] for part in parts]
         self.instance.send({self.behavior: Actions(*parts)})
 
-    def receive(self, step: Step, mask: NDArray[np.bool_]) -> None:
-        """Runs the engine to these agents' next decision, and fills in their lanes."""
+    def receive(self, step: VectorStep, mask: NDArray[np.bool_]) -> None:
+        """Runs the engine to these agents' next decision, and fills in their slots."""
         try:
             batch = self._run_to_decision(step.endings)
         except NoBatchError as silence:
-            if self._ids and not self._lanes:
+            if self._ids and not self._slots:
                 raise self._changed_to(0) from silence
             raise
         if batch.agent_id.tobytes() != self._ids:
-            self._assign_lanes(batch)
+            self._assign_slots(batch)
         for name, obs in batch.obs.items():
             step.obs[name][self._span] = obs[self._rows]
         step.reward[self._span] = batch.reward[self._rows]
         if mask.size:
             mask[self._span] = batch.action_mask[self._rows]
 
-    def _run_to_decision(self, endings: list[Ending]) -> Batch:
+    def _run_to_decision(self, endings: list[FinalStep]) -> Batch:
         for batches in self.instance.exchanges(self.behavior):
             batch = batches.get(self.behavior)
             if len(batches) > 1 or batch is None:
@@ -109,14 +109,14 @@ class _EngineLanes:
                 f"heuristic. {_WHAT_FITS}"
             )
 
-    def _take_ended(self, ended: Ended, endings: list[Ending]) -> None:
+    def _take_ended(self, ended: Ended, endings: list[FinalStep]) -> None:
         for row, agent in enumerate(ended.agent_id.tolist()):
             if not ended.length[row]:
                 self.instance.set_aside(ended, row)
             else:
                 endings.append(
-                    Ending(
-                        self._start + self._lanes[agent],
+                    FinalStep(
+                        self._start + self._slots[agent],
                         {name: obs[row].copy() for name, obs in ended.obs.items()},
                         float(ended.reward[row]),
                         bool(ended.truncated[row]),
@@ -131,11 +131,11 @@ class _EngineLanes:
                     "what the group earns later. make_parallel_env and make_rllib_env do."
                 )
             if ended.gone[row]:
-                self._lanes.pop(agent, None)
+                self._slots.pop(agent, None)
 
-    def _assign_lanes(self, batch: Batch) -> None:
+    def _assign_slots(self, batch: Batch) -> None:
         agents = batch.agent_id.tolist()
-        if absent := self._lanes.keys() - set(agents):
+        if absent := self._slots.keys() - set(agents):
             raise InputError(
                 f"The agents of '{self.behavior}' do not all decide on the same ticks: "
                 f"{len(absent)} of {self.size} sat this one out, as with mixed decision periods. "
@@ -143,15 +143,15 @@ class _EngineLanes:
             )
         if len(agents) != self.size:
             raise self._changed_to(len(agents))
-        free = sorted(set(range(self.size)) - set(self._lanes.values()))
-        self._lanes.update(zip([a for a in agents if a not in self._lanes], free, strict=True))
-        lanes = [self._lanes[agent] for agent in agents]
-        self._rows = slice(None) if lanes == sorted(lanes) else np.argsort(lanes)
+        free = sorted(set(range(self.size)) - set(self._slots.values()))
+        self._slots.update(zip([a for a in agents if a not in self._slots], free, strict=True))
+        slots = [self._slots[agent] for agent in agents]
+        self._rows = slice(None) if slots == sorted(slots) else np.argsort(slots)
         self._ids = batch.agent_id.tobytes()
 
 
-class Lanes:
-    """Every instance's lanes, one instance after the other.
+class Slots:
+    """Every instance's slots, one instance after the other.
 
     Attributes:
         mask: `[size, sum(discrete_branches)]`, for the last observations. It is reused.
@@ -159,11 +159,11 @@ class Lanes:
 
     def __init__(self, instances: Instances, behavior: str | None) -> None:
         self._instances = instances
-        self._engines: list[_EngineLanes] = []
+        self._engines: list[_EngineSlots] = []
         self.size = 0
         with instances.closing_on_error():
             for instance in instances:
-                self._engines.append(_EngineLanes(instance, behavior, self.size))
+                self._engines.append(_EngineSlots(instance, behavior, self.size))
                 self.size += self._engines[-1].size
             specs = [e.instance.hub.behaviors[e.behavior] for e in self._engines]
             if len(set(specs)) > 1:
@@ -175,7 +175,7 @@ class Lanes:
         self.mask = np.ones((self.size, sum(self.spec.discrete_branches)), np.bool_)
         self._awaits_actions = self._is_running = False
 
-    def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> Step:
+    def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> VectorStep:
         seed, parameters = self._instances.read_reset(seed, options)
         self._awaits_actions = False
         for engine in self._engines:
@@ -192,15 +192,15 @@ class Lanes:
             engine.send(actions)
         self._is_running = True
 
-    def receive(self) -> Step:
+    def receive(self) -> VectorStep:
         if not self._is_running:
             raise InputError("There is no step to wait for: send its actions first.")
         self._is_running = False
         obs = {s.name: np.empty((self.size, *s.shape), s.dtype) for s in self.spec.sensors}
-        step = Step(obs, np.empty(self.size, np.float32), [])
+        step = VectorStep(obs, np.empty(self.size, np.float32), [])
         for engine in self._engines:
             engine.receive(step, self.mask)
         for ending in step.endings:
-            step.reward[ending.lane] = ending.reward
+            step.reward[ending.slot] = ending.reward
         self._awaits_actions = True
         return step
