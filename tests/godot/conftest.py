@@ -10,6 +10,7 @@ import pytest
 import tickbridge
 from benchmarks.exporting import export_release, release_template
 from godot.stage_tools import plan
+from tickbridge.running.launcher.display import VirtualDisplay, has_display
 
 STAGE = "tests/godot/stage"
 
@@ -39,6 +40,20 @@ def export(godot, tmp_path_factory):
         return export_release(godot, project, folder, embed=embed)
 
     return export
+
+
+@pytest.fixture(scope="module")
+def display():
+    """A display for shown games: the real one, or else a virtual one."""
+    if has_display():
+        yield
+        return
+    virtual = VirtualDisplay()
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in virtual.environment.items():
+            patch.setenv(name, value)
+        yield
+    virtual.stop()
 
 
 @pytest.fixture

@@ -15,12 +15,12 @@ import pytest
 import tickbridge
 from godot.stage_tools import observations
 from tickbridge import InputError
-from tickbridge.running.launcher.display import VirtualDisplay, has_display
 from tickbridge.running.launcher.godot import prepare_project
 
 LEVEL = "res://level.tscn"
 ARGS = ["--speed=2", "--hard", "--quit", "easy", "other.tscn"]
 TICKS = 100
+pytestmark = pytest.mark.usefixtures("display")
 
 
 @pytest.fixture(scope="module")
@@ -34,19 +34,6 @@ def project(godot_project):
 @pytest.fixture(scope="module")
 def exported(project, export):
     return export(project)
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _display():
-    if has_display():
-        yield
-        return
-    display = VirtualDisplay()
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in display.environment.items():
-            patch.setenv(name, value)
-        yield
-    display.stop()
 
 
 def play(game, ticks=TICKS, **options):
@@ -166,16 +153,14 @@ def test_every_exported_property_of_the_addon_survives_an_export(project, export
     assert read(exported) == values
 
 
-def test_what_cannot_be_made_the_same_is_named_with_its_node_and_line(project, caplog):
-    first = play(project, 3, scene="res://hazards.tscn")
+def test_what_cannot_be_made_the_same_is_named_with_its_line(project, caplog):
+    play(project, 3, scene="res://hazards.tscn")
     lines = (project / "hazards.gd").read_text().splitlines()
     marked = [number for number, line in enumerate(lines, 1) if line.endswith("# warned")]
-    warned = re.findall(r"/root/Hazards\S*: .+ at res://hazards.gd:(\d+) ", caplog.text)
+    warned = re.findall(r" at res://hazards.gd:(\d+) ", caplog.text)
     assert sorted(map(int, warned)) == marked
     assert "/root/Hazards/Chorus: Its `finished` comes by the clock" in caplog.text
     assert "/root/Hazards/Eye: Depth of field" in caplog.text
-    # What is drawn after a `randomize()` in `_ready` repeats all the same.
-    assert play(project, 3, scene="res://hazards.tscn")["seen"] == first["seen"]
 
 
 def test_a_game_that_follows_the_rules_gets_no_warning(project, caplog):
@@ -202,7 +187,7 @@ def see_box(project):
     override.write_text('[rendering]\nrenderer/rendering_method="forward_plus"\n')
 
     def see(**options):
-        limits = {"startup_timeout": None, "hang_timeout": None}  # Shaders compile for long.
+        limits = {"startup_timeout": None, "timeout": None}  # Shaders compile for long.
         with tickbridge.launch(project / "box.tscn", **limits, **options) as hub:
             return hub.receive()["agent"].obs["eye"][0, 42, 42].tolist()
 

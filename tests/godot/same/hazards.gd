@@ -1,7 +1,7 @@
 extends Node
-## Each line that must get a warning says so. This one does not: randomize()
+## Each line that must get a warning says so. This one does not: Thread.new()
 
-var generator := RandomNumberGenerator.new()  # warned
+var generator := RandomNumberGenerator.new()
 
 
 class Patient:
@@ -24,7 +24,7 @@ class Patient:
 
 
 func _ready() -> void:
-	randomize()  # warned
+	randomize()
 	add_child(Patient.new())
 	var sparks := GPUParticles2D.new()
 	sparks.rotation = randf()  # warned
@@ -39,17 +39,17 @@ func _ready() -> void:
 	player.finished.connect(queue_free)
 	add_child(player)
 	player.play()
-	print("Time.get_ticks_msec() # in a string")
-	print(Engine.get_frames_per_second())  # tickbridge: ignore
+	print("Thread.new() # in a string")
+	print(Crypto.new().generate_random_bytes(1))  # tickbridge: ignore
 	Input.mouse_mode = Input.MOUSE_MODE_CAPTURED
 
 
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_APPLICATION_FOCUS_OUT:  # warned
-		print(Time.get_ticks_msec())  # warned
-		print(Input.mouse_mode == Input.MOUSE_MODE_CAPTURED)  # warned
+		print(Time.get_ticks_msec())
+		print(Input.mouse_mode == Input.MOUSE_MODE_CAPTURED)
 		print(DisplayServer.window_get_size())  # warned
-		print(get_viewport().get_mouse_position())  # warned
+		print(get_viewport().get_mouse_position())
 		print(Thread.new())  # warned
 		await RenderingServer.frame_post_draw  # warned
 

@@ -42,12 +42,12 @@ func _init() -> void:
 	var fallback_ms: int = Settings.read(Settings.FALLBACK_MS)
 	var budget_us := maxi(roundi(budget_ms * 1000.0), 0)
 	_runtime.start(self, engine, channel, connects, budget_us, maxi(fallback_ms, 0))
-	_apply_seed(_runtime.get_seed())
 	_report_script_errors(is_hub_connected())
 	var tree := Engine.get_main_loop() as SceneTree
 	if _runtime.is_launched():
 		var launched_game: GDScript = load(_LAUNCHED_GAME_PATH)
 		_launched = launched_game.new(self, get_mode() == Mode.LOCKSTEP)
+	_apply_seed(_runtime.get_seed())
 	# This signal comes before every node's _physics_process, in a paused tree too.
 	tree.physics_frame.connect(_runtime.open_tick)
 	GodotRl.watch(self, _runtime)
@@ -191,6 +191,8 @@ func _apply_seed(hub_seed: Variant) -> void:
 	if hub_seed != null:
 		var value: int = hub_seed
 		seed(value)
+		if _launched:
+			_launched.call(&"follow_seed", value)
 
 
 # The runtime calls the four methods below.

@@ -1,5 +1,6 @@
 """Finds Godot, gets a project ready to run, and words Godot's command line."""
 
+import logging
 import os
 import re
 import shutil
@@ -10,6 +11,10 @@ from pathlib import Path
 from tickbridge.errors import InputError
 from tickbridge.running.launcher.godot_build import build_project
 from tickbridge.running.launcher.godot_project import Project
+from tickbridge.running.rewriting.overlay import Overlay, build_overlay
+from tickbridge.running.rewriting.rules import Rule
+
+_log = logging.getLogger("tickbridge")
 
 _APPLICATIONS = ("/Applications", "~/Applications")
 # Godot takes a word with one of these endings for the scene or the project to run.
@@ -36,13 +41,19 @@ def find_godot() -> Path | None:
     return next(filter(None, map(bundle_executable, bundles)), None)
 
 
-def prepare_project(folder: Path, scene: str | None = None) -> list[str]:
-    """Imports and builds the project if it needs that, and returns the command that runs it."""
-    project = Project(folder)
+def _require_addon(project: Project) -> None:
+    folder = project.folder
     has_addon = (folder / "addons/tickbridge/tickbridge.gdextension").is_file()
-    if not has_addon or project.setting("TickBridge") is None:
+    if not has_addon or project.settings.get("autoload/TickBridge") is None:
         raise InputError(f'{folder} lacks the tickbridge addon. Run: tickbridge install "{folder}"')
-    if scene is None and project.setting("run/main_scene") is None:
+
+
+def prepare_project(game: Project | Path, scene: str | None = None) -> list[str]:
+    """Imports and builds the project if it needs that, and returns the command that runs it."""
+    project = game if isinstance(game, Project) else Project(game)
+    folder = project.folder
+    _require_addon(project)
+    if scene is None and not project.settings.get("application/run/main_scene"):
         raise InputError(
             f"{folder} has no main scene. Choose one in Project Settings, under Run, or give "
             f"--scene. {project.scene_hint()}"
@@ -55,6 +66,28 @@ def prepare_project(folder: Path, scene: str | None = None) -> list[str]:
         )
     build_project(project, godot)
     return [str(godot), "--path", str(folder), *start]
+
+
+def rewrite_scripts(project: Project, rules: Sequence[Rule] = ()) -> Overlay:
+    """Applies `rules`, beside those of every launch, and names each script that it cannot read."""
+    _require_addon(project)
+    if not (project.folder / "addons/tickbridge/launched/overlay.gd").is_file():
+        cure = f'its tickbridge addon is too old. Run: tickbridge install "{project.folder}"'
+        overlay = Overlay(untouched={"res://": cure})
+    else:
+        overlay = build_overlay(project.survey(rules), project.rewrite_cache)
+    for path, reason in overlay.untouched.items():
+        _log.warning(f"{path} runs without the rewrite, so it may not repeat: {reason}")
+    return overlay
+
+
+def game_variables(tick_rate: int, scene: str | None = None) -> dict[str, str]:
+    """What the addon reads from the environment. Only an export is told its scene this way."""
+    return {
+        "TICKBRIDGE_FIXED_FPS": str(tick_rate),
+        "TICKBRIDGE_SCENE": scene or "",
+        **Overlay().environment,
+    }
 
 
 def game_arguments(executable: str, args: Sequence[str]) -> list[str]:

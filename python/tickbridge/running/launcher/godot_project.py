@@ -1,22 +1,44 @@
 """What the launcher reads from a Godot project's files."""
 
 import os
+import platform
+import posixpath
 import re
-from collections.abc import Iterator
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from tickbridge.errors import InputError
+from tickbridge.running.project_settings import ProjectSettings, read_values
+from tickbridge.running.rewriting import folders, repeatable
+from tickbridge.running.rewriting.outline import Outline
+from tickbridge.running.rewriting.overlay import load_survey
+from tickbridge.running.rewriting.rules import Rule
+from tickbridge.running.rewriting.survey import TRUSTED, ProjectFile, Survey
 
 DEFAULT_TICK_RATE = 60
 SCENE_SUFFIXES = (".tscn", ".scn")
 # TickAgent and the addon's subclasses are found by their files; these are Godot RL Agents'.
 _AGENT_CLASSES = {"TickAgent", "AIController2D", "AIController3D"}
-_THREADS = re.compile(rb"Thread|_thread|Jolt")
-_SINGLE_THREADED_ADDONS = ("res://addons/tickbridge/", "res://addons/godot_rl_agents/")
-_CLASS_NAME = re.compile(r"^[^#\n]*?\bclass_name\s+(\w+)", re.M)
-_MAKES_CLASS = re.compile(r"\bextends\s+(\w+)|\b(\w+)\.new\b")
-_NAMES_FILE = re.compile(r"""["']((?:uid://\w+)|[^"'\n]+\.(?:gd|tscn))["']""")
-_CHANGES_SCENE = re.compile(r"change_scene_to_\w+\(.*|^\s*#.*", re.M)
+_THREADS = re.compile(r"Thread|_thread|Jolt")
+_SCENE_UID = re.compile(r'\A\[gd_scene [^\n]*uid="(uid://\w+)"')
+_EXTERNAL_RESOURCE = re.compile(r"^\[ext_resource .*", re.M)
+_PLATFORM_FEATURES = {"win32": ("windows",), "darwin": ("macos",), "linux": ("linux", "linuxbsd")}
+_PROCESSOR_FEATURES = {"x86": ("x86", "x86_64", "s3tc", "bptc"), "arm": ("arm", "arm64")}
+
+
+def machine_features() -> list[str]:
+    """The feature tags that every official build of Godot has on this machine."""
+    processor = "arm" if platform.machine().lower() in ("arm64", "aarch64") else "x86"
+    common = ("pc", "64", "single", "threads", "system_fonts")
+    return [*common, *_PLATFORM_FEATURES.get(sys.platform, ()), *_PROCESSOR_FEATURES[processor]]
+
+
+def tick_rate_of(settings: ProjectSettings) -> int:
+    rate = settings.get("physics/common/physics_ticks_per_second")
+    return int(rate) if isinstance(rate, int | float) and rate >= 1 else DEFAULT_TICK_RATE
 
 
 def read_text(path: Path) -> str:
@@ -33,46 +55,79 @@ class Project:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._settings = read_text(folder / "project.godot")
+        features = [*machine_features(), "editor", "editor_runtime", "debug"]
+        self.settings = ProjectSettings(read_values(folder / "project.godot"), folder, features)
+        self._survey: Survey | None = None
 
     def setting(self, key: str) -> str | None:
-        """The source text of a one-line setting. `key` is without its section."""
-        found = re.search(rf"^{re.escape(key)}\s*=\s*([^;\n]*)", self._settings, re.M)
-        return found[1].strip() if found else None
+        """Removed once godot_build.py reads `settings`."""
+        values = self.settings.values
+        return next((str(values[name]) for name in values if name.endswith(f"/{key}")), None)
 
     @property
     def tick_rate(self) -> int:
-        rate = self.setting("common/physics_ticks_per_second") or ""
-        return int(rate) if rate.isdigit() else DEFAULT_TICK_RATE
+        return tick_rate_of(self.settings)
 
     @property
     def data_folder(self) -> Path:
         """Where Godot keeps what it has imported."""
-        is_visible = self.setting("config/use_hidden_project_data_directory") == "false"
-        return self.folder / ("godot" if is_visible else ".godot")
+        is_hidden = self.settings.get("application/config/use_hidden_project_data_directory")
+        return self.folder / ("godot" if is_hidden is False else ".godot")
+
+    @property
+    def rewrite_cache(self) -> Path:
+        return self.data_folder / "tickbridge"
+
+    def listing(self) -> Iterator[ProjectFile]:
+        """The files that Godot sees. It avoids `Path`, which is slow for a large project."""
+        data_folder = str(self.data_folder)
+        pending = [(str(self.folder), "res://")]
+        while pending:
+            folder, prefix = pending.pop()
+            if folder == data_folder or not os.access(folder, os.R_OK):
+                continue
+            entries = list(os.scandir(folder))
+            if any(entry.name == ".gdignore" for entry in entries):
+                continue
+            for entry in entries:
+                if entry.name[0] == ".":
+                    continue
+                with suppress(OSError):  # a link that leads nowhere, or round in a circle
+                    if entry.is_dir():
+                        pending.append((entry.path, f"{prefix}{entry.name}/"))
+                    else:
+                        status = entry.stat()
+                        path = prefix + entry.name
+                        yield ProjectFile(path, entry.path, status.st_size, status.st_mtime_ns)
 
     def files(self) -> Iterator[Path]:
-        """Those that Godot sees."""
-        data_folder = self.data_folder
-        for folder, subfolders, names in os.walk(self.folder, followlinks=True):
-            if ".gdignore" in names or Path(folder) == data_folder:
-                subfolders.clear()
-                continue
-            subfolders[:] = [name for name in subfolders if name[0] != "."]
-            paths = (Path(folder, name) for name in names if name[0] != ".")
-            yield from filter(Path.exists, paths)
+        return (Path(file.location) for file in self.listing())
+
+    def survey(self, rules: Sequence[Rule] = ()) -> Survey:
+        """What its scripts are now, and what `rules` and those of every launch make of them."""
+        try:
+            all_rules = (*rules, *repeatable.RULES, *folders.RULES)
+            self._survey = load_survey(self.listing(), all_rules, self.rewrite_cache)
+        except OSError as error:
+            raise InputError(
+                f"Cannot prepare {self.folder}, which must be readable and writable: {error}."
+            ) from error
+        return self._survey
+
+    def outlines(self) -> dict[str, Outline]:
+        """By resource path, as of the latest survey. A built-in script's has `::` in it."""
+        reports = (self._survey or self.survey()).files.values()
+        return {path: outline for report in reports for path, outline in report.outlines.items()}
 
     def may_use_threads(self) -> bool:
         """Whether its scripts or settings mention any, or it has code that cannot be read here."""
-        for path in self.files():
-            name = self.resource_path(path)
-            if name.startswith(_SINGLE_THREADED_ADDONS):
-                continue
-            if path.suffix in (".cs", ".gdextension"):
-                return True
-            if path.suffix in (".gd", ".tscn", ".godot") and _THREADS.search(path.read_bytes()):
-                return True
-        return False
+        own = (file for file in self.listing() if not file.path.startswith(TRUSTED))
+        scripts = (each for path, each in self.outlines().items() if not path.startswith(TRUSTED))
+        return (
+            bool(_THREADS.search(repr(self.settings.values)))
+            or any(script.mentions_threads for script in scripts)
+            or any(map(_hides_threads, own))
+        )
 
     def resource_path(self, file: Path) -> str:
         return f"res://{file.relative_to(self.folder).as_posix()}"
@@ -98,38 +153,43 @@ class Project:
 
         It goes by the names in their files, so it misses what a script loads by a computed path.
         """
-        texts = {
-            self.resource_path(path): _CHANGES_SCENE.sub("", read_text(path))
-            for path in self.files()
-            if path.suffix in (".gd", ".tscn")
-        }
-        names = {path: {path, *self._aliases(path, text)} for path, text in texts.items()}
-        uses = {path: _names_used(path, text) for path, text in texts.items()}
+        names: dict[str, set[str]] = {}
+        uses: dict[str, set[str]] = defaultdict(set)
+        for file in self.listing():
+            if file.path.endswith(".tscn"):
+                text = read_text(Path(file.location))
+                names[file.path] = {file.path, *_SCENE_UID.findall(text)}
+                named = re.findall(r'"([^"]+)"', "".join(_EXTERNAL_RESOURCE.findall(text)))
+                uses[file.path] = _resolve(file.path, named)
+        for path, outline in self.outlines().items():
+            holder = path.partition("::")[0]
+            uses[holder] |= {*outline.classes, *_resolve(holder, outline.files)}
+            uid_file = self.folder / f"{holder.removeprefix('res://')}.uid"
+            uid = read_text(uid_file).strip() if uid_file.is_file() else path
+            names.setdefault(holder, {holder, uid, outline.class_name or path})
         agents = set(_AGENT_CLASSES)
         found: list[str] = []
-        while more := [path for path in texts if names[path] & agents or uses[path] & agents]:
+        while more := [path for path in names if names[path] & agents or uses[path] & agents]:
             for path in sorted(more, reverse=True):
-                agents |= names[path]
+                agents |= names.pop(path)
                 found.append(path)
-                del texts[path]
         own = (path for path in reversed(found) if not path.startswith("res://addons/"))
         return [path for path in own if path.endswith(".tscn")]
 
-    def _aliases(self, path: str, text: str) -> list[str]:
-        if path.endswith(".tscn"):
-            return re.findall(r'\A\[gd_scene [^\n]*uid="(uid://\w+)"', text)
-        uid_file = self.folder / f"{path.removeprefix('res://')}.uid"
-        uids = [read_text(uid_file).strip()] if uid_file.is_file() else []
-        return [*uids, *_CLASS_NAME.findall(text)]
+
+def _hides_threads(file: ProjectFile) -> bool:
+    """A scene may put a node into a thread group."""
+    if file.path.endswith(".tscn"):
+        return b"process_thread_group" in Path(file.location).read_bytes()
+    return file.path.endswith((".cs", ".gdextension"))
 
 
-def _names_used(path: str, text: str) -> set[str]:
-    names = {extended or made for extended, made in _MAKES_CLASS.findall(text)}
-    folder = Path(path.removeprefix("res://")).parent
-    for name in _NAMES_FILE.findall(text):
-        beside = Path(os.path.normpath(folder / name)).as_posix()
-        names.add(name if "://" in name else f"res://{beside}")
-    return names
+def _resolve(user: str, paths: list[str]) -> set[str]:
+    folder = posixpath.dirname(user.removeprefix("res://"))
+    return {
+        path if "://" in path else f"res://{posixpath.normpath(posixpath.join(folder, path))}"
+        for path in paths
+    }
 
 
 def project_around(file: Path) -> Project:

@@ -4,8 +4,12 @@ extends RefCounted
 
 # Type names here are prefixed, because a `class_name` in the game would win over them.
 const TickAudit := preload("audit.gd")
+const TickChance := preload("chance.gd")
+const TickClock := preload("clock.gd")
 const TickFirstScene := preload("first_scene.gd")
+const TickMouse := preload("mouse.gd")
 const TickNotifiers := preload("notifiers.gd")
+const TickOverlay := preload("overlay.gd")
 const TickPace := preload("pace.gd")
 const TickRandomNumbers := preload("random_numbers.gd")
 const TickScreen := preload("screen.gd")
@@ -34,17 +38,28 @@ var _has_checked_renderer := false
 func _init(bridge: Node, is_lockstep: bool) -> void:
 	_bridge = bridge
 	_is_lockstep = is_lockstep
+	var overlay := TickOverlay.new()
+	overlay.mount(bridge)
 	if is_shown and not is_lockstep:
 		return
 	if is_lockstep:
 		_sounds = TickSounds.new(bridge)
-		_audit = TickAudit.new(bridge)
-		_random_numbers = TickRandomNumbers.new(bridge)
+		_audit = TickAudit.new(bridge, overlay.notes)
+		_random_numbers = TickRandomNumbers.new(bridge, _audit)
 		_update_navigation_in_step()
+		if DisplayServer.get_name() != "headless":
+			TickMouse.rest(is_shown)
 	_pace = TickPace.new(bridge, is_shown, _notifiers.needs_every_frame)
 	_tree.node_added.connect(_on_node_added)
 	if DisplayServer.get_name() == "headless" or _delays_notifiers():
 		_notifiers.take_over()
+
+
+## Call it with the run's seed, and with that of each reset that has one.
+func follow_seed(run_seed: int) -> void:
+	if _is_lockstep:
+		TickChance.follow(run_seed)
+		TickClock.follow(run_seed, not _bridge.is_inside_tree())
 
 
 ## Call it when all autoloads exist, and the main scene does not yet.
@@ -83,9 +98,7 @@ func draw_on_demand() -> void:
 
 func _on_node_added(node: Node) -> void:
 	if _is_lockstep:
-		var script: Script = node.get_script()
-		if script and _audit.check(node, script):
-			_random_numbers.seed_again_when_ready(node)
+		_audit.check(node)
 		_random_numbers.watch(node)
 	if _notifiers.watch(node) or (_sounds and _sounds.watch(node)):
 		if not _tree.process_frame.is_connected(_await_end_of_frame):

@@ -4,8 +4,6 @@ extends RefCounted
 ## The launcher passes --fixed-fps, with which Godot never sleeps, whatever the limits on its frame
 ## rate, and gives every frame the same `delta`.
 
-# The launcher cannot read an exported game's tick rate, and passes this as --fixed-fps.
-const _EXPORTED_FIXED_FPS := 60
 # While this parameter is not 0, a shown game skips ahead.
 const _HURRY_PARAMETER := "tickbridge.hurry"
 const _HURRIED_FRAMES_PER_PICTURE := 32
@@ -25,10 +23,12 @@ func _init(bridge: Node, is_shown: bool, needs_every_frame: Callable) -> void:
 	# At some rates the jitter fix turns a rounding error into a frame without a tick.
 	Engine.physics_jitter_fix = 0.0
 	var tick_rate := Engine.physics_ticks_per_second
-	if OS.has_feature("template") and tick_rate != _EXPORTED_FIXED_FPS:
-		# The time scale keeps each tick's delta what it was.
-		Engine.physics_ticks_per_second = _EXPORTED_FIXED_FPS
-		Engine.time_scale *= float(_EXPORTED_FIXED_FPS) / tick_rate
+	var fixed_fps := OS.get_environment("TICKBRIDGE_FIXED_FPS").to_int()
+	# The launcher cannot read an encrypted pack's settings, nor know every feature tag. The time
+	# scale then keeps each tick's delta what it was.
+	if fixed_fps > 0 and tick_rate != fixed_fps:
+		Engine.physics_ticks_per_second = fixed_fps
+		Engine.time_scale *= float(fixed_fps) / tick_rate
 	if is_shown:
 		# Or a game with more ticks a second than the monitor has frames would be slow.
 		DisplayServer.window_set_vsync_mode(DisplayServer.VSYNC_DISABLED)

@@ -1,0 +1,143 @@
+extends RefCounted
+## Stands in for the mouse in rewritten scripts, so that headless and shown games see the same one.
+##
+## Whatever sends mouse events sets [member position] and [member velocity] too.
+
+## In the root window's pixels, as in an [InputEventMouse]. While it is not finite, the real cursor
+## counts.
+static var position := Vector2.INF
+## In pixels a second. It counts once [member position] does.
+static var velocity := Vector2.ZERO
+## What the game has asked for. The real cursor follows it, until [member position] is set.
+static var mode: Input.MouseMode = Input.mouse_mode:
+	set(value):
+		mode = value
+		Input.mouse_mode = Input.MOUSE_MODE_VISIBLE if position.is_finite() else value
+
+# Where the real cursor was on the screen as a shown game began, until a person moves it.
+static var _untouched_at := Vector2.INF
+
+
+## For a game in lockstep with a window. A headless game's cursor rests in the corner, and so does
+## this one's: for good if nobody watches, and otherwise until a person moves it.
+static func rest(is_shown: bool) -> void:
+	if is_shown:
+		_untouched_at = DisplayServer.mouse_get_position()
+	else:
+		position = Vector2.ZERO
+
+
+static func get_mouse_mode() -> Input.MouseMode:
+	return mode
+
+
+static func set_mouse_mode(value: Input.MouseMode) -> void:
+	mode = value
+
+
+static func mouse_get_mode() -> DisplayServer.MouseMode:
+	return int(mode) as DisplayServer.MouseMode
+
+
+static func mouse_set_mode(value: DisplayServer.MouseMode) -> void:
+	mode = int(value) as Input.MouseMode
+
+
+static func warp_mouse(to: Vector2) -> void:
+	if position.is_finite() or DisplayServer.get_name() == "headless":
+		position = to.floor()
+	else:
+		Input.warp_mouse(to)
+
+
+static func warp_mouse_in_pixels(to: Vector2i) -> void:
+	warp_mouse(to)
+
+
+static func get_last_mouse_velocity() -> Vector2:
+	return velocity if position.is_finite() else Input.get_last_mouse_velocity()
+
+
+static func get_last_mouse_screen_velocity() -> Vector2:
+	return velocity if position.is_finite() else Input.get_last_mouse_screen_velocity()
+
+
+## On the screen, so that the window's position taken from it gives [member position].
+static func mouse_get_position() -> Vector2i:
+	if _pointer().is_finite():
+		return Vector2i(_pointer()) + DisplayServer.window_get_position()
+	return (
+		Vector2i.ZERO
+		if DisplayServer.get_name() == "headless"
+		else DisplayServer.mouse_get_position()
+	)
+
+
+static func mouse_get_button_state() -> int:
+	if position.is_finite() or DisplayServer.get_name() == "headless":
+		return Input.get_mouse_button_mask()
+	return DisplayServer.mouse_get_button_state()
+
+
+# The three below get what Godot has answered, and whom the game asked.
+static func in_viewport(real: Vector2, viewport: Variant) -> Vector2:
+	return _locate(viewport, real) if _pointer().is_finite() and viewport is Viewport else real
+
+
+static func in_canvas(real: Vector2, item: Variant) -> Vector2:
+	if not _is_driven(item):
+		return real
+	var node: CanvasItem = item
+	var viewport := node.get_viewport()
+	var point := _locate(viewport, viewport.get_mouse_position())
+	return node.get_canvas_transform().affine_inverse() * point
+
+
+static func in_item(real: Vector2, item: Variant) -> Vector2:
+	if not _is_driven(item):
+		return real
+	return (item as CanvasItem).get_global_transform().affine_inverse() * in_canvas(real, item)
+
+
+# Not finite where Godot's own answer stands.
+static func _pointer() -> Vector2:
+	if position.is_finite() or not _untouched_at.is_finite():
+		return position
+	if _untouched_at == Vector2(DisplayServer.mouse_get_position()):
+		return Vector2.ZERO
+	_untouched_at = Vector2.INF
+	return position
+
+
+static func _is_driven(item: Variant) -> bool:
+	return _pointer().is_finite() and item is CanvasItem and (item as CanvasItem).is_inside_tree()
+
+
+# A viewport that no container or window shows knows only the events that the game pushes into it,
+# which is the same in every view.
+static func _locate(viewport: Viewport, pushed: Vector2) -> Vector2:
+	var to_root := Transform2D.IDENTITY
+	while viewport.is_inside_tree():
+		to_root = viewport.get_final_transform() * to_root
+		var parent := viewport.get_parent()
+		if parent == null:
+			return to_root.affine_inverse() * _pointer()
+		if viewport is Window:
+			var window := viewport as Window
+			if not window.is_embedded():
+				var corner := window.position - DisplayServer.window_get_position()
+				return to_root.translated(corner).affine_inverse() * _pointer()
+			to_root = to_root.translated(window.position)
+			viewport = parent.get_viewport()
+			while not viewport.gui_embed_subwindows:
+				viewport = viewport.get_parent().get_viewport()
+		elif parent is SubViewportContainer:
+			var container := parent as SubViewportContainer
+			var shrink := container.stretch_shrink if container.stretch else 1
+			to_root = (
+				container.get_global_transform_with_canvas() * to_root.scaled(Vector2.ONE * shrink)
+			)
+			viewport = container.get_viewport()
+		else:
+			break
+	return pushed
