@@ -8,8 +8,8 @@ import tickbridge
 from benchmarks.harness import Bench, Table
 from tickbridge.running.install.resources import sample_dir
 from tickbridge.train.folder import RunFolder
+from tickbridge.train.learner import RECENT_EPISODES
 from tickbridge.train.run import Run
-from tickbridge.train.trainee import RECENT_EPISODES
 
 SEEDS = (1, 2, 3)
 GOOD_RETURN = 90  # the mean of the last 100 episodes, played with exploration
@@ -24,8 +24,8 @@ def time_to_learn(game: Path, out: Path, seed: int, good_return: float) -> tuple
     started = perf_counter()
 
     def check(training: Run) -> None:
-        (trainee,) = training.cast.trainees.values()
-        if trainee.episodes >= RECENT_EPISODES and (trainee.mean_return or 0) >= good_return:
+        (learner,) = training.assignment.learners.values()
+        if learner.episodes >= RECENT_EPISODES and (learner.mean_return or 0) >= good_return:
             raise _Learned(perf_counter() - started, training.budget.new_steps)
 
     folder = RunFolder(out)

@@ -15,9 +15,9 @@ import tickbridge
 from benchmarks.harness import Bench, Table
 from tickbridge.adapters import make_sb3_env
 from tickbridge.train.folder import RunFolder
+from tickbridge.train.learner import ENTROPY
 from tickbridge.train.run import Run
-from tickbridge.train.settings import Settings
-from tickbridge.train.trainee import ENTROPY
+from tickbridge.train.settings import TrainingSettings
 
 AGENTS = 64
 GAME = f"sim:balance?agents={AGENTS}"
@@ -51,7 +51,7 @@ def theirs(
     steps: int, seed: int, minibatch: int, *, threads: int, normalise: bool = False
 ) -> Result:
     torch.set_num_threads(threads)
-    defaults = Settings()
+    defaults = TrainingSettings()
     with make_sb3_env(GAME, seed=seed) as env:
         model = PPO(
             "MlpPolicy",
@@ -104,7 +104,7 @@ def run(bench: Bench) -> list[Table]:
         "SB3": sb3,
         "SB3 with VecNormalize": normalised,
     }
-    default = Settings().minibatch
+    default = TrainingSettings().minibatch
     return [
         compare(whole, steps, ROLLOUT),
         compare({"tickbridge": tickbridge_ppo, "SB3": fastest_sb3(default)}, steps, default),
