@@ -1,35 +1,16 @@
-"""Edits single settings in project.godot and leaves every other byte as it is.
-
-The file only looks like INI: a value may span lines, and hold anything inside its strings.
-"""
+"""Edits single settings in project.godot and leaves every other byte as it is."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from tickbridge.errors import InputError
+from tickbridge.running.project_settings import Entry, entries, unreadable, value_tokens
 
-_STRING = r'"(?:[^"\\]|\\.)*+"'
-_BLANK = re.compile(r"(?:[\s\ufeff]|;[^\n]*+)*+")
-_SECTION = re.compile(r"\[([^\]\n]*)\]")
-_KEY = re.compile(rf'({_STRING}|[^=\n"]++)[ \t]*=[ \t]*')
-_TOKEN = re.compile(rf'{_STRING}|;[^\n]*|[^\s";()\[\]{{}},]+|[^"]', re.DOTALL)
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
 _LIST = re.compile(r"(PackedStringArray\s*\(|\[).*[)\]]", re.DOTALL)
 # Bytes that are not UTF-8 pass through unchanged.
 _CODEC = ("utf-8", "surrogateescape")
-
-
-@dataclass(frozen=True)
-class _Entry:
-    """A setting and where its value lies, or, with no key, a section's heading."""
-
-    section: str
-    key: str | None
-    start: int
-    end: int
-    key_start: int
 
 
 class GodotSettings:
@@ -42,7 +23,9 @@ class GodotSettings:
         if "\0" in self._text:
             raise InputError(f"{path} is not UTF-8 text, which Godot needs. Save it as UTF-8.")
         if "\r" in self._text and "\n" not in self._text:
-            raise self._unreadable(0, "lines end in CR alone, and Godot needs LF or CRLF")
+            raise unreadable(
+                self.path, self._text, 0, "lines end in CR alone, and Godot needs LF or CRLF"
+            )
 
     def to_bytes(self) -> bytes:
         return self._text.encode(*_CODEC)
@@ -71,8 +54,8 @@ class GodotSettings:
             self.set(section, key, f"PackedStringArray({item})")
             return
         if not _LIST.fullmatch(self._text, entry.start, entry.end):
-            raise self._unreadable(entry.start, f"{section}/{key} is not a list")
-        *tokens, _closing = self._value_tokens(entry.start)
+            raise unreadable(self.path, self._text, entry.start, f"{section}/{key} is not a list")
+        *tokens, _closing = value_tokens(self.path, self._text, entry.start)
         if item not in (token[0] for token in tokens):
             separator = {"(": "", "[": "", ",": " "}.get(tokens[-1][0], ", ")
             self._splice(tokens[-1].end(), tokens[-1].end(), separator + item)
@@ -90,7 +73,7 @@ class GodotSettings:
         self._splice(top, top, line + self._newline)
         return True
 
-    def _end_of_line(self, entry: _Entry) -> int:
+    def _end_of_line(self, entry: Entry) -> int:
         rest = _REST_OF_LINE.match(self._text, entry.end)
         assert rest
         return rest.end()
@@ -98,43 +81,10 @@ class GodotSettings:
     def _splice(self, start: int, end: int, text: str) -> None:
         self._text = self._text[:start] + text + self._text[end:]
 
-    def _find(self, section: str, key: str) -> _Entry | None:
+    def _find(self, section: str, key: str) -> Entry | None:
         """The last of equal keys, which is the one that Godot uses."""
         found = [entry for entry in self._entries() if (entry.section, entry.key) == (section, key)]
         return found[-1] if found else None
 
-    def _entries(self) -> Iterator[_Entry]:
-        section, position = "", 0
-        while (blank := _BLANK.match(self._text, position)) and blank.end() < len(self._text):
-            if heading := _SECTION.match(self._text, blank.end()):
-                section = heading[1].strip()
-                entry = _Entry(section, None, *heading.span(), heading.start())
-            elif key := _KEY.match(self._text, blank.end()):
-                end = self._value_tokens(key.end())[-1].end()
-                entry = _Entry(section, key[1].strip().strip('"'), key.end(), end, key.start())
-            else:
-                raise self._unreadable(blank.end(), "expected [section], key=value or ; comment")
-            yield entry
-            position = entry.end
-
-    def _value_tokens(self, start: int) -> list[re.Match[str]]:
-        """The value at `start`, less blanks and comments. It ends with its line or its brackets."""
-        tokens = []
-        depth, position = 0, start
-        while (token := _TOKEN.match(self._text, position)) and (depth or token[0] != "\n"):
-            depth += (token[0] in ("(", "[", "{")) - (token[0] in (")", "]", "}"))
-            if not token[0].isspace() and not token[0].startswith(";"):
-                tokens.append(token)
-            position = token.end()
-        if depth or not tokens or self._text.startswith('"', position):
-            raise self._unreadable(
-                start, "the value is missing, or a bracket or quote is left open"
-            )
-        return tokens
-
-    def _unreadable(self, position: int, problem: str) -> InputError:
-        line = self._text.count("\n", 0, position) + 1
-        return InputError(
-            f"{self.path}, line {line}: {problem}. Fix the file, then install again. "
-            "Nothing was changed."
-        )
+    def _entries(self) -> Iterator[Entry]:
+        return entries(self.path, self._text)
