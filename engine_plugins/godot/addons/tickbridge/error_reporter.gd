@@ -2,6 +2,7 @@ extends Logger
 ## Sends the hub each error that a script causes. Load it only where Logger exists, which is from
 ## Godot 4.5 on. Before that, a hub finds errors only in the output of a game that it launched.
 
+const Isolation := preload("isolation/isolation.gd")
 # The extension prints its own errors under this name, and has told the hub already.
 const _OWN_FUNCTION := "tickbridge"
 
@@ -31,6 +32,8 @@ func _log_error(
 		if source.is_empty():
 			return
 	var text := code if rationale.is_empty() else rationale
+	if error_type == ERROR_TYPE_ERROR and Isolation.may_follow_stop(text, function, file):
+		return  # It is printed too, and the launcher knows whether anything was stopped.
 	if OS.get_thread_caller_id() == OS.get_main_thread_id():
 		_send(text, source)
 	else:

@@ -10,20 +10,23 @@ from pathlib import Path
 from typing import Literal
 
 from tickbridge.errors import InputError
-from tickbridge.running.isolation.enclosure import Enclosure, Footprint
+from tickbridge.running.isolation.enclosure import Enclosure, require_hold
+from tickbridge.running.isolation.footprint import Footprint, shared_shader_cache
+from tickbridge.running.isolation.rules import RULES
 from tickbridge.running.isolation.saves import find_saves
 from tickbridge.running.isolation.user_folder import godot_user_folder, unity_user_folder
 from tickbridge.running.launcher import godot
 from tickbridge.running.launcher.display import VirtualDisplay, has_display, require_display
-from tickbridge.running.launcher.godot_export import find_pack
+from tickbridge.running.launcher.godot_export import find_pack, read_settings
 from tickbridge.running.launcher.godot_project import (
-    DEFAULT_TICK_RATE,
     SCENE_SUFFIXES,
     Project,
     absolute,
     project_around,
+    tick_rate_of,
 )
 from tickbridge.running.launcher.process import GameProcess
+from tickbridge.running.rewriting.overlay import Overlay
 from tickbridge.running.run_spec import RunSpec
 from tickbridge.sim.catalog import find_world
 
@@ -81,7 +84,7 @@ class Launchable:
                 surroundings.callback(display.stop)
                 environment |= display.environment
             after_stop = surroundings.pop_all().close
-        return GameProcess(self.commands[view], environment, on_line, after_stop)
+        return GameProcess(self.commands[view], environment, on_line, after_stop, enclosure)
 
     def scenes_with_agents(self) -> list[str]:
         """Empty unless the game is a Godot project."""
@@ -124,24 +127,54 @@ def _godot_commands(command: list[str], tick_rate: int, run: RunSpec) -> dict[Vi
     }
 
 
+def _find_unwritten(project: Project, overlay: Overlay) -> str | None:
+    """Names code of the project's that runs without the rules of isolation."""
+    for path, reason in overlay.untouched.items():
+        return f"{path} runs without the rewrite of scripts ({reason})"
+    paths = [file.path for file in project.listing()]
+    builds_csharp = any(path.endswith(".csproj") for path in paths)
+    for path in paths:
+        if path.endswith(".cs") and (builds_csharp or not path.startswith("res://addons/")):
+            return f"{path} is C#"
+        if path.endswith(".gdextension") and not path.startswith("res://addons/tickbridge/"):
+            return f"{path} is native code"
+    return None
+
+
 def _godot_project(project: Project, scene: str | None, run: RunSpec) -> Launchable:
-    command = godot.prepare_project(project.folder, scene)
+    overlay = godot.rewrite_scripts(project, RULES)  # First, as the import reads what it found.
+    command = godot.prepare_project(project, scene)
     commands = _godot_commands(command, project.tick_rate, run)
     one_core = run.lockstep and not project.may_use_threads()
+    footprint = Footprint(
+        Path(command[0]),
+        project.folder,
+        is_project=True,
+        user_folder=cache(partial(godot_user_folder, command)),
+        shader_cache=project.data_folder / "tickbridge_shaders",
+        unwritten=partial(_find_unwritten, project, overlay),
+    )
     return Launchable(
         commands,
-        {"TICKBRIDGE_SCENE": ""},
+        {**godot.game_variables(project.tick_rate), **overlay.environment},
         project=project,
         suits_one_core=one_core,
-        footprint=Footprint(cache(partial(godot_user_folder, command))),
+        footprint=footprint,
     )
 
 
-def _godot_export(executable: Path, run: RunSpec) -> Launchable:
+def _godot_export(executable: Path, pack: Path, run: RunSpec) -> Launchable:
     # Export templates refuse a scene on their command line, so the addon starts it.
-    footprint = Footprint(cache(partial(godot_user_folder, [str(executable)])))
-    commands = _godot_commands([str(executable)], DEFAULT_TICK_RATE, run)
-    return Launchable(commands, {"TICKBRIDGE_SCENE": run.scene or ""}, footprint=footprint)
+    footprint = Footprint(
+        executable,
+        executable.parent,
+        user_folder=cache(partial(godot_user_folder, [str(executable)])),
+        shader_cache=shared_shader_cache() / executable.stem,
+        unwritten=lambda: "the scripts of an exported game cannot be rewritten",
+    )
+    tick_rate = tick_rate_of(read_settings(executable, pack))
+    commands = _godot_commands([str(executable)], tick_rate, run)
+    return Launchable(commands, godot.game_variables(tick_rate, run.scene), footprint=footprint)
 
 
 def _unity(executable: Path, data_folder: Path, run: RunSpec) -> Launchable:
@@ -152,26 +185,35 @@ def _unity(executable: Path, data_folder: Path, run: RunSpec) -> Launchable:
             "drawn": [*command, "-batchmode"],
             "shown": command,
         },
-        footprint=Footprint(partial(unity_user_folder, data_folder)),
+        footprint=Footprint(
+            executable, executable.parent, user_folder=partial(unity_user_folder, data_folder)
+        ),
     )
 
 
 def _executable(path: Path, run: RunSpec) -> Launchable:
     if not os.access(path, os.X_OK):
         raise InputError(f"{path} is not executable. {_WHAT_A_GAME_IS}")
-    if find_pack(path):
-        return _godot_export(path, run)
+    if pack := find_pack(path):
+        return _godot_export(path, pack, run)
     _refuse_scene(run)
     for data_folder in (path.with_name(f"{path.stem}_Data"), path.parent.parent / "Resources/Data"):
         if data_folder.is_dir():
             return _unity(path, data_folder, run)
     return Launchable(
-        _same_for_every_view([str(path), *run.args]), draws=False, footprint=Footprint()
+        _same_for_every_view([str(path), *run.args]), draws=False, footprint=Footprint(path)
     )
 
 
 def find_game(run: RunSpec) -> Launchable:
-    """Also imports and builds a Godot project that needs it."""
+    """Also imports and builds a Godot project that needs it, and refuses an unsafe run."""
+    game = _find_game(run)
+    if game.footprint:
+        require_hold(run, game.footprint)
+    return game
+
+
+def _find_game(run: RunSpec) -> Launchable:
     assert run.game is not None
     if run.game.startswith("sim:"):
         return _simulator(run.game.removeprefix("sim:"), run)

@@ -14,7 +14,7 @@ import filelock
 
 from tickbridge.errors import InputError
 from tickbridge.running.isolation.private_folder import PrivateFolder
-from tickbridge.running.launcher.godot_project import Project, read_text
+from tickbridge.running.launcher.godot_project import Project
 from tickbridge.running.launcher.process import GameProcess
 
 _log = logging.getLogger("tickbridge")
@@ -23,43 +23,39 @@ _LIMIT_SECONDS = 1800
 _QUIET_SECONDS = 1  # work that takes longer says so
 # Runs, builds and settings write files of these kinds, and Godot imports none of them.
 _NOT_IMPORTED = {
-    *(".onnx", ".toml", ".md", ".py", ".pt", ".json", ".xml", ".html", ".log", ".tbrec"),
+    *(".onnx", ".toml", ".md", ".py", ".pt", ".npz", ".json", ".xml", ".html", ".log", ".tbrec"),
     *(".so", ".dll", ".dylib", ".cfg", ".tbpolicy", ".gdshader"),
 }
-# All that the list of global classes is made from.
-_DECLARATION = re.compile(r"^.*(?:\bclass_name\b|\bextends\b|@tool|@icon|@abstract).*", re.M)
-_BASE_FILE = re.compile(r"""\bextends\s*["']([^"']+)""")
 # Texture formats, the importers' options, and the editor plugins, which may be importers.
 _IMPORT_SETTING = re.compile(
-    r"^(?:textures/(?!canvas_textures/|default_filters/)|import/|enabled=).*"
-    r"|^\[importer_defaults\](?:\n(?!\[).*)*",
-    re.M,
+    r"rendering/textures/(?!canvas_textures/|default_filters/)|\w+/import/"
+    r"|editor_plugins/enabled|importer_defaults/"
 )
 
 
-def _import_states(project: Project) -> Iterator[tuple[Path, object]]:
+def _import_states(project: Project) -> Iterator[tuple[str, object]]:
     """What an import keeps of each file. A game reads scripts, scenes and settings afresh."""
-    files = sorted(path for path in project.files() if path.suffix not in _NOT_IMPORTED)
-    scripts = {p: "\n".join(_DECLARATION.findall(read_text(p))) for p in files if p.suffix == ".gd"}
-    bases = {Path(name).name for text in scripts.values() for name in _BASE_FILE.findall(text)}
-    for path in files:
-        if path.suffix == ".gd":
-            matters = "class_name" in scripts[path] or path.name in bases
-            yield path, matters and scripts[path]
-        elif path.suffix in (".tscn", ".tres"):
-            with path.open("rb") as file:
-                yield path, re.findall(rb'uid="[^"]*"', file.readline())
-        elif path.suffix == ".godot":
-            yield path, _IMPORT_SETTING.findall(read_text(path))
-        elif path.suffix in (".uid", ".gdextension"):
-            yield path, path.read_bytes()
-        else:
-            status = path.stat()
-            yield path, (status.st_mtime_ns, status.st_size)
+    scripts = project.outlines()
+    bases = {Path(name).name for script in scripts.values() for name in script.base_files}
+    for file in sorted(project.listing()):
+        name = file.path.rpartition("/")[2]
+        suffix = name[name.rfind(".") :]
+        if script := scripts.get(file.path):
+            yield file.path, (script.class_name or name in bases) and script.declaration
+        elif suffix in (".tscn", ".tres"):
+            with Path(file.location).open("rb") as opened:
+                yield file.path, re.findall(rb'uid="[^"]*"', opened.readline())
+        elif suffix == ".godot":
+            settings = project.settings.values.items()
+            yield file.path, [setting for setting in settings if _IMPORT_SETTING.match(setting[0])]
+        elif suffix in (".uid", ".gdextension"):
+            yield file.path, Path(file.location).read_bytes()
+        elif suffix not in _NOT_IMPORTED:
+            yield file.path, (file.modified_ns, file.size)
 
 
 def _fingerprint(project: Project, godot: Path) -> str:
-    states = [(project.resource_path(p), state) for p, state in _import_states(project) if state]
+    states = [(path, state) for path, state in _import_states(project) if state]
     return hashlib.sha256(repr([str(godot), godot.stat().st_mtime_ns, states]).encode()).hexdigest()
 
 
@@ -136,7 +132,7 @@ def _build_csharp(project: Project, godot: Path) -> None:
             f"{project.folder} has C#, which must be built first, and `dotnet` was not found. "
             "Install the .NET SDK, and put it on PATH."
         )
-    name = (project.setting("project/assembly_name") or "").strip('"')
+    name = project.settings.get("dotnet/project/assembly_name")
     build = next((path for path in builds if path.stem == name), builds[0])
     status, output = _work(
         [dotnet, "build", str(build), "--configuration", "Debug", "--nologo"],

@@ -4,8 +4,10 @@ import re
 import subprocess
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from tickbridge.errors import InputError
+from tickbridge.running.isolation.enclosure import Enclosure
 from tickbridge.running.launcher.output_tail import OutputTail
 from tickbridge.running.launcher.tether import Tether
 
@@ -19,6 +21,7 @@ class GameProcess:
     Args:
         on_line: Gets each line that it prints, on another thread.
         after_stop: Ends what was started for its sake; also if it cannot be started.
+        enclosure: Starts it under its guard.
     """
 
     def __init__(
@@ -27,12 +30,14 @@ class GameProcess:
         environment: Mapping[str, str],
         on_line: Callable[[str], None] | None = None,
         after_stop: Callable[[], None] | None = None,
+        enclosure: Enclosure | None = None,
     ) -> None:
         self._output = OutputTail()
         self._after_stop = after_stop
         self._tether = Tether()
+        spawn = partial(self._tether.start, command, environment)
         try:
-            self._child = self._tether.start(command, environment)
+            self._child = enclosure.start(command, environment, spawn) if enclosure else spawn()
         except OSError as error:
             self._release()
             raise InputError(

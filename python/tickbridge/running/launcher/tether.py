@@ -30,10 +30,12 @@ if sys.platform == "win32":
             _kernel.SetInformationJobObject(self._job, _EXTENDED_LIMIT_INFORMATION, limits, 144)
 
         def start(
-            self, command: Sequence[str], environment: Mapping[str, str]
+            self, command: Sequence[str], environment: Mapping[str, str], **more: Any
         ) -> subprocess.Popen[bytes]:
             flags = subprocess.CREATE_NEW_PROCESS_GROUP  # Ctrl-C is the hub's to handle
-            child = subprocess.Popen(command, env=environment, creationflags=flags, **_STREAMS)
+            child = subprocess.Popen(
+                command, env=environment, creationflags=flags, **_STREAMS, **more
+            )
             handle = ctypes.c_void_p(int(child._handle))  # type: ignore[attr-defined]
             _kernel.AssignProcessToJobObject(self._job, handle)
             return child
@@ -65,10 +67,12 @@ else:
             )
 
         def start(
-            self, command: Sequence[str], environment: Mapping[str, str]
+            self, command: Sequence[str], environment: Mapping[str, str], **more: Any
         ) -> subprocess.Popen[bytes]:
             group = self._shell.pid
-            return subprocess.Popen(command, env=environment, process_group=group, **_STREAMS)
+            return subprocess.Popen(
+                command, env=environment, process_group=group, **_STREAMS, **more
+            )
 
         def cut(self) -> None:
             # Until the shell is reaped, its id cannot be another group's.

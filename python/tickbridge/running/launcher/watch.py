@@ -10,6 +10,8 @@ from typing import Literal
 
 from tickbridge.bridge.hub import Event
 from tickbridge.errors import AgentScriptError
+from tickbridge.running.isolation.consequences import follows_from
+from tickbridge.running.isolation.stand_in_reader import StandInReader
 from tickbridge.running.isolation.stops import Stop
 from tickbridge.running.launcher.script_errors import ErrorReader, ScriptError
 from tickbridge.running.run_spec import Permission, RunSpec
@@ -78,6 +80,7 @@ class Watch:
         self._errors: dict[object, Repeated] = {}
         self._warnings: set[str] = set()
         self._stops: dict[tuple[Permission, str], Stop] = {}
+        self._kinds_stopped: set[Permission] = set()
         self._readers: dict[tuple[object, int], ErrorReader] = {}
         self._hubs: dict[object, Callable[[AgentScriptError], None]] = {}
 
@@ -96,7 +99,8 @@ class Watch:
     def add_stop(self, kind: Permission, what: str) -> None:
         """Any thread may call it. The first of each kind is logged."""
         with self._lock:
-            is_first = all(kind != known for known, _ in self._stops)
+            is_first = kind not in self._kinds_stopped
+            self._kinds_stopped.add(kind)
             if (kind, what) not in self._stops and len(self._stops) >= _MOST_KEPT:
                 what = _OTHERS
             self._stops.setdefault((kind, what), Stop(kind, what, 0)).count += 1
@@ -139,16 +143,24 @@ class Watch:
         """Returns what hears the lines of a process that the hub `key` is about to start."""
         if earlier := self._readers.get((key, engine)):
             earlier.flush()
-        reader = ErrorReader(lambda error: self.add_error(engine, error, "printed"))
+        stand_ins = StandInReader(self.add_stop)
+
+        def on_error(error: ScriptError) -> None:
+            if not stand_ins.expects(error.printed):
+                self.add_error(engine, error, "printed")
+
+        reader = ErrorReader(on_error)
         self._readers[key, engine] = reader
         name = f"game {engine}" if self._run.instances > 1 else "game"
 
         def hear(line: str) -> None:
+            reader.hear(line)  # First, since a line ends the error before it.
+            if stand_ins.hear(line):
+                return
             if self._run.game_output:
                 # The Python API has no handler that shows anything below a warning.
                 level = logging.INFO if _log.isEnabledFor(logging.INFO) else logging.WARNING
                 _log.log(level, "%s | %s", name, line)
-            reader.hear(line)
             if self._on_output:
                 self._on_output(engine, line)
 
@@ -173,6 +185,8 @@ class Watch:
         self, engine: int, error: ScriptError, source: Literal["printed", "sent"], count: int = 1
     ) -> None:
         if any(text in f"{error}\n{error.printed}" for text in self._run.ignore_errors):
+            return
+        if follows_from(error.printed, self._kinds_stopped.copy()):
             return
         if source == "sent" and self._run.ignore_errors and self._run.game is not None:
             return  # It is printed too, with the backtrace that one of those texts may be in.

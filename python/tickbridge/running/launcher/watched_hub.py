@@ -3,10 +3,12 @@
 from collections.abc import Iterable, Mapping
 from math import inf
 from typing import Any
+from weakref import WeakValueDictionary
 
 from tickbridge.bridge.hub.engine import Process
 from tickbridge.bridge.hub.hub import Hub
 from tickbridge.bridge.hub.settings import Settings
+from tickbridge.bridge.transport.router import Router
 from tickbridge.errors import BridgeError
 from tickbridge.running.isolation.enclosure import Enclosure
 from tickbridge.running.launcher.game import Launchable, View
@@ -17,6 +19,10 @@ from tickbridge.running.run_spec import RunSpec
 
 _MOST_NAMED = 10  # scenes
 _OWN_PARAMETERS = "tickbridge."  # the prefix of those that only a plugin reads
+
+# Of this process's hubs, by endpoint. A game may reach any, since each of its forks has another.
+_routers: WeakValueDictionary[str, Router] = WeakValueDictionary()
+_is_hub = _routers.__contains__
 
 
 class WatchedHub(Hub):
@@ -44,7 +50,9 @@ class WatchedHub(Hub):
         key = self._key = object()
 
         def enclose() -> Enclosure | None:
-            return Enclosure(run, game.footprint) if game and game.footprint else None
+            if game is None or game.footprint is None:
+                return None
+            return Enclosure(run, game.footprint, view != "headless", _is_hub, watch.add_stop)
 
         def start(index: int, variables: Mapping[str, str]) -> Process:
             assert game is not None
@@ -56,6 +64,7 @@ class WatchedHub(Hub):
         super().__init__(*((None, settings, start) if game else (run.channel, settings, None)))
         self.launched_with = _launched_with(run, game) if game else {}
         watch.add_hub(key, self._roster.errors.append)
+        _routers[self._roster.router.endpoint] = self._roster.router
         try:
             if game:
                 self._launch(range(run.instances))
