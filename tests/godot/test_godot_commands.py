@@ -32,7 +32,7 @@ def test_the_manuals_tensor_store_runs_as_it_is_printed(launch):
         hub.call("read", names["d"])
     with pytest.raises(ArgumentError, match="2 columns, but b has 3 rows"):
         hub.call("matmul", names["a"], hub.call("create", np.ones((3, 1))))
-    with pytest.raises(ArgumentError, match="argument 1"):
+    with pytest.raises(ArgumentError, match="must be of type TickTensor"):
         hub.call("create", names["a"])
     eventually(lambda: "2 x 2: [5.0, -6.0, 6.0, -4.0]" in hub.output())  # Another thread reads it.
 

@@ -63,18 +63,45 @@ func convert(arguments: Array) -> String:
 		var given: Variant = arguments[index]
 		if type == TYPE_NIL or (type == TYPE_OBJECT and given == null and index >= least):
 			continue
-		var expected := type_string(type)
-		if parameter["hint"] == PROPERTY_HINT_ARRAY_TYPE:
-			expected = "Array[%s]" % parameter["hint_string"]
-			arguments[index] = _to_typed_array(given, str(parameter["hint_string"]))
-		else:
-			arguments[index] = _to_type(given, type)
+		arguments[index] = to_declared(given, parameter)
 		if arguments[index] == null:
-			if type == TYPE_OBJECT:
-				expected = str(parameter["class_name"])
-			var actual := "TickTensor" if given is TickTensor else type_string(typeof(given))
-			return "'%s' must be of type %s, not this %s" % [parameter["name"], expected, actual]
+			return "'%s' %s" % [parameter["name"], describe_mismatch(given, parameter)]
 	return ""
+
+
+## As [method convert], for a caller whose count of arguments nobody has checked.
+func check_and_convert(arguments: Array) -> String:
+	if arguments.size() >= least and (arguments.size() <= most or most == ANY_NUMBER):
+		return self.convert(arguments)
+	return "it takes the arguments (%s), and was given %d" % [describe(), arguments.size()]
+
+
+## The value as the type that a parameter or a property is [param declared] with, or null.
+static func to_declared(value: Variant, declared: Dictionary) -> Variant:
+	if declared["hint"] == PROPERTY_HINT_ARRAY_TYPE:
+		return _to_typed_array(value, str(declared["hint_string"]))
+	if declared["type"] == TYPE_OBJECT and value is Object:
+		return value if _is_of_class(value, declared["class_name"]) else null
+	return _to_type(value, declared["type"])
+
+
+static func describe_mismatch(value: Variant, declared: Dictionary) -> String:
+	var expected := type_string(declared["type"])
+	if declared["hint"] == PROPERTY_HINT_ARRAY_TYPE:
+		expected = "Array[%s]" % declared["hint_string"]
+	elif declared["type"] == TYPE_OBJECT:
+		expected = str(declared["class_name"])
+	var actual: String = value.get_class() if value is Object else type_string(typeof(value))
+	actual = "TickTensor" if value is TickTensor else actual
+	return "must be of type %s, not this %s" % [expected, actual]
+
+
+# A script's class with no global name is declared as the built-in one that it extends.
+static func _is_of_class(object: Object, wanted: String) -> bool:
+	var script: Script = object.get_script()
+	while script != null and script.get_global_name() != wanted:
+		script = script.get_base_script()
+	return script != null or wanted.is_empty() or object.is_class(wanted)
 
 
 static func _find_method(function: Callable) -> Dictionary:

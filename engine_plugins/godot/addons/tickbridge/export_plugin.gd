@@ -1,14 +1,17 @@
 @tool
 extends EditorExportPlugin
-## Exports the game without the addon's library if a preset asks for that, or cannot have one.
+## Exports the game without the addon's library if a preset asks for that, or cannot have one. A
+## release export also leaves out the driver, with which tests operate a game.
 
 const TickStandIns := preload("no_library/stand_ins.gd")
 const LEAVE_OUT := "tickbridge/leave_out_library"
 const _EXTENSION := "res://addons/tickbridge/tickbridge.gdextension"
+const _DRIVER_FOLDER := "res://addons/tickbridge/driver/"
 const _WEB_EXTENSIONS := &"variant/extensions_support"
 const _CONSEQUENCE := "The game will start, but no policy will play in it. "
 
 var _leaves_out := false
+var _is_debug := false
 var _extension_list := ""  # as it was before the export; empty unless it has been changed
 
 
@@ -25,7 +28,8 @@ func _supports_platform(_platform: EditorExportPlatform) -> bool:
 	return true
 
 
-func _export_begin(features: PackedStringArray, _debug: bool, _path: String, _flags: int) -> void:
+func _export_begin(features: PackedStringArray, debug: bool, _path: String, _flags: int) -> void:
+	_is_debug = debug
 	var problem := "" if get_option(LEAVE_OUT) else _find_problem(features)
 	if problem:
 		_warn(problem)
@@ -37,7 +41,7 @@ func _export_begin(features: PackedStringArray, _debug: bool, _path: String, _fl
 
 
 func _export_file(path: String, _type: String, _features: PackedStringArray) -> void:
-	if _leaves_out and path == _EXTENSION:
+	if (_leaves_out and path == _EXTENSION) or (not _is_debug and path.begins_with(_DRIVER_FOLDER)):
 		skip()
 
 

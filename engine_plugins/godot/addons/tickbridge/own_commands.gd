@@ -3,12 +3,27 @@ extends RefCounted
 ## at launch, so that no other run lists them or loads their scripts.
 
 const _PARAMETER := "tickbridge.tools"
+const _DRIVER_PARAMETER := "tickbridge.driver"
 const _FOLDER := "res://addons/tickbridge/"
 
 
 static func add_if_asked(bridge: Node) -> void:
-	if bridge.call(&"get_mode") == 0 or not bridge.call(&"get_parameter", _PARAMETER):
+	if bridge.call(&"get_mode") == 0:
 		return
+	if bridge.call(&"get_parameter", _PARAMETER):
+		_add_tools(bridge)
+	if bridge.call(&"get_parameter", _DRIVER_PARAMETER):
+		_add_driver(bridge)
+
+
+# It can read and call anything, so a game that a player has started, or could buy, never has it.
+static func _add_driver(bridge: Node) -> void:
+	var path := _FOLDER + "driver/driver.gd"
+	if OS.is_debug_build() and bridge.get(&"_launched") and ResourceLoader.exists(path):
+		bridge.set_meta(&"driver", load(path).new(bridge))  # Its commands do not keep it alive.
+
+
+static func _add_tools(bridge: Node) -> void:
 	var root := (Engine.get_main_loop() as SceneTree).root
 	var blind_spots: GDScript = load(_FOLDER + "sensors/blind_spots.gd")
 	var find_blind_spots := func() -> Array: return blind_spots.call(&"find_all", root)

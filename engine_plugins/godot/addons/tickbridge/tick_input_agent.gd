@@ -1,6 +1,7 @@
 class_name TickInputAgent
 extends TickAgent
-## An agent for a game that reads [Input]. It presses the game's own [InputMap] actions.
+## An agent for a game that reads [Input]. It presses the game's own [InputMap] actions, each
+## through one of its keys or buttons.
 ##
 ## Each action is a discrete branch with two choices, released and pressed. Put the agent below the
 ## player, and sensors below the agent. While neither a hub nor a policy drives it, it does nothing,
@@ -12,6 +13,9 @@ const TickButtons := preload("input/buttons.gd")
 const Keys := preload("input/keys.gd")
 const SceneReset := preload("input/scene_reset.gd")
 const SignalHooks := preload("input/signal_hooks.gd")
+# Parameters: the first is set for the replay of a recording from before bindings were pressed.
+const _ACTION_EVENTS := "tickbridge.action_events"
+const _DRIVER := "tickbridge.driver"
 
 # Input is global, so an agent that was added at launch takes over from those of the game.
 static var _added_at_launch: TickInputAgent
@@ -38,6 +42,7 @@ var _signal_hooks := SignalHooks.new()
 var _scene_file := ""
 var _has_played := false
 var _person_decided := false
+var _person_plays := true
 
 
 func _notification(what: int) -> void:
@@ -63,11 +68,11 @@ func _begin_episode() -> void:
 
 func _act(_continuous: PackedFloat32Array, discrete: PackedInt32Array) -> void:
 	add_reward(decision_reward)
-	var presses := not _person_decided
+	_person_plays = _person_decided
 	_person_decided = false
 	if not _is_driven():
 		return
-	if presses:
+	if not _person_plays:
 		_keys.hold(actions, discrete)
 	if passes_menu:
 		_buttons.press_start(start_button)
@@ -87,10 +92,15 @@ func _heuristic(_continuous: PackedFloat32Array, discrete: PackedInt32Array) -> 
 func _is_driven() -> bool:
 	if _added_at_launch != null and _added_at_launch != self:
 		return false
+	# A test that plays the game passes menus by itself, and keeps its scene.
+	if _person_plays and SceneReset.bridge().call(&"get_parameter", _DRIVER):
+		return false
 	return SceneReset.bridge().call(&"is_hub_connected") or get(&"policy") != null
 
 
 func _tickbridge_join() -> void:
+	if SceneReset.bridge().call(&"get_parameter", _ACTION_EVENTS):
+		_keys.uses_bindings = false
 	_choose_actions()
 	for action: StringName in actions:
 		if not InputMap.has_action(action):

@@ -1,10 +1,10 @@
-"""The pytest plugin: scenario files as tests, and a fixture that launches games.
+"""The pytest plugin: scenario files as tests, and fixtures that launch and operate games.
 
 pytest loads this in every project of the environment, so the rest is imported only when needed.
 """
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,8 +13,10 @@ import pytest
 
 if TYPE_CHECKING:
     from tickbridge.bridge.hub import Hub
+    from tickbridge.testing.scripted.game import Game
 
 _PATTERNS = "tickbridge_scenarios"
+_GAMES = pytest.StashKey[list["Game"]]()  # that `open_game` has opened for a test
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -82,3 +84,39 @@ def launch_game(request: pytest.FixtureRequest) -> Iterator[Callable[..., "Hub"]
             return stack.enter_context(launch(located, *args, **options))
 
         yield launch_for_test
+
+
+@pytest.fixture
+def open_game(request: pytest.FixtureRequest) -> Iterator[Callable[..., "Game"]]:
+    """`tickbridge.testing.open_game`, whose games end with the test.
+
+    The paths of games and of stored screenshots count from the test's file.
+    """
+    from tickbridge.testing.scripted.opening import open_game
+
+    games = request.node.stash.setdefault(_GAMES, [])
+    folder = request.path.parent
+    with ExitStack() as stack:
+
+        def open_for_test(game: str | os.PathLike[str], *args: Any, **options: Any) -> "Game":
+            __tracebackhide__ = True
+            beside = folder / game
+            opened = open_game(beside if beside.exists() else game, *args, **options)
+            opened.stored_screenshots = folder
+            games.append(stack.enter_context(opened))
+            return opened
+
+        yield open_for_test
+
+
+# The older kind of wrapper, since this plugin also loads in projects with an old pytest.
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, Any, None]:
+    """A script error on the last step fails the test itself, and any failure gets its page."""
+    __tracebackhide__ = True
+    outcome = yield
+    for game in item.stash.get(_GAMES, []):
+        try:
+            game.conclude(outcome.excinfo[1] if outcome.excinfo else None)
+        except AssertionError as failure:
+            outcome.force_exception(failure)

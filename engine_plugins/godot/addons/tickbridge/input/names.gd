@@ -12,12 +12,25 @@ static func matches(node: Node, wanted: String) -> bool:
 		var own_parts := str(node.get_path()).split("/", false)
 		var ending := own_parts.slice(maxi(own_parts.size() - parts.size(), 0))
 		return "/".join(ending).match("/".join(parts))
-	if node.scene_file_path.get_file().get_basename().to_pascal_case() == wanted:
+	var file := node.scene_file_path
+	if file and file.get_file().get_basename().to_pascal_case() == wanted:
 		return true
 	var script: Script = node.get_script()
 	while script != null and script.get_global_name() != wanted:
 		script = script.get_base_script()
 	return script != null
+
+
+## The nodes that [method matches] accepts, in tree order.
+static func find_all(tree: SceneTree, wanted: String) -> Array[Node]:
+	var is_path := "/" in wanted
+	var last_name := wanted.trim_suffix("/").get_file() if is_path else "*"
+	var found: Array[Node] = []
+	if last_name:
+		for node: Node in tree.root.find_children(last_name, "", true, false):
+			if matches(node, wanted):
+				found.append(node)
+	return found
 
 
 ## Every node of the game, in tree order.

@@ -44,13 +44,13 @@ func _hook(node: Node) -> void:
 			continue
 		if Names.matches(node, source.get_slice(":", 0).strip_edges()):
 			_ever_found[source] = true
-			var count := _count_arguments(node, signal_name)
+			var count := count_arguments(node, signal_name)
 			var function := _functions[index].unbind(count) if count else _functions[index]
 			if not node.is_connected(signal_name, function):
 				node.connect(signal_name, function)
 
 
-static func _count_arguments(node: Node, signal_name: String) -> int:
+static func count_arguments(node: Node, signal_name: String) -> int:
 	for entry: Dictionary in node.get_signal_list():
 		if entry["name"] == signal_name:
 			var arguments: Array = entry["args"]

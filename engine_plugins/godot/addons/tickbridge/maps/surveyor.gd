@@ -77,7 +77,12 @@ func take_screenshot(place: Array) -> Dictionary:
 		var point := Vector3(place[0], place[1], place[2])
 		at = Vector2.INF if camera.is_position_behind(point) else camera.unproject_position(point)
 	var screen := root.get_visible_rect()
-	var shot := _draw(root)
+	# Godot draws most SubViewports only if the frame before has shown them, and there was none.
+	var insets: Array[Viewport] = []
+	for inset: SubViewport in root.find_children("*", "SubViewport", true, false):
+		if inset.render_target_update_mode > SubViewport.UPDATE_ONCE:
+			insets.append(inset)
+	var shot := _draw(root, insets)
 	shot["at"] = [at.x / screen.size.x, at.y / screen.size.y] if screen.has_point(at) else null
 	return shot
 
@@ -110,8 +115,9 @@ func _make_camera(level: Viewport, area: Rect2, ceiling: float) -> Camera3D:
 	return camera
 
 
-func _draw(viewport: Viewport) -> Dictionary:
-	TickCapture.draw(_tree.root, [viewport])
+func _draw(viewport: Viewport, others: Array[Viewport] = []) -> Dictionary:
+	others.append(viewport)
+	TickCapture.draw(_tree.root, others)
 	var image := viewport.get_texture().get_image()
 	var is_linear := viewport.use_hdr_2d
 	image.convert(Image.FORMAT_RGBA8)

@@ -1,0 +1,128 @@
+extends RefCounted
+## The commands with which a client operates the game. docs/driver.md specifies them.
+
+const TickConditions := preload("conditions.gd")
+const TickFinder := preload("finder.gd")
+const TickMembers := preload("members.gd")
+const TickPerformance := preload("performance.gd")
+const TickPointer := preload("pointer.gd")
+const TickProblem := preload("problem.gd")
+const VERSION := 1
+const _PREFIX := "tickbridge.driver."
+const _COMMANDS: Array[String] = [
+	"hello", "find", "list", "read", "perform", "finish", "screenshot"
+]
+# What most runs do not need is loaded late, since compiling it would lengthen every launch.
+const _FOLDER := "res://addons/tickbridge/"
+const _NEVER := 1 << 62
+
+var _tree := Engine.get_main_loop() as SceneTree
+var _bridge: Node
+var _finder := TickFinder.new()
+var _conditions := TickConditions.new(_finder)
+var _pointer := TickPointer.new()
+var _performance: TickPerformance
+var _first_frame := 0
+var _due := _NEVER  # the physics frame in which the performance goes on
+
+
+func _init(bridge: Node) -> void:
+	_bridge = bridge
+	for command: String in _COMMANDS:
+		bridge.call(&"add_command", _PREFIX + command, Callable(self, command))
+	# Steps go on just before the bridge opens a tick, so that one which ends stops the game there.
+	var open_tick := Callable(bridge.get(&"_runtime"), &"open_tick")
+	_tree.physics_frame.disconnect(open_tick)
+	if DisplayServer.get_name() != "headless":
+		_prepare_window()
+	_tree.physics_frame.connect(_on_tick)
+	_tree.physics_frame.connect(open_tick)
+
+
+## The first command. The tick in which it comes is tick 0.
+func hello() -> Dictionary:
+	_first_frame = Engine.get_physics_frames()
+	return {
+		"version": VERSION,
+		"tick_rate": Engine.physics_ticks_per_second,
+		"draws": DisplayServer.get_name() != "headless",
+	}
+
+
+func find(target: Array) -> Dictionary:
+	return _reply(load(_FOLDER + "driver/listing.gd").describe_all(_finder.find(target)))
+
+
+func list() -> Dictionary:
+	var screen: Dictionary = load(_FOLDER + "driver/listing.gd").list_screen(_tree)
+	screen["scene"] = _tree.current_scene.scene_file_path if _tree.current_scene else ""
+	screen["size"] = _tree.root.get_visible_rect().size
+	screen["pointer"] = _pointer.get_position()
+	screen["captured"] = TickPointer.is_captured()
+	return _reply(screen)
+
+
+func read(target: Array, property: String) -> Dictionary:
+	var node := _finder.find_one(target)
+	if node is TickProblem:
+		return _reply(node)
+	return _reply(TickMembers.read_plain(node, property))
+
+
+## Returns what [method finish] does if the steps took no time, and otherwise null.
+func perform(steps: Array) -> Variant:
+	finish()
+	_performance = TickPerformance.new(_finder, _conditions, _pointer)
+	_performance.run(steps, _first_frame)
+	if _performance.is_finished:
+		return finish()
+	_due = _performance.clock.due
+	return null
+
+
+## Ends the performance, and tells how it went. One that is cut short lets go of all that is held.
+func finish() -> Dictionary:
+	var reply := _reply(_performance.result if _performance else null)
+	reply["starts"] = []
+	if _performance:
+		reply["starts"] = _performance.starts.map(
+			func(frame: int) -> int: return frame - _first_frame
+		)
+		if not _performance.is_finished:
+			_pointer.release_all()
+	_performance = null
+	_due = _NEVER
+	return reply
+
+
+func screenshot() -> Dictionary:
+	if DisplayServer.get_name() == "headless":
+		return _reply(TickProblem.new("a headless game draws nothing").final())
+	return _reply(load(_FOLDER + "maps/surveyor.gd").new().take_screenshot([]))
+
+
+func _prepare_window() -> void:
+	_tree.root.gui_embed_subwindows = true  # as they are headless
+	var shield: Node = load(_FOLDER + "driver/shield.gd").new()
+	_bridge.add_child(shield)
+	_tree.physics_frame.connect(Callable(shield, &"lower"))
+	if not _bridge.get(&"_launched").is_shown:  # Only screenshots are drawn.
+		var capture: GDScript = load(_FOLDER + "sensors/capture.gd")
+		_bridge.tree_entered.connect(func() -> void: capture.call(&"claim_display"))
+
+
+func _on_tick() -> void:
+	if Engine.get_physics_frames() < _due:
+		return
+	_performance.clock.elapsed.emit()
+	_due = _NEVER if _performance.is_finished else _performance.clock.due
+	if _performance.is_finished:
+		_bridge.call(&"report_event", _PREFIX + "finished", "")
+		_bridge.call(&"request_exchange")
+
+
+func _reply(result: Variant) -> Dictionary:
+	var tick := Engine.get_physics_frames() - _first_frame
+	if result is TickProblem:
+		return {"tick": tick, "problem": result.to_message()}
+	return {"tick": tick, "value": result}

@@ -1,0 +1,1 @@
+"""Scripted tests: locators, actions that wait for them, `expect`, and the page of a failure."""

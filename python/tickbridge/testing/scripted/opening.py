@@ -1,0 +1,55 @@
+"""Opens a game for a scripted test."""
+
+import inspect
+import os
+from pathlib import Path
+from typing import Any
+
+from tickbridge.common.validation import check_keys, checked
+from tickbridge.running.launcher.launch import describe_launch, launch
+from tickbridge.testing.driver.route import DEFAULT_TIMEOUT, Ticks
+from tickbridge.testing.scripted.game import Game
+from tickbridge.testing.scripted.session import GameSession
+
+__tracebackhide__ = True
+
+
+def open_game(
+    game: str | os.PathLike[str],
+    *,
+    drawn: bool = False,
+    wait_ticks: int = DEFAULT_TIMEOUT,
+    failures: str | os.PathLike[str] = "tickbridge-failures",
+    **options: Any,
+) -> Game:
+    """Launches a Godot project, one of its scenes or its debug export, and stops it at tick 0.
+
+    Args:
+        drawn: Give it a renderer, so that a screenshot needs no second game.
+        wait_ticks: How long an action or `expect` waits, unless it is given a `timeout`.
+        failures: The folder in which a failure leaves its page and its recording.
+        options: Those of `tickbridge.launch`, such as `seed`, `scene`, `show` and `saves`.
+
+    Raises:
+        InputError: The game cannot be launched or operated.
+        GameAssertionError: One of its scripts had an error as it started.
+    """
+    _, *keywords = inspect.signature(launch).parameters.values()
+    defaults = {keyword.name: keyword.default for keyword in keywords}
+    check_keys(options, [*defaults, "drawn", "wait_ticks", "failures"], "open_game")
+    options = defaults | options
+    del options["profile"]
+    on_output = options.pop("on_output")
+    session = GameSession(
+        describe_launch(game, **options),
+        drawn=drawn,
+        timeout=checked(Ticks, wait_ticks, "wait_ticks"),
+        failures=Path(failures),
+        on_output=on_output,
+    )
+    try:
+        session.check_faults("As it started")
+    except BaseException as failure:
+        session.close(failure)
+        raise
+    return Game(session)
