@@ -70,6 +70,17 @@ def test_it_outlives_a_game_that_quits_and_serves_the_edited_one(start, tmp_path
 
 
 @posix_only
+def test_a_launched_game_that_is_interrupted_has_not_passed_even_with_no_limit(start):
+    ours, theirs = os.openpty()
+    with os.fdopen(ours) as terminal:
+        hub = start("serve", "--launch", f"sim:{WORLD}", "--policy", "heuristic", stderr=theirs)
+        os.close(theirs)
+        read_until(terminal, "episodes")
+        hub.send_signal(signal.SIGTERM)
+        assert hub.wait() == 130
+
+
+@posix_only
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_terminal_shows_progress_and_an_interrupted_run_its_summary(start, stop):
     ours, theirs = os.openpty()

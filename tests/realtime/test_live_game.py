@@ -11,6 +11,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -24,7 +25,7 @@ NEVER_MS = 600_000
 PATIENCE = 60
 
 
-class Game:
+class GameLog:
     """What game/player.gd has printed. A file takes it, since a full pipe would stall the game."""
 
     def __init__(self, log):
@@ -39,6 +40,10 @@ class Game:
 
     def wait_for_tick(self, tick):
         eventually(lambda: any(event["tick"] >= tick for event in self.events("ticks")), PATIENCE)
+
+    def wait_until_it_gives_up_on(self, tick):
+        events = partial(self.events, "gave_up_on")
+        eventually(lambda: tick in [event["gave_up_on"] for event in events()], PATIENCE)
 
     def wait_for_action(self, action):
         """Waits for a new one."""
@@ -66,12 +71,12 @@ def press_play(godot, project, tmp_path, stack):
 
     def start(**settings):
         copy = shutil.copytree(project, tmp_path / "game")
-        lines = [f"real_time/{name}={value}" for name, value in settings.items()]
+        lines = [f"real_time/{name}={json.dumps(value)}" for name, value in settings.items()]
         (copy / "override.cfg").write_text("\n".join(["[tickbridge]", *lines, ""]))
         log = tmp_path / "game.log"
         output = stack.enter_context(log.open("wb"))
         stack.enter_context(started(godot, "--headless", "--path", copy, stdout=output))
-        return Game(log)
+        return GameLog(log)
 
     return start
 
@@ -113,16 +118,23 @@ def test_an_answer_within_the_budget_is_applied_in_the_tick_that_asked(press_pla
         assert (hub.engines[0].late_answers, hub.engines[0].fallback_decisions) == (0, 0)
 
 
-def test_all_the_ticks_of_a_frame_share_one_budget(press_play):
+def test_all_the_ticks_of_a_frame_share_one_budget(press_play, tmp_path):
     budget = 0.25
     with tickbridge.listen() as hub:
-        game = press_play(budget_ms=budget * 1000, fallback_ms=NEVER_MS)
-        # Slow frames make Godot catch up with eight ticks in each, and each could wait this long.
-        while sum(frame["ticks"] == 8 for frame in game.events("ticks")) < 5:
-            ask(hub)
-            time.sleep(budget * 0.8)
+        game = press_play(budget_ms=budget * 1000, fallback_ms=NEVER_MS, gate=tmp_path.as_posix())
+
+        def has_shared_it():
+            """No answer comes in time, so a budget for each tick would allow no such frame."""
+            game.wait_until_it_gives_up_on(tick := ask(hub))
             answer(hub, 1)
-        assert hub.engines[0].late_answers >= 2, "with a budget for each tick, none would be late"
+            (tmp_path / str(tick)).touch()
+            return any(
+                frame["asks"] > 2 and frame["frame_seconds"] < (frame["asks"] - 1) * budget
+                for frame in game.events("asks")
+            )
+
+        # Slow frames make Godot catch up, with several ticks in each.
+        eventually(has_shared_it, PATIENCE)
         assert hub.engines[0].longest_wait_seconds >= budget
 
 

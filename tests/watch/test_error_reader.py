@@ -4,7 +4,7 @@ import pytest
 
 from processes import eventually
 from tickbridge.running.launcher import Watch
-from tickbridge.running.launcher.script_errors import ErrorReader
+from tickbridge.running.launcher.script_errors import ErrorReader, ScriptError
 from tickbridge.running.run_spec import RunSpec
 
 IN_ACT = """SCRIPT ERROR: Invalid access.
@@ -87,3 +87,19 @@ def test_repeats_are_counted_by_place_whatever_their_text_and_engine(caplog):
         "Script error: res://shop.gd:4: low on 0 coins",
         "A script error was repeated: res://shop.gd:4: low on 0 coins (1,000 times)",
     ]
+
+
+def test_past_its_limits_a_watch_counts_what_it_does_not_show(caplog):
+    watch = Watch(RunSpec("game"))
+    for number in range(1200):
+        watch.add_error(0, ScriptError("broken", "res://a.gd", number), "printed")
+        watch.add_stop("files", f"res://{number}")
+        watch.warn_once("x" * (number + 1))
+    watch.add_error(0, ScriptError("broken", "res://agent.gd", 1, in_callback=True), "printed")
+    watch.remove_hub(object())
+    assert sum(each.count for each in watch.script_errors) == 1201
+    assert sum(stop.count for stop in watch.stopped) == 1200
+    assert "res://agent.gd" in str(watch.fatal)
+    assert "1,151 script errors were not shown." in caplog.messages
+    assert "The rest are not shown." in caplog.text
+    assert len(caplog.messages) < 110

@@ -106,7 +106,8 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"A policy failed in {server.policy_failures:,} exchanges; see above.")
     if server.lost:
         return EngineLostError.exit_status
-    return INTERRUPTED if cut_short else 0
+    # Ctrl-C is the only end of a server that waits for games, and has no limit.
+    return INTERRUPTED if cut_short or (interrupted and spec.game is not None) else 0
 
 
 def _play(spec: RunSpec, watch: "Watch", args: argparse.Namespace) -> tuple["Server", bool]:
