@@ -3,13 +3,19 @@
 import copy
 from pathlib import Path
 
+import msgpack
 import numpy as np
 
 from tickbridge import load_policy
+from tickbridge.recording.framing import split_records
+from tickbridge.recording.layout import RECORD, Kind
+from tickbridge.recording.sink import Sink
 
 WORLD = f"sim:{Path(__file__).with_name('world.py')}"
 # `play_everything` with seed 5 and speed 2, as format version 1. It is never to be written again.
 VERSION_1 = Path(__file__).with_name("version_1.tbrec")
+# The same as version 2, and then two steps of the heuristics.
+VERSION_2 = Path(__file__).with_name("version_2.tbrec")
 
 
 def play(hub, exchanges, **options):
@@ -23,6 +29,20 @@ def play(hub, exchanges, **options):
         seen.append(copy.deepcopy((batches, actions)))
         hub.send(actions)
     return seen
+
+
+def rewritten(path, copy, edit):
+    """A copy with right checksums, whose events `edit` has changed in place."""
+    sink = Sink(copy)
+    sink.open()
+    for _, kind, _, data in list(split_records(path))[:-1]:
+        body = data
+        if kind == Kind.EVENT:
+            edit(event := msgpack.unpackb(data, strict_map_key=False))
+            body = msgpack.packb(event)
+        sink.add([RECORD.pack(kind, len(body)), body])
+    sink.close()
+    return copy
 
 
 def play_everything(hub):

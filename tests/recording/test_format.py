@@ -2,16 +2,14 @@
 
 from pathlib import Path
 
-import msgpack
 import numpy as np
 import pytest
 
-from recording.runs import VERSION_1
+from recording.runs import VERSION_1, VERSION_2, WORLD, rewritten
 from tickbridge import Actions, InputError, launch
 from tickbridge.bridge.batch import Decider
 from tickbridge.recording import Recording, record, replay
 from tickbridge.recording.episodes import find_episode
-from tickbridge.recording.layout import RECORD, Kind
 
 HERE = Path(__file__).parent
 FICKLE = f"sim:{HERE / 'fickle.py'}"
@@ -45,6 +43,16 @@ def test_a_heuristics_run_of_version_1_still_replays():
     assert replay(recording, FICKLE) is None
 
 
+def test_a_file_of_version_2_still_opens_and_replays():
+    recording = Recording(VERSION_2)
+    assert (len(recording), recording.complete, recording.saves) == (17, True, {})
+    assert len(list(recording.events())) == 5
+    arrays, old = recording.arrays("walker"), Recording(VERSION_1).arrays("walker")
+    assert arrays["obs/vector"][:45].tolist() == old["obs/vector"].tolist()
+    assert arrays["decider"][45:48].tolist() == [Decider.HEURISTIC] * 3
+    assert replay(recording, WORLD) is None
+
+
 @pytest.fixture(scope="module")
 def short_run(tmp_path_factory):
     path = tmp_path_factory.mktemp("format") / "run"
@@ -54,18 +62,12 @@ def short_run(tmp_path_factory):
 
 
 def with_column_changed(path, copy, name, change):
-    data, out = path.read_bytes(), bytearray(path.read_bytes()[:12])
-    at = len(out)
-    while at < len(data):
-        kind, size = RECORD.unpack_from(data, at)
-        body = data[at + RECORD.size : (at := at + RECORD.size + size)]
-        if kind == Kind.EVENT and (event := msgpack.unpackb(body))["type"] == "behavior":
+    def edit(event):
+        if event["type"] == "behavior":
             listed = event["columns"]["deciding"]
             listed[[column[0] for column in listed].index(name)] = change
-            body = msgpack.packb(event)
-        out += RECORD.pack(kind, len(body)) + body
-    copy.write_bytes(out)
-    return copy
+
+    return rewritten(path, copy, edit)
 
 
 def test_an_unknown_column_is_passed_over_and_a_missing_one_has_its_default(short_run, tmp_path):

@@ -119,7 +119,7 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(tmp_path_factory, p
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda data: data[:8] + b"\3" + data[9:], "version 3.*Upgrade"),
+        (lambda data: data[:8] + b"\4" + data[9:], "version 4.*Upgrade"),
         (lambda data: data.replace(b"\r\n", b"\n"), "not a tickbridge recording"),
         (lambda data: data[:12] + b"\7" + data[13:], "damaged at byte 12"),
     ],

@@ -6,8 +6,9 @@ from time import monotonic
 import numpy as np
 import pytest
 
-from recording.runs import VERSION_1, WORLD, play, play_everything
+from recording.runs import VERSION_1, WORLD, play, play_everything, rewritten
 from tickbridge import Actions, EngineLostError, Hub, InputError, UnknownCommandError, launch
+from tickbridge.cli.main import main
 from tickbridge.recording import Recording, record, replay
 from tickbridge.running.launcher.display import VirtualDisplay, has_display
 
@@ -53,6 +54,22 @@ def test_an_event_in_the_middle_of_a_long_silence_lands_on_the_same_tick(tmp_pat
         clock = play(hub, 1)[0][0]["walker"].obs["vector"][0, 1]
     assert 400 < clock < 700
     assert replay(tmp_path / "run", game) is None
+
+
+def test_a_crash_after_the_last_actions_is_no_pass(tmp_path, capfd):
+    game = f"{WORLD}?flaw=crash"
+    with launch(game) as hub, record(hub, tmp_path / "run"), pytest.raises(EngineLostError):
+        play(hub, 20)
+    assert main(["replay", str(tmp_path / "run"), "--launch", game, "--ignore-error=flawed"]) == 1
+    assert "and then crashed" in capfd.readouterr().out
+
+
+def test_a_recording_of_calls_alone_replays(tmp_path, cli):
+    with launch(WORLD) as hub, record(hub, tmp_path / "run"):
+        hub.call("store", 1)
+    assert len(Recording(tmp_path / "run")) == 0
+    result = cli("replay", tmp_path / "run", "--launch", "sim:balance")
+    assert "A call failed" in result.err  # so it was made
 
 
 def test_an_engine_that_was_restarted_is_followed(tmp_path):
@@ -139,8 +156,8 @@ def test_godot_replays_exactly_and_an_edit_is_found(cli, godot_project, tmp_path
     assert cli("serve", "--launch", game, *flags, "--record", path).status == 0
     assert cli("replay", path, "--launch", game).status == 0
 
-    path.write_bytes(path.read_bytes().replace(b"gravity", b"gravitx"))
-    found = replay(path, game)
+    edited = rewritten(path, tmp_path / "edited", lambda event: event.get("parameters", {}).clear())
+    found = replay(edited, game)
     assert (found.sensor, found.index) == ("vector", (3,))  # the ball's height
 
 

@@ -1,5 +1,6 @@
 """Reads and replaces files. None is ever left half written."""
 
+import errno
 import shutil
 import uuid
 from pathlib import Path
@@ -29,3 +30,8 @@ def read_folder(folder: Path) -> dict[str, bytes]:
     """Every file under a folder, by its relative path with forward slashes."""
     files = (path for path in sorted(folder.rglob("*")) if path.is_file())
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def is_disk_full(error: BaseException | None) -> bool:
+    """Whether it says that there is no room: on the disk, in a quota or under a size limit."""
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

@@ -61,14 +61,14 @@ def likely_cause(difference: Difference, *, shown: bool) -> str:
     if difference.exchange == 0:
         return (
             "It differs from the start. Check that this is the recorded game, scene and arguments. "
-            "If so, it sets itself up by chance or from a saved file: look for randomize(), and "
-            "seed each RandomNumberGenerator with TickBridge.get_seed()."
+            "If so, check that it has the same saves, and read any warning above: it may set "
+            "itself up by chance or by the clock, in code that the seed does not reach."
         )
     window = "input that reached the window, " if shown else ""
     return (
         "If the game has not changed since, it depends on something besides its seed and its "
-        f"actions: look for {window}randomize(), a RandomNumberGenerator of its own, the clock, "
-        "threads or audio, and at any warning above."
+        f"actions: look for {window}threads, audio, the network, or chance and the clock in code "
+        "that the seed does not reach, and read any warning above."
     )
 
 

@@ -1,16 +1,20 @@
-"""The bytes of a recording, which docs/recordings.md describes. Version 1 may never change."""
+"""The bytes of a recording, which docs/recordings.md describes. No released version may change."""
 
 import struct
+import zlib
 from enum import IntEnum
 from typing import Any, NamedTuple
+
+import msgpack
 
 from tickbridge.bridge import columns
 from tickbridge.bridge.columns import Column
 from tickbridge.bridge.specs import BehaviorSpec
 
 MAGIC = b"\x89TBREC\r\n"  # a transfer that rewrites text spoils it
-VERSION = 2
+VERSION = 3
 PREAMBLE = struct.Struct("<8sI")  # magic, version
+CHUNK = struct.Struct("<QII")  # the size of its records, their running CRC-32, this head's CRC-32
 RECORD = struct.Struct("<BQ")  # kind, the size of what follows
 BLOCK = struct.Struct("<IIII")  # behavior number, engine, deciding rows, ended rows
 
@@ -21,6 +25,21 @@ class Kind(IntEnum):
     OBSERVED = 2
     ANSWERED = 3
     DECIDED = 4
+
+
+_CHECKED_HEAD = struct.Struct("<QI")
+
+
+def chunk_head(size: int, checksum: int) -> bytes:
+    return CHUNK.pack(size, checksum, zlib.crc32(_CHECKED_HEAD.pack(size, checksum)))
+
+
+def event_record(kind: str, /, **fields: Any) -> bytes:
+    data: bytes = msgpack.packb({"type": kind, **fields})
+    return RECORD.pack(Kind.EVENT, len(data)) + data
+
+
+END_RECORD = event_record("end")  # the last bytes of every file that was closed
 
 
 class Tables(NamedTuple):

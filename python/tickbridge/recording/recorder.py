@@ -1,7 +1,7 @@
 """Watches a hub, and writes down what passes."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,10 +13,12 @@ from tickbridge.bridge.columns import answer_columns, decision_columns
 from tickbridge.bridge.specs import BehaviorSpec, spec_fields
 from tickbridge.bridge.transport import values
 from tickbridge.bridge.transport.values import Handle
-from tickbridge.errors import InputError
+from tickbridge.errors import BridgeError, InputError
 from tickbridge.recording import layout
 from tickbridge.recording.layout import BLOCK, RECORD, Kind
+from tickbridge.recording.saves import pack_saves
 from tickbridge.recording.sink import Sink
+from tickbridge.running.launcher import WatchedHub
 
 if TYPE_CHECKING:
     from tickbridge.bridge.hub import Hub
@@ -30,16 +32,25 @@ Pieces = list[bytes | memoryview]
 
 
 @contextmanager
-def record(hub: "Hub", path: str | os.PathLike[str]) -> Iterator[None]:
+def record(
+    hub: "Hub",
+    path: str | os.PathLike[str],
+    *,
+    on_failure: Callable[[BridgeError], None] | None = None,
+) -> Iterator[None]:
     """Streams all that passes through the hub to a file, for the length of a `with` block.
 
-    A recording that is to be replayed must begin straight after `launch`. An earlier recording
-    at that path stays until the first batch has been answered.
+    A recording that is to be replayed must begin straight after `launch`. It keeps the saves that
+    the game was launched with. An earlier recording at that path stays until the first batch has
+    been answered, or the first command called.
+
+    Args:
+        on_failure: Gets the error if writing fails. The game then plays on, unrecorded.
 
     Raises:
         BridgeError: The file cannot be written; also from `Hub.send`, if the disk fills up.
     """
-    sink = Sink(Path(path).expanduser())
+    sink = Sink(Path(path).expanduser(), on_failure)
     try:
         with hub.observed_by(_Recorder(hub, sink)):
             sink.flush()
@@ -78,6 +89,8 @@ class _Recorder:
         self._answered: Pieces = []
 
     def began(self, settings: "Settings", from_launch: bool) -> None:
+        run = self._hub.run if isinstance(self._hub, WatchedHub) else None
+        saves = pack_saves(run.saves) if run and run.saves else {}
         self._sink.open()
         self._sink.add_event(
             "start",
@@ -86,6 +99,8 @@ class _Recorder:
             parameters=settings.parameters,
             from_launch=from_launch,
             launched_with=dict(self._hub.launched_with),
+            saves=saves,
+            unattended=bool(run and run.unattended),
         )
         for spec in self._hub.behaviors.values():
             self._number(spec)
@@ -148,9 +163,12 @@ class _Recorder:
                 on=values.encode(on),
             )
 
+    def stopped(self, answers: "Answers") -> None:
+        self._sink.add_event("stop", answers=answers)
+
     def _add_event(self, kind: str, **fields: Any) -> None:
         self._sink.add_event(kind, **fields)
-        self._sink.flush()  # It may be what makes the game hang.
+        self._sink.flush(has_played=kind == "call")  # It may be what makes the game hang.
 
     def _number(self, spec: BehaviorSpec) -> int:
         if spec not in self._behaviors:

@@ -1,5 +1,6 @@
 """A recording as steps, and as arrays."""
 
+import logging
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -21,9 +22,13 @@ from tickbridge.bridge.columns import (
     sensor_columns,
 )
 from tickbridge.bridge.specs import BehaviorSpec
+from tickbridge.common.text import counted
 from tickbridge.errors import InputError
+from tickbridge.recording.framing import read_version
 from tickbridge.recording.reader import Answered, Block, Event, Observed, read_records
+from tickbridge.recording.saves import PackedSaves
 
+_EXPLORING = "tickbridge.explore"  # the parameter that marks an unattended run in version 2
 _USER_EVENTS = ("reset", "parameters", "call")
 _DECIDING = ("engine", *DECIDING_NAMES)
 _ENDED = ("engine", *ENDED_NAMES)
@@ -33,6 +38,8 @@ _WHO_DECIDED = (
     Column("decider", "|u1", default=Decider.NOBODY.value),
 )
 _ACTIONS = ("continuous", "discrete", *(column.name for column in _WHO_DECIDED))
+
+_log = logging.getLogger("tickbridge")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,13 +60,19 @@ class Step:
 class Recording:
     """A recording's file. Iterating gives its whole `Step`s, at flat memory.
 
+    Opening it checks the whole file, so no part of a damaged one is ever given out.
+
     Attributes:
+        version: Of the file's format.
+        has_calls: It holds calls of commands.
         mode: "lockstep" or "realtime".
         seed: The hub's.
         parameters: Those that the run began with.
         launched_with: How the game was started, such as its `scene` and `args`, if that is known.
         behaviors: All that appear, by name.
         complete: The recording was closed, and not cut off.
+        saves: The files that `user://` began with, or `None` if they were too large to keep.
+        unattended: Nobody chose its input; see `RunSpec`.
 
     Raises:
         InputError: The file is missing, damaged, no recording, or of a later format.
@@ -68,7 +81,7 @@ class Recording:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser()
         self.behaviors: dict[str, BehaviorSpec] = {}
-        self.complete = False
+        self.complete = self.has_calls = False
         self._steps = 0
         start: Event = {}
         unanswered = False
@@ -80,15 +93,25 @@ class Recording:
                 unanswered = False
             if isinstance(record, dict):
                 self.complete = record["type"] == "end"
+                self.has_calls |= record["type"] == "call"
                 if record["type"] == "start":
                     start = record
                 elif record["type"] == "behavior":
                     self.behaviors[record["spec"].name] = record["spec"]
+        self.version = read_version(self.path)
         self.mode: str = start.get("mode", "lockstep")
         self.seed: int | None = start.get("seed")
         self.parameters: dict[str, float] = start.get("parameters", {})
         self.launched_with: dict[str, Any] = start.get("launched_with", {})
+        self.saves: PackedSaves | None = start.get("saves", {})
+        self.unattended = bool(start.get("unattended", _EXPLORING in self.parameters))
         self._from_launch: bool = start.get("from_launch", True)
+        if not self.complete:
+            _log.warning(
+                "%s was cut off, and is read up to there: %s.",
+                self.path,
+                counted(self._steps, "whole step"),
+            )
 
     def __len__(self) -> int:
         """The number of whole steps."""

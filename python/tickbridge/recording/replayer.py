@@ -2,11 +2,13 @@
 
 import logging
 import os
+import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import fields, replace
 from math import inf
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -21,11 +23,14 @@ from tickbridge.errors import BridgeError, CommandError, EngineLostError, InputE
 from tickbridge.recording.comparison import Comparer, Difference
 from tickbridge.recording.reader import Answered, Block, Event, Observed, read_records
 from tickbridge.recording.recording import Recording
+from tickbridge.recording.saves import LIMIT_TEXT, unpack_saves
 from tickbridge.running.launcher import Watch, WatchedHub, open_hub
 from tickbridge.running.launcher.godot_project import SCENE_SUFFIXES
-from tickbridge.running.run_spec import RunSpec
+from tickbridge.running.run_spec import Permission, RunSpec
 
 _HURRY = "tickbridge.hurry"  # the parameter that lets a shown game run faster
+# Up to version 2, a TickInputAgent sent an action's event in place of its key, and games can tell.
+_ACTION_EVENTS = "tickbridge.action_events"
 _HEURISTIC = Actions(heuristic=True)
 _LEAD_IN = 32  # exchanges; a game in a hurry runs many ticks a frame, and slows only with the next
 
@@ -42,12 +47,14 @@ def replay(
     scene: str | None = None,
     args: Sequence[str] = (),
     timeout: float | None = 60.0,
+    saves: str | os.PathLike[str] | None = None,
+    allow: Sequence[Permission] = (),
 ) -> Difference | None:
     """Plays a recording again in a fresh game. Returns the first difference, if there is one.
 
     Args:
-        game: As for `launch`, and so are `show`, `scene` and `args`. The last two are by default
-            those of the recording.
+        game: As for `launch`, and so are `show`, `scene`, `args`, `saves` and `allow`. The scene,
+            the arguments and the saves are by default those of the recording.
         tolerance: How far an observation or a reward may be from the recorded one.
         timeout: Seconds that the game may take to start, or to come to its next exchange.
 
@@ -56,12 +63,23 @@ def replay(
     """
     if not isinstance(recording, Recording):
         recording = Recording(recording)
-    run = RunSpec(os.fspath(game), scene=scene, args=args, show=show, timeout=timeout or inf)
+    run = RunSpec(
+        os.fspath(game),
+        scene=scene,
+        args=args,
+        show=show,
+        timeout=timeout or inf,
+        saves=None if saves is None else os.fspath(saves),
+        allow=allow,
+    )
     return Replayer(recording, run, tolerance, Watch(run, strict=False)).run()
 
 
 def as_recorded(run: _Run, recording: Recording) -> _Run:
-    """Fills in what the run leaves open with what the recording was launched with."""
+    """Fills in what the run leaves open with what the recording was launched with.
+
+    A recording may be anybody's, so it can only ever add a restriction, and never `allow`.
+    """
     recorded = recording.launched_with
     names_scene = run.scene or str(run.game).endswith(SCENE_SUFFIXES)
     is_open = {
@@ -70,14 +88,33 @@ def as_recorded(run: _Run, recording: Recording) -> _Run:
         "renderer": run.renderer == "project",
     }
     found = {key: recorded[key] for key in is_open if is_open[key] and recorded.get(key)}
-    return replace(run, **check_table(RunSpec, found, str(recording.path)))
+    checked = check_table(RunSpec, found, str(recording.path))
+    if recording.version <= 2:
+        checked["parameters"] = {_ACTION_EVENTS: 1, **run.parameters}
+    return replace(run, **checked, unattended=run.unattended or recording.unattended)
+
+
+@contextmanager
+def with_recorded_saves(run: _Run, recording: Recording) -> Iterator[_Run]:
+    """Gives a run that has no saves of its own those of the recording, within the block."""
+    if run.saves is not None or recording.saves == {}:
+        yield run
+        return
+    if recording.saves is None:
+        raise InputError(
+            f"{recording.path} began with saves of more than {LIMIT_TEXT}, which it could not "
+            "keep. Give the same folder with --saves, or with `saves` in a scenario or in Python."
+        )
+    with tempfile.TemporaryDirectory(prefix="tickbridge-saves-") as folder:
+        unpack_saves(recording.saves, Path(folder), recording.path)
+        yield replace(run, saves=folder)
 
 
 class Replayer:
     """Each recorded engine gets a hub of its own, so their exchanges can come in any order.
 
     Args:
-        run: The game. Its parameters go over the recorded ones, and its seed is not used.
+        run: The game. Its parameters override the recorded ones, and its seed is not used.
         watch: By default a strict one.
         drawn: As for `open_hub`.
         on_exchange: Gets each exchange's number and a hub, while its engine waits for the answer.
@@ -86,6 +123,8 @@ class Replayer:
 
     Attributes:
         exchange: The next one.
+        crashes: By engine, how the game was lost after the recording's last actions, if it was.
+        ticks: The most that one engine played, up to the recording's end.
     """
 
     def __init__(
@@ -101,9 +140,11 @@ class Replayer:
     ) -> None:
         _check_can_replay(recording, tolerance)
         self.watch = watch or Watch(run)
-        self.exchange = 0
+        self.exchange = self.ticks = 0
+        self.crashes: dict[int, EngineLostError] = {}
         self._recording = recording
         self._run = replace(as_recorded(run, recording), instances=1, mode="lockstep")
+        self._saves: str | None = None  # a folder, while it runs
         self._tolerance = tolerance
         self._drawn = drawn
         self._on_exchange = on_exchange
@@ -125,13 +166,13 @@ class Replayer:
         A game that is shown hurries until shortly before the exchange `skip_to`.
         """
         self._engine, self._skips_to = engine, skip_to
-        try:
-            self._play(len(self._recording) if until is None else until + 1)
-        except _EndedError:
-            pass
-        finally:
-            for hub in self._hubs.values():
-                hub.close()
+        with with_recorded_saves(self._run, self._recording) as run, suppress(_EndedError):
+            self._saves = run.saves
+            try:
+                self._play(until)
+            finally:
+                for hub in self._hubs.values():
+                    hub.close()
         if self.watch.fatal:
             raise self.watch.fatal
         return self._difference
@@ -142,30 +183,39 @@ class Replayer:
     def _hurries(self) -> bool:
         return self._run.show and self.exchange < self._skips_to - _LEAD_IN
 
-    def _play(self, exchanges: int) -> None:
+    def _play(self, until: int | None) -> None:
+        exchanges = len(self._recording) if until is None else until + 1
         for record in read_records(self._recording.path):
+            is_over = self.exchange == exchanges
             if isinstance(record, Observed):
-                if self.exchange == exchanges:
-                    return None
+                if is_over:
+                    break
                 self._observe(record.blocks)
             elif isinstance(record, Answered):
                 self._answer(record.actions)
-                if self.exchange == exchanges:
-                    return self._let_act()
-            elif self.exchange == exchanges:
-                return None
+                if until is not None and self.exchange == exchanges:
+                    break
+            elif is_over and until is not None:
+                break
             else:
                 self._follow(record)
-        raise InputError(f"{self._recording.path} changed while it was being replayed.")
+        if self.exchange < exchanges:
+            raise InputError(f"{self._recording.path} changed while it was being replayed.")
+        for engine in self._hubs:
+            self._run_on(engine, 0)
 
-    def _let_act(self) -> None:
-        """Waits for the last actions to be applied, since a script error may come of them."""
-        for hub in self._hubs.values():
-            try:
-                hub.commands()
-            except BridgeError as error:
-                if isinstance(error, EngineLostError) and not error.quit:
-                    _log.warning("After the recording's last actions: %s", error)
+    def _run_on(self, engine: int, answers: int) -> None:
+        """Lets the last actions and calls take effect, since an error may come of them."""
+        try:
+            self._catch_up(engine, answers)
+            self.ticks = max(self.ticks, self._hubs[engine].engines[0].ticks)
+        except BridgeError as error:
+            self._note_crash(engine, error)
+
+    def _note_crash(self, engine: int, error: BridgeError) -> None:
+        if isinstance(error, EngineLostError) and not (error.quit or engine in self.crashes):
+            self.crashes[engine] = error
+            _log.warning("After the recording's last actions: %s", error)
 
     def _observe(self, blocks: list[Block]) -> None:
         self._blocks = blocks
@@ -225,6 +275,9 @@ class Replayer:
                 self._early_calls[event["engine"]].append(event)
             case "call":
                 engines = [event["engine"]]
+            case "stop":
+                for engine in self._hubs:
+                    self._run_on(engine, event["answers"].get(engine, 0))
             case "reset" | "parameters":
                 engines = [engine for engine in event["answers"] if engine in self._hubs]
         if event["type"] == "parameters":
@@ -235,6 +288,8 @@ class Replayer:
                 _carry_out(event, self._hubs[engine], engine)
             except BridgeError as error:
                 # The recorded engine may have been lost here too. If not, its next rows tell.
+                if self.exchange == len(self._recording):
+                    self._note_crash(engine, error)
                 _log.warning("Engine %d missed a %s event: %s", engine, event["type"], error)
 
     def _start(self, event: Event) -> None:
@@ -244,7 +299,7 @@ class Replayer:
         parameters = {**event["parameters"], **self._run.parameters}
         if self._hurries():
             parameters[_HURRY] = 1
-        run = replace(self._run, seed=event["seed"], parameters=parameters)
+        run = replace(self._run, seed=event["seed"], parameters=parameters, saves=self._saves)
         self._hubs[engine] = open_hub(run, self.watch, drawn=self._drawn, first_engine=engine)
         self._comparers[engine] = Comparer(engine, self._tolerance)
         for call in self._early_calls.pop(engine, []):
@@ -306,7 +361,7 @@ def _rehomed(value: Any) -> Any:
 def _check_can_replay(recording: Recording, tolerance: float) -> None:
     if not 0 <= tolerance < inf:
         raise InputError(f"A tolerance is a finite number from 0 up, not {tolerance}.")
-    if not len(recording):
+    if not (len(recording) or recording.has_calls):
         reason = "it holds no whole step. Record the run again"
     elif recording.mode != "lockstep":
         reason = (

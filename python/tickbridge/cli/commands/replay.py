@@ -55,6 +55,7 @@ def run(args: argparse.Namespace) -> int:
     from tickbridge.recording.comparison import Difference, likely_cause
     from tickbridge.recording.episodes import find_episode
     from tickbridge.recording.replayer import Replayer
+    from tickbridge.running.isolation.stops import stops_text
 
     recording = Recording(args.recording)
     spec = arguments.run_spec(args)
@@ -72,8 +73,6 @@ def run(args: argparse.Namespace) -> int:
         args.tolerance,
         on_difference=lambda found: tell(found) or _offer(spec.show),
     )
-    if not recording.complete:
-        say(f"{recording.path} was cut off. It has {len(recording):,} whole steps.")
     episode = find_episode(recording, *args.episode) if args.episode else None
     if episode:
         text = (
@@ -91,10 +90,18 @@ def run(args: argparse.Namespace) -> int:
     elif errors and not difference:
         print(f"The game did as it was recorded, but with {counted(len(errors), 'script error')}:")
         print(printable("\n".join(map(str, errors))))
+    elif replayer.crashes and not difference:
+        print("The game did as it was recorded, and then crashed or hung.")
+    elif not (difference or replayer.exchange):
+        print(f"The calls were repeated, and the game played to tick {replayer.ticks:,}.")
     elif not difference:
         within = f", within {args.tolerance:g}" if args.tolerance else ""
-        print(f"All {replayer.exchange:,} exchanges match{within}.")
-    return 1 if difference or errors else 0
+        is_cut = not recording.complete and replayer.exchange == len(recording)
+        up_to = ", up to where the recording was cut off" if is_cut else ""
+        print(f"All {replayer.exchange:,} exchanges match{within}{up_to}.")
+    if stopped := stops_text(replayer.watch.stopped):
+        print(printable(stopped))
+    return 1 if difference or errors or replayer.crashes else 0
 
 
 def _offer(shown: bool) -> bool:
