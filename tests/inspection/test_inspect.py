@@ -152,6 +152,20 @@ def test_the_sheet_shows_frames_the_right_way_up(inspect, tmp_path):
     assert tuple(pixels[top + 16, left + 4 * 32 + 16]) == (255, 255, 255)
 
 
+def test_a_sheet_replaces_only_a_sheet_and_godot_does_not_import_it(inspect, tmp_path, capsys):
+    (tmp_path / "project.godot").touch()
+    Image.new("RGB", (40, 40)).save(path := tmp_path / "a.png")
+    mine = path.read_bytes()
+    assert main(["inspect", "sim:balance", "--sheet", str(path)]) == 2
+    assert (path.read_bytes(), "left as it is" in capsys.readouterr().err) == (mine, True)
+    path.unlink()
+    inspect("none", "--steps", 10, "--sheet", path)
+    first = path.read_bytes()
+    inspect("none", "--steps", 100, "--sheet", path)
+    assert path.read_bytes() != first
+    assert 'importer="skip"' in (tmp_path / "a.png.import").read_text()
+
+
 def test_no_sheet_is_written_for_a_game_without_pictures(tmp_path, capsys):
     assert main(["inspect", "sim:balance", "--steps", "64", "--sheet", f"{tmp_path}/a.png"]) == 0
     assert "no camera or grid" in capsys.readouterr().err

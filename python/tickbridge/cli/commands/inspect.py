@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from tickbridge.cli import arguments
 from tickbridge.cli.terminal import say, table
+from tickbridge.common.text import printable
 from tickbridge.errors import BridgeError, InputError
 
 if TYPE_CHECKING:
@@ -56,18 +57,25 @@ def run(args: argparse.Namespace) -> int:
     with redirect_stdout(sys.stderr) if args.json else nullcontext():
         survey = _play(args)
     summary = summarise(survey)
-    print(json.dumps(summary) if args.json else _text(summary))
+    print(json.dumps(summary) if args.json else _text(summary, survey), flush=True)
     if sheet:
         _save_sheet(survey, sheet)
     return BridgeError.exit_status if any(found.is_error for found in survey.findings) else 0
 
 
 def _checked_sheet_path(path: Path) -> Path:
+    from tickbridge.testing.inspection.sheet import is_sheet
+
     path = path.expanduser()
     if path.suffix.lower() != ".png" or path.is_dir():
         raise InputError(f"--sheet {path} is not a PNG file's name. Give one such as sheet.png.")
     if not path.parent.is_dir():
         raise InputError(f"--sheet {path} cannot be written. Make the folder {path.parent} first.")
+    if path.exists() and path.stat().st_size and not is_sheet(path):
+        raise InputError(
+            f"{path} exists and is not a sheet of `inspect`, so it is left as it is. Remove it, or "
+            "choose another name."
+        )
     return path
 
 
@@ -94,21 +102,25 @@ def _play(args: argparse.Namespace) -> "Survey":
 
 
 def _save_sheet(survey: "Survey", path: Path) -> None:
-    from tickbridge.testing.inspection.sheet import draw_sheet
+    from tickbridge.testing.inspection.sheet import draw_sheet, save_sheet
 
     sheet = draw_sheet(survey.behaviors.values())
     if sheet is None:
         say(f"warning: {path} was not written, because no camera or grid has observed.")
     else:
-        sheet.save(path, "PNG")
+        save_sheet(sheet, path)
         say(f"Saved {path}.")
 
 
-def _text(summary: dict[str, Any]) -> str:
+def _text(summary: dict[str, Any], survey: "Survey") -> str:
+    from tickbridge.running.isolation.stops import stops_text
+
     sections = [f"{summary['agent_steps']:,} agent steps in {summary['exchanges']:,} exchanges"]
     sections += [_behavior_text(*entry) for entry in summary["behaviors"].items()]
     if summary["tick_seconds"]:
         sections.append(_time_text(summary["tick_seconds"]))
+    if survey.stopped:
+        sections.append(printable(stops_text(survey.stopped)))
     findings = [f"{found['severity']}: {found['message']}" for found in summary["findings"]]
     return "\n\n".join([*sections, "\n".join(findings) or "Nothing looks wrong."])
 

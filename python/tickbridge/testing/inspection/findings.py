@@ -58,7 +58,11 @@ class Faults(logging.Handler):
     @property
     def findings(self) -> list[Finding]:
         """The errors first. Texts that differ only in a number can come without end."""
-        return sorted(self._first.values(), key=lambda found: not found.is_error)[:_MOST_FAULTS]
+        found = sorted(self._first.values(), key=lambda each: not each.is_error)
+        if rest := found[_MOST_FAULTS:]:
+            text = f"The game reported {len(rest):,} more errors or warnings, which are not listed."
+            return [*found[:_MOST_FAULTS], Finding("warning", text)]
+        return found
 
     @contextmanager
     def hearing_warnings(self) -> Iterator[None]:

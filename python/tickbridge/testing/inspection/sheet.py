@@ -1,12 +1,17 @@
 """A picture of what cameras and grids have seen: a row a camera or a channel, a column a moment."""
 
+import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from tickbridge.common.files import write_if_different
+from tickbridge.common.output_folder import hide_from_godot
+from tickbridge.errors import InputError
 from tickbridge.testing.inspection.ranges import BehaviorRanges, SensorRange
 
 MOST_CHANNELS = 16
@@ -53,6 +58,26 @@ def draw_sheet(behaviors: Iterable[BehaviorRanges]) -> Image.Image | None:
     return sheet
 
 
+def save_sheet(sheet: Image.Image, path: Path) -> None:
+    """An earlier one stays whole if this cannot be written."""
+    sheet.save(data := io.BytesIO(), "PNG")
+    try:
+        hide_from_godot(path.parent, [path.name])
+        write_if_different(path, data.getvalue())
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def is_sheet(path: Path) -> bool:
+    """Every sheet has a margin of the background's colour at its top."""
+    try:
+        with Image.open(path) as image:
+            margin = image.crop((0, 0, image.width, _GAP))
+            return margin.getcolors(1) == [(image.width * _GAP, _BACKGROUND)]
+    except (OSError, Image.DecompressionBombError):
+        return False
+
+
 def _rows(behavior: str, sensor: SensorRange) -> Iterator[_Row]:
     spec = sensor.spec
     channels = spec.frame_shape[2]
@@ -68,6 +93,8 @@ def _rows(behavior: str, sensor: SensorRange) -> Iterator[_Row]:
             for at, frame in sensor.samples
         ]
         shades = f"black is {black:.4g}, white is {white:.4g}"
+        if channel + 1 == MOST_CHANNELS < channels:
+            shades += f"; the other {channels - MOST_CHANNELS:,} channels are not drawn"
         yield _Row(f"{title}, channel {channel} of {channels}: {shades}", tiles)
 
 

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from tickbridge.running.isolation.stops import stops_json
 from tickbridge.testing.inspection.ranges import BehaviorRanges, SensorRange
 from tickbridge.testing.inspection.survey import Survey
 
@@ -17,6 +18,7 @@ def summarise(survey: Survey) -> dict[str, Any]:
         "agent_steps": survey.agent_steps,
         "behaviors": {name: _behavior(ranges) for name, ranges in survey.behaviors.items()},
         "tick_seconds": asdict(tick_time) if tick_time else None,
+        "stopped": stops_json(survey.stopped),
         "findings": [
             {"severity": "error" if finding.is_error else "warning", **asdict(finding)}
             for finding in survey.findings

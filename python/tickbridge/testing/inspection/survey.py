@@ -8,6 +8,7 @@ from tickbridge.bridge.batch import Actions, Batch
 from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.errors import EngineLostError, InputError, NoBatchError
 from tickbridge.policy import Policy
+from tickbridge.running.isolation.stops import Stop
 from tickbridge.running.launcher import WatchedHub
 from tickbridge.running.serving import Server
 from tickbridge.testing.inspection.findings import BlindSpots, Faults, Finding, judge
@@ -58,6 +59,10 @@ class Survey:
     @property
     def agent_steps(self) -> int:
         return self._server.agent_steps
+
+    @property
+    def stopped(self) -> list[Stop]:
+        return self._hub.watch.stopped
 
     @property
     def findings(self) -> list[Finding]:
