@@ -7,11 +7,11 @@ from tickbridge.sim import Agents
 
 
 class Walkers(Agents):
-    """Every other episode is won after 2 decisions. The rest are stuck for 40."""
+    """Half of the agents win after 2 decisions. The rest lose after `lose_after`."""
 
-    def __init__(self, world, tied):
+    def __init__(self, world, tied, lose_after):
         super().__init__(world, BehaviorSpec("walker", (SensorSpec("age", (1,)),), 1))
-        self.age, self.tied = np.zeros(4), tied
+        self.age, self.tied, self.lose_after = np.zeros(4), tied, lose_after
         self.spawn(4)
 
     def begin_episode(self, agents):
@@ -22,12 +22,45 @@ class Walkers(Agents):
 
     def act(self, agents, continuous, discrete):
         self.age[agents] += 1
-        ended = agents[self.age[agents] == np.where(agents % 2, 2, 40)]
+        ended = agents[self.age[agents] == np.where(agents % 2, 2, self.lose_after)]
+        self.finish(ended, ended % 2)
+
+    def finish(self, ended, wins):
+        self.add_reward(ended, wins)
         self.end_episode(ended)
         if self.tied:
-            self.report_stat(ended, "won", ended % 2)
-        elif not len(ended):
-            self.world.report_stat("won", 1)
+            self.report_stat(ended, "won", wins)
+        for won in () if self.tied else wins:
+            self.world.report_stat("won", won)
+
+    def tick(self):
+        if self.world.ticks == self.world.parameter("quit_at", -1):
+            self.world.quit()
+
+
+class Gamblers(Walkers):
+    """Each episode is won or lost by the toss of a coin."""
+
+    def begin_episode(self, agents):
+        self.age[agents] = np.where(self.world.rng.uniform(size=len(agents)) < 0.5, 1000, 0)
+
+    def act(self, agents, continuous, discrete):
+        self.age[agents] += 1
+        ended = agents[np.isin(self.age[agents], (1002, self.lose_after))]
+        self.finish(ended, (self.age[ended] > 1000).astype(float))
+
+
+class Duellists(Walkers):
+    """All end together, quickly and slowly in turn. A manager reports which it was."""
+
+    rounds = 0
+
+    def act(self, agents, continuous, discrete):
+        self.age[agents] += 1
+        if self.age[0] == (self.lose_after if self.rounds % 2 else 2):
+            self.end_episode(agents)
+            self.rounds += 1
+            self.world.report_stat("won", self.rounds % 2)
 
 
 class Runner(Agents):
@@ -56,5 +89,5 @@ class Runner(Agents):
             self.end_episode(agents)
 
 
-def build(world, runner=False, tied=True):
-    Runner(world) if runner else Walkers(world, tied)
+def build(world, runner=False, kind="Walkers", tied=True, lose_after=40):
+    Runner(world) if runner else globals()[kind](world, tied, lose_after)

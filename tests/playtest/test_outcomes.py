@@ -1,4 +1,4 @@
-"""Stats of the judged episodes, the game's own checks, and a recording as the policy."""
+"""The game's own checks, and a recording as the policy."""
 
 from pathlib import Path
 
@@ -11,21 +11,6 @@ from tickbridge.testing.playtest.runner import run_scenario
 
 LEVELS = f"sim:{Path(__file__).with_name('levels.py')}"
 RUNNER = f"{LEVELS}?runner=1"
-
-
-def test_a_stat_is_judged_on_the_judged_episodes_alone(scenario):
-    # While the two stuck episodes last, the other two agents win 40.
-    text = "episodes = 4\nexpect_stats.won.mean = { min = 0.9 }"
-    outcome = run_scenario(scenario(text, game=LEVELS))
-    assert outcome.checks[-1][1:] == ("failed", "0.5; expected at least 0.9")
-    assert outcome.all_stats["won"].mean > 0.9
-    assert [failure.exchange for failure in outcome.failures] == [40, 40]
-
-
-def test_samples_without_an_episode_do_not_pass_unremarked(scenario):
-    text = "episodes = 4\nexpect_stats.won.mean = { min = 0.9 }"
-    check = run_scenario(scenario(text, game=f"{LEVELS}?tied=0")).checks[-1]
-    assert "could not be tied to an episode" in check.text
 
 
 @pytest.fixture

@@ -39,7 +39,7 @@ def test_each_measure_has_the_right_value(scenario):
     # The first three episodes to start last 2, 10 and 2 decisions, and the run takes 10 ticks.
     right = {"mean_return": 7, "least_return": 3, "greatest_return": 15, "mean_length": 14 / 3}
     right |= {"least_length": 2, "greatest_length": 10, "truncated_share": 1 / 3}
-    right_stats = {"mean": 2, "least": 2, "greatest": 2, "last": 2, "count": 10, "total": 20}
+    right_stats = {"mean": 2, "least": 2, "greatest": 2, "last": 2, "count": 14, "total": 28}
 
     def lines(values, shift):
         return "\n".join(f"{k} = {{ min = {v + shift}, max = {v + shift} }}" for k, v in values)
@@ -145,7 +145,7 @@ def test_the_time_limit_ends_an_endless_episode_on_any_thread(scenario):
         ("args = ['die']\ninstances = 2", {}, 1, "died .exit status 3"),
         ("args = ['quit']", {}, 1, "quit before the run was complete .'earner' ended 1 of 20"),
         ("expect_stats.cions.mean = { max = 9 }", {}, 1, "never reported .* 'coins'"),
-        ("steps = 3\nexpect.earner.mean_return = { max = 9 }", {}, 1, "no episode ended"),
+        ("steps = 3\nexpect.earner.mean_return = { max = 9 }", {}, 1, "10; expected at most 9"),
         ("expect.eraner.mean_return = { min = 0 }", {}, 2, "'eraner' never appeared"),
         ("steps = 3\nexpect.eraner.mean_return = { min = 0 }", {}, 2, "'eraner' never appeared"),
         ("", {"policy": "{ eraner = 'random' }"}, 2, "'earner' has no policy"),

@@ -35,7 +35,7 @@ class Earners(Agents):
     def act(self, agents, continuous, discrete):
         self.steps[agents] += 1
         self.add_reward(agents, self.world.parameter("wage", 1))
-        self.world.report_stat(HOSTILE if "hostile" in FAULTS else "coins", 2)
+        self.report_stat(agents, HOSTILE if "hostile" in FAULTS else "coins", 2)
         self.end_episode((self.lengths == 2) & (self.steps == 2))
 
     def tick(self):

@@ -8,6 +8,9 @@ var _unseeded := RandomNumberGenerator.new()
 
 
 func _ready() -> void:
+	if "saves" in _faults:
+		_pushed = FileAccess.get_file_as_string("user://slot 1/gold.txt").to_float()
+		TickBridge.report_stat("gold", _pushed)
 	TickBridge.add_command("push", func(by: float) -> void: _pushed += by)
 
 

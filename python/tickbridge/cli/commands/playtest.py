@@ -3,7 +3,6 @@
 import argparse
 import glob
 import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -51,6 +50,7 @@ def run(args: argparse.Namespace) -> int:
         added: dict[str, Any] = {
             "args": [*scenario.args, *flags.get("args", ())],
             "ignore_errors": [*scenario.ignore_errors, *flags.get("ignore_errors", ())],
+            "allow": [*dict.fromkeys([*scenario.allow, *flags.get("allow", ())])],
             "parameters": {**scenario.parameters, **flags.get("parameters", {})},
         }
         return replace(scenario, **(flags | added))
@@ -61,15 +61,20 @@ def run(args: argparse.Namespace) -> int:
         for scene in ([None] if args.scene else scenes_of(path))
     ]
     with Results(runs, args.junit, args.report) as results:
-        for place, (path, scene) in enumerate(runs, 1):
-            recording = _recording_path(args.report, place, path) if args.report else None
+        for path, scene in runs:
             outcome = run_scenario(
-                path, recording, lambda *run: progress.show(progress_text(*run)), scene, adjust
+                path,
+                results.next_recording_place(),
+                lambda *run: progress.show(progress_text(*run)),
+                scene,
+                adjust,
             )
             progress.clear()
-            results.add(outcome)
-            print(f"{outcome_text(outcome)}\n", flush=True)
-    print(totals_text(results.outcomes))
+            try:
+                results.add(outcome)
+            finally:
+                print(f"{outcome_text(outcome)}\n", flush=True)
+        print(totals_text(results.outcomes))
     if args.report:
         say(f"The report is in {args.report}")
     return max(outcome.exit_status for outcome in results.outcomes)
@@ -86,13 +91,10 @@ def _check_outputs(paths: Sequence[Path]) -> None:
     if len(set(map(os.path.realpath, paths))) < len(paths):
         raise InputError("--junit and --report name the same file. Give each its own.")
     for path in paths:
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Name a file, such as {path / 'report.html'}.")
         # As in `--junit *.toml`, where the flag takes the first scenario for its value.
         if path.suffix.lower() == ".toml":
             raise InputError(
                 f"{path} looks like a scenario, so it is not overwritten with results."
             )
-
-
-def _recording_path(report: Path, place: int, scenario: Path) -> Path:
-    name = re.sub(r"[^\w.-]", "_", scenario.stem)[:60]
-    return report.with_name(f"{report.stem}-recordings") / f"{place}-{name}.tbrec"

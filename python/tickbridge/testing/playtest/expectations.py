@@ -12,6 +12,7 @@ from tickbridge.bridge.hub.info import EngineInfo
 from tickbridge.common.text import counted, number
 from tickbridge.running.serving import Episode
 from tickbridge.testing.playtest.outcome import Check, Episodes, Outcome
+from tickbridge.testing.playtest.samples import SUMS, Samples
 
 Subject = Literal["behavior", "stat", "ticks"]
 
@@ -69,20 +70,48 @@ class Expectation:
         source, lack = self._source(outcome)
         if not source:
             return Check(self.title, "failed", f"{lack}; expected {self.wanted}")
-        value = float(MEASURES[self.subject][self.measure](source))
+        if isinstance(source, Samples):
+            return self._check_stat(source, outcome)
+        return self._check_span(*[float(MEASURES[self.subject][self.measure](source))] * 2)
+
+    def _check_span(self, low: float, high: float) -> Check:
+        """It passes only if every value from `low` to `high` would."""
+        is_met = self._is_met(low) and self._is_met(high)
+        shown = " to ".join(dict.fromkeys(map(self._shown, (low, high))))
+        return Check(
+            self.title, "passed" if is_met else "failed", f"{shown}; expected {self.wanted}"
+        )
+
+    def _is_met(self, value: float) -> bool:
         slack = _ROUNDING * abs(value) if self.measure.endswith("_return") else 0.0
-        is_met = self.least - slack <= value <= self.greatest + slack
-        # A near miss must not be rounded into the bounds.
+        return self.least - slack <= value <= self.greatest + slack
+
+    def _shown(self, value: float) -> str:
+        """A near miss must not be rounded into the bounds."""
         looks_met = self.least <= float(f"{value:.5g}") <= self.greatest
-        shown = repr(value) if looks_met and not is_met else number(value)
-        text = f"{shown}; expected {self.wanted}"
-        if self.subject == "stat" and (untied := outcome.untied_stats.get(self.name)):
+        return repr(value) if looks_met and not self._is_met(value) else number(value)
+
+    def _check_stat(self, samples: Samples, outcome: Outcome) -> Check:
+        low, high = samples.span(self.measure)
+        title, verdict, text = self._check_span(low, high)
+        reported = sum(stat.count for stat in (samples.certain, samples.doubtful) if stat)
+        lacks_some = reported < outcome.episode_count and self.measure not in (*SUMS, "last")
+        if lacks_some and 0 < outcome.cut_off < outcome.episode_count:
+            verdict = "failed"
             text += (
-                f"\nWarning: {counted(untied.count, 'sample')} could not be tied to an episode, so "
-                "episodes that are not judged count too, and most of those are short. Report it "
-                "with the agent's own report_stat."
+                f"\nIt cannot be judged: the game or its recording ended during "
+                f"{counted(outcome.cut_off, 'judged episode')}, so the samples are mostly those of "
+                "short ones. Let every episode finish."
             )
-        return Check(self.title, "passed" if is_met else "failed", text)
+        elif verdict == "failed" and low < high and samples.doubtful:
+            text += (
+                f"\nThe value is not exact: {counted(samples.doubtful.count, 'sample')} named no "
+                "agent, and may be from episodes that are not judged. Report the stat with the "
+                "agent's own report_stat, or play more episodes."
+            )
+        elif verdict == "failed" and low < high:
+            text += "\nOne value is that at `steps`, and the other that after the episodes' ends."
+        return Check(title, verdict, text)
 
     def blames(self, episode: Episode) -> str:
         """What this episode did to break the bounds, if they are broken; or nothing."""
@@ -106,9 +135,9 @@ class Expectation:
         """What is measured, and what to say if there is nothing."""
         if self.subject == "behavior":
             return outcome.episodes.get(self.name), "no episode ended"
-        if self.subject == "stat" and self.name in outcome.all_stats:
+        if self.subject == "stat" and self.name in outcome.stat_names:
             return outcome.stats.get(self.name), "no judged episode reported it"
         if self.subject == "stat":
-            known = ", ".join(map(repr, sorted(outcome.all_stats))) or "none"
+            known = ", ".join(map(repr, sorted(outcome.stat_names))) or "none"
             return outcome.stats.get(self.name), f"never reported (the game's stats: {known})"
         return [engine for engine in outcome.engines if engine.ticks], "no tick was finished"

@@ -23,7 +23,7 @@ class Bar(NamedTuple):
     label: str
 
 
-class Mark(NamedTuple):
+class AxisLabel(NamedTuple):
     at: float
     label: str
 
@@ -31,10 +31,10 @@ class Mark(NamedTuple):
 @dataclass(frozen=True)
 class Histogram:
     bars: list[Bar]
-    x_ticks: list[Mark]
-    y_ticks: list[Mark]
-    mean: Mark
-    bounds: list[Mark]
+    x_ticks: list[AxisLabel]
+    y_ticks: list[AxisLabel]
+    mean: AxisLabel
+    bounds: list[AxisLabel]
 
 
 def _round_step(span: float, most_steps: int) -> float:
@@ -77,8 +77,8 @@ def histogram(
     mean = float(np.mean(values))
     return Histogram(
         bars,
-        [Mark(x_of(value), number(value)) for value in x_values],
-        [Mark(round(HEIGHT * (1 - n / top), 1), f"{n:,}") for n in range(0, top + 1, y_step)],
-        Mark(x_of(mean), number(mean)),
-        [Mark(x_of(bound), number(bound)) for bound in bounds],
+        [AxisLabel(x_of(value), number(value)) for value in x_values],
+        [AxisLabel(round(HEIGHT * (1 - n / top), 1), f"{n:,}") for n in range(0, top + 1, y_step)],
+        AxisLabel(x_of(mean), number(mean)),
+        [AxisLabel(x_of(bound), number(bound)) for bound in bounds],
     )

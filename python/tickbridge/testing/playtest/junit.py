@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import PurePath
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
@@ -20,6 +21,15 @@ def junit_xml(outcomes: Sequence[Outcome]) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n'
 
 
+def class_name(scenario: PurePath, scene: str | None = None) -> str:
+    """Such as `playtests.level_1`. Jenkins takes what follows the last dot for the class."""
+    folders = [part for part in scenario.parent.parts if part not in (scenario.anchor, "..")]
+    name = scenario.stem
+    if scene:
+        name += f"[{scene.removeprefix('res://').removesuffix(PurePath(scene).suffix)}]"
+    return ".".join(part.replace(".", "_") for part in (*folders, name))
+
+
 def _totals(outcomes: Sequence[Outcome]) -> dict[str, str]:
     counts = Counter(check.verdict for outcome in outcomes for check in outcome.checks)
     return {
@@ -32,8 +42,8 @@ def _totals(outcomes: Sequence[Outcome]) -> dict[str, str]:
 
 
 def _suite(outcome: Outcome) -> Element:
-    name = outcome.title
-    suite = Element("testsuite", _totals([outcome]), name=name)
+    suite = Element("testsuite", _totals([outcome]), name=outcome.title)
+    name = class_name(outcome.path, outcome.scene)
     for place, (title, verdict, text) in enumerate(outcome.checks):
         seconds = 0 if place else outcome.seconds  # The first check is the run itself.
         case = SubElement(suite, "testcase", classname=name, name=title, time=f"{seconds:.3f}")

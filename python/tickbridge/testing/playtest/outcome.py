@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from tickbridge.bridge.hub.info import EngineInfo, Stat
+from tickbridge.bridge.hub.info import EngineInfo
 from tickbridge.errors import BridgeError, InputError
+from tickbridge.running.isolation.stops import Stop
 from tickbridge.running.serving import Episode
+from tickbridge.testing.playtest.samples import Samples
 
 if TYPE_CHECKING:
     from tickbridge.testing.maps import LevelMap
@@ -26,6 +28,13 @@ class Check(NamedTuple):
     title: str
     verdict: Verdict
     text: str = ""
+
+
+class RecordingPlace(NamedTuple):
+    """A recording is written as a `draft`, and lies there until the results are published."""
+
+    path: Path
+    draft: Path
 
 
 class Ending(NamedTuple):
@@ -74,10 +83,14 @@ class Outcome:
         scene: The one that was played, of a scenario with several.
         failures: The first episodes that broke a bound, the game's own failed checks, and its
             script errors.
-        stats: The samples that are judged: those of the episodes that count, or `all_stats` of
-            the run for a name that has samples of no episode, which are in `untied_stats`.
+        more_failures: How many there were besides those.
+        stats: The samples of the judged episodes, or of the whole run if no stat is judged.
+        stat_names: All that the game reported.
+        cut_off: How many judged episodes ended only because the game quit or its recording ended.
+        stopped: What the game tried, and was kept from doing.
         output: The last lines that the game printed.
         recording: Where the run was recorded, if that file was kept.
+        lacks_saves: The saves were too large for that recording to keep.
         level_map: That of an exploration.
     """
 
@@ -87,19 +100,26 @@ class Outcome:
     checks: list[Check] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
     episodes: dict[str, Episodes] = field(default_factory=dict)
-    stats: dict[str, Stat] = field(default_factory=dict)
-    untied_stats: dict[str, Stat] = field(default_factory=dict)
-    all_stats: dict[str, Stat] = field(default_factory=dict)
+    stats: dict[str, Samples] = field(default_factory=dict)
+    stat_names: list[str] = field(default_factory=list)
+    more_failures: int = 0
+    cut_off: int = 0
+    stopped: list[Stop] = field(default_factory=list)
     engines: list[EngineInfo] = field(default_factory=list)
     agent_steps: int = 0
     seconds: float = 0.0
     output: str = ""
-    recording: Path | None = None
+    recording: RecordingPlace | None = None
+    lacks_saves: bool = False
     level_map: "LevelMap | None" = None
 
     @property
     def title(self) -> str:
         return f"{self.path.as_posix()} [{self.scene}]" if self.scene else self.path.as_posix()
+
+    @property
+    def episode_count(self) -> int:
+        return sum(map(len, self.episodes.values()))
 
     @property
     def verdict(self) -> Verdict:

@@ -24,15 +24,16 @@ class RecordedPlay:
 
     def __init__(self, scenario: Scenario, playback: Playback) -> None:
         self._playback = playback
-        recording = playback.recording
+        recording = self.recording = playback.recording
         if next(recording.events(), None):
             raise InputError(
                 f"{recording.path} has resets, commands or changes of parameters, which a policy "
                 "cannot repeat. Check it with `tickbridge replay`, or make one with `tickbridge "
                 "record`."
             )
+        scenario = as_recorded(scenario, recording)
         self.scenario = replace(
-            as_recorded(scenario, recording),
+            scenario,
             seed=(recording.seed or 0) if scenario.seed is None else scenario.seed,
             parameters={**recording.parameters, **scenario.parameters},
             steps=scenario.steps or playback.steps * scenario.instances,
@@ -55,18 +56,24 @@ class RecordedPlay:
                     so_far, episode_return=so_far.episode_return + reward, length=so_far.length + 1
                 )
 
-    def unfinished(self, ended: Mapping[str, Sized]) -> Iterator[Episode]:
-        """Those under way that count as truncated, because too few have `ended`.
+    def overdue(self) -> list[Episode]:
+        """Those under way that had ended by now when they were recorded."""
+        agents = self._playback.overdue_agents()
+        return [episode for agent, episode in self._open.items() if agent in agents]
 
-        Otherwise they do not: a person stops a moment into the episode after the one that mattered.
+    def unfinished(self, ended: Mapping[str, Sized]) -> Iterator[Episode]:
+        """Those under way that count as truncated: they are overdue, or too few have `ended`.
+
+        Others do not count: a person stops a moment into the episode after the one that mattered.
         """
-        places = {
-            name: min(ends or inf, self.scenario.episodes or inf) - len(ended.get(name, ()))
-            for name, ends in self._recorded_ends.items()
-        }
-        for episode in self._open.values():
-            if places.get(episode.behavior, 0) > 0:
-                places[episode.behavior] -= 1
+        limit = self.scenario.episodes or inf
+        counts = Counter({name: len(episodes) for name, episodes in ended.items()})
+        overdue = {episode.agent_id for episode in self.overdue()}
+        for episode in sorted(self._open.values(), key=lambda each: each.agent_id not in overdue):
+            recorded = self._recorded_ends[episode.behavior] or inf
+            wanted = limit if episode.agent_id in overdue else min(recorded, limit)
+            if counts[episode.behavior] < wanted:
+                counts[episode.behavior] += 1
                 yield episode
 
     def check_end(self, title: str, within: float) -> Check:

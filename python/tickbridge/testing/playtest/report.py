@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from tickbridge.common.text import command_line, printable
+from tickbridge.common.text import command_line, counted, number, printable
 from tickbridge.errors import InputError
 from tickbridge.recording import Recording
 from tickbridge.testing.maps import LevelMap, Mark, draw_map
@@ -55,6 +55,7 @@ def _section(place: int, outcome: Outcome, level_map: LevelMap | None) -> str:
         plot_returns=partial(_plot, "return"),
         plot_lengths=partial(_plot, "length"),
         replay_command=_replay_command,
+        span_text=lambda span: " to ".join(dict.fromkeys(map(number, span))),
     )
 
 
@@ -63,7 +64,7 @@ def _draw_map(outcome: Outcome) -> LevelMap | None:
         return None
     failures = outcome.failures[:_MOST_MARKS]
     try:
-        traces = trace(Recording(outcome.recording), failures)
+        traces = trace(Recording(outcome.recording.draft), failures)
     except InputError:  # A run that broke off may leave no whole recording.
         return None
     marks = []
@@ -75,7 +76,7 @@ def _draw_map(outcome: Outcome) -> LevelMap | None:
             label,
             failure.position or (trail[-1] if trail else None),
             trail,
-            outcome.recording,
+            outcome.recording.draft,
             failure.exchange,
             text,
             _replay_command(outcome, failure.agent_id, failure.exchange),
@@ -84,7 +85,9 @@ def _draw_map(outcome: Outcome) -> LevelMap | None:
         )
         marks.append(mark)
     level = (traces.first_placed or 0) + _SETTLING_EXCHANGES
-    level_map = draw_map(outcome.scenario, traces.heat, marks, outcome.recording, level)
+    level_map = draw_map(outcome.scenario, traces.heat, marks, outcome.recording.draft, level)
+    if unmarked := len(outcome.failures) - len(failures) + outcome.more_failures:
+        level_map.notes.append(f"The map leaves out {counted(unmarked, 'more failure')}.")
     return level_map if level_map.picture or level_map.clips else None
 
 
@@ -105,12 +108,15 @@ def _plot(quantity: str, outcome: Outcome, behavior: str) -> histogram.Histogram
 def _replay_command(outcome: Outcome, agent_id: int | None = None, exchange: int = 0) -> str:
     scenario = outcome.scenario
     assert scenario is not None
-    recording = str(outcome.recording)
+    assert outcome.recording is not None
+    recording = str(outcome.recording.path)
     # In this form, a value that begins with a dash is not taken for a flag.
     words = [f"./{recording}" if recording.startswith("-") else recording]
     words += [f"--launch={scenario.game}", *(f"--arg={arg}" for arg in scenario.args)]
     words += [f"--scene={scenario.scene}"] if scenario.scene else []
     words += [f"--ignore-error={text}" for text in scenario.ignore_errors]
+    words += [f"--allow={kind}" for kind in scenario.allow]
+    words += [f"--saves={scenario.saves}"] if outcome.lacks_saves else []
     if scenario.tolerance:
         words.append(f"--tolerance={scenario.tolerance}")
     if agent_id is not None:

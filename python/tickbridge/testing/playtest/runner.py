@@ -11,13 +11,13 @@ from time import perf_counter
 
 from tickbridge.bridge.batch import Batch
 from tickbridge.bridge.hub import Event, Hub
-from tickbridge.bridge.hub.info import Stat, add_stats
 from tickbridge.common.text import counted
 from tickbridge.errors import BridgeError, EngineLostError, InputError, NoBatchError
 from tickbridge.policy.options import PolicyOptions
 from tickbridge.recording import Recording, record
 from tickbridge.recording.comparison import likely_cause
-from tickbridge.recording.replayer import Replayer
+from tickbridge.recording.replayer import Replayer, with_recorded_saves
+from tickbridge.running.isolation.stops import stops_text
 from tickbridge.running.launcher import Watch, open_hub
 from tickbridge.running.launcher.game import find_game
 from tickbridge.running.launcher.script_errors import ScriptError
@@ -32,12 +32,17 @@ from tickbridge.testing.playtest.outcome import (
     Episodes,
     Failure,
     Outcome,
+    RecordingPlace,
+    Verdict,
 )
 from tickbridge.testing.playtest.recorded_play import RecordedPlay
+from tickbridge.testing.playtest.samples import Samples
 from tickbridge.testing.playtest.scenario import Scenario, read_scenario
+from tickbridge.testing.playtest.selection import Selection
 
 _SCRIPT_ERRORS, _REPEATABLE = "script errors", "repeatable"
 _GAMES_CHECKS, _END = "the game's own checks", "ends_within"
+_STOPPED, _RECORDING = "stopped", "recording"
 _ERRORS_SHOWN = 5
 # A broken script often means that no episode will ever end, so the run is not waited out.
 _AFTER_FAILURE_SECONDS = 2.0
@@ -52,7 +57,7 @@ def scenes_of(path: Path) -> list[str | None]:
 
 def run_scenario(
     path: Path,
-    recording: Path | None = None,
+    recording: RecordingPlace | None = None,
     on_progress: Callable[[Server, int | None], None] | None = None,
     scene: str | None = None,
     adjust: Callable[[Scenario], Scenario] = lambda scenario: scenario,
@@ -60,7 +65,7 @@ def run_scenario(
     """Whatever goes wrong with the file or the game is a check of the outcome, and not raised.
 
     Args:
-        recording: Where to record the run. An exploration makes a folder of that name.
+        recording: Where to record the run. An exploration makes a folder named after its path.
         on_progress: Gets the server and the episodes to play, a few times a second.
         scene: One of `scenes_of`.
         adjust: Changes what the file says, as flags do.
@@ -73,14 +78,18 @@ def run_scenario(
         with tempfile.TemporaryDirectory(prefix="tickbridge-playtest-") as scratch:
             if scenario.explore is None:
                 needed = Path(scratch, "run.tbrec") if scenario.repeatable else None
-                run = _Run(scenario, outcome, recording or needed, on_progress)
-                run.judge()
-                outcome.recording = recording if run.was_recorded else None
+                draft = recording.draft if recording else needed
+                _Run(scenario, outcome, draft, on_progress).judge(recording)
             else:
-                out = recording.with_suffix("") if recording else Path(scratch)
+                out = recording.path.with_suffix("") if recording else Path(scratch)
                 judge_exploration(scenario, outcome, out, is_kept=recording is not None)
     except BridgeError as error:
         outcome.checks.append(Check(RUN, "error", str(error)))
+    finally:
+        if recording and not outcome.recording:
+            recording.draft.unlink(missing_ok=True)
+    if outcome.stopped:
+        outcome.checks.append(Check(_STOPPED, "passed", stops_text(outcome.stopped)))
     outcome.seconds = perf_counter() - started
     return outcome
 
@@ -93,7 +102,6 @@ class _Run:
         recording: Path | None,
         on_progress: Callable[[Server, int | None], None] | None,
     ) -> None:
-        self.was_recorded = False
         self._own_parameters = list(scenario.parameters)  # and not those of its recording
         options = PolicyOptions(deterministic=scenario.deterministic, seed=scenario.seed or 0)
         self._policies = PolicyTable(scenario.policy, options)
@@ -103,65 +111,95 @@ class _Run:
             scenario = outcome.scenario = self._played.scenario
         self._scenario = scenario
         self._failed_checks: Counter[str] = Counter()
-        # Only a limit on episodes leaves some of them out.
-        self._ties_stats = scenario.steps is None and any(
-            each.subject == "stat" for each in scenario.expectations
-        )
+        self._selection: Selection | None = None
+        self._whole_run_stats: dict[str, Samples] = {}
+        self._recording_failure: BridgeError | None = None
         self._outcome = outcome
         self._recording = recording
         self._on_progress = on_progress
         self._exchanges = 0
         self._blamed: dict[Expectation, list[Failure]] = {e: [] for e in scenario.expectations}
+        self._blame_counts: Counter[Expectation] = Counter()
+        self._error_texts: set[str] = set()
         find_game(scenario)  # A project's import is not the run's time.
         self._alarm = Alarm(scenario.time_limit)
         self._watch = Watch(
             scenario, strict=False, quiet=True, on_error=self._hear_error, on_event=self._hear_event
         )
 
-    def judge(self) -> None:
+    def judge(self, kept: RecordingPlace | None) -> None:
+        """`kept` is the place of the recording, if that outlasts the run."""
         scenario, outcome = self._scenario, self._outcome
         stop: BridgeError | TimeIsUp | None = None
         try:
             self._play()
         except (BridgeError, TimeIsUp) as error:
             stop = error
+        outcome.stopped = self._watch.stopped
         errors = _describe_errors(self._watch)
         outcome.checks += [
             self._judge_run(stop, bool(errors or self._failed_checks)),
             Check(_SCRIPT_ERRORS, "failed" if errors else "passed", errors or "none"),
         ]
         if self._failed_checks:
-            lines = (_with_count(*each, " ") for each in self._failed_checks.items())
-            outcome.checks.append(Check(_GAMES_CHECKS, "failed", "\n".join(lines)))
+            lines = [_with_count(*each, " ") for each in self._failed_checks.items()]
+            text = _first_of(lines, FAILURES_KEPT, "more failed check")
+            outcome.checks.append(Check(_GAMES_CHECKS, "failed", text))
         # Part of a run says little: its short episodes end first.
         skip = partial(Check, verdict="skipped", text="the run did not finish")
         for expectation in scenario.expectations:
             outcome.checks.append(skip(expectation.title) if stop else expectation.check(outcome))
             if outcome.checks[-1].verdict == "failed":
                 outcome.failures += self._blamed[expectation]
+                outcome.more_failures += max(0, self._blame_counts[expectation] - FAILURES_KEPT)
         if self._played and (within := scenario.ends_within) is not None:
             outcome.checks.append(skip(_END) if stop else self._played.check_end(_END, within))
+        if self._recording_failure:
+            verdict: Verdict = "error" if scenario.repeatable else "skipped"
+            outcome.checks.append(Check(_RECORDING, verdict, str(self._recording_failure)))
+            return
         if scenario.repeatable:
             outcome.checks.append(skip(_REPEATABLE) if stop else self._judge_replay())
+        if kept and self._exchanges:
+            outcome.lacks_saves = bool(scenario.saves) and Recording(kept.draft).saves is None
+            outcome.recording = kept
 
     def _play(self) -> None:
         # The alarm is off before the stack unwinds, so that nothing interrupts the tidying.
         with ExitStack() as stack, self._alarm:
-            hub = stack.enter_context(
-                open_hub(self._scenario, self._watch, episode_stats=self._ties_stats)
-            )
+            run = self._scenario
+            if self._played:
+                run = stack.enter_context(with_recorded_saves(run, self._played.recording))
+            hub = stack.enter_context(open_hub(run, self._watch, episode_stats=run.judges_stats))
             if self._recording:
-                stack.enter_context(record(hub, self._recording))
-            server = self._server(hub)
-            stack.callback(self._take_figures, server)
+                stack.enter_context(record(hub, self._recording, on_failure=self._lose_recording))
+            selection = self._selection = Selection(
+                run, hub, lambda episode: self._add_episode(episode, self._exchanges)
+            )
+            server = self._server(hub, selection)
+            stack.callback(self._take_figures, server, selection)
             server.run()
+            self._outcome.cut_off = selection.count_cut_off() if run.judges_stats else 0
         self._require_whole_run(server)
-        for episode in self._played.unfinished(self._outcome.episodes) if self._played else ():
-            self._add_episode(episode, self._exchanges - 1)
+        if self._played:
+            self._add_unfinished(self._played)
         if unread := hub.describe_unread_parameters(self._own_parameters):
             raise InputError(unread)
 
-    def _server(self, hub: Hub) -> Server:
+    def _lose_recording(self, error: BridgeError) -> None:
+        self._recording_failure = error
+
+    def _add_unfinished(self, played: RecordedPlay) -> None:
+        outcome = self._outcome
+        unfinished, overdue = list(played.unfinished(outcome.episodes)), played.overdue()
+        for episode in unfinished:
+            self._add_episode(episode, self._exchanges - 1)
+        outcome.cut_off += sum(episode in overdue for episode in unfinished)
+        # The recording, and no chance, has set where this run ends.
+        if unfinished or not self._scenario.episodes:
+            outcome.stats = self._whole_run_stats
+
+    def _server(self, hub: Hub, selection: Selection) -> Server:
         scenario = self._scenario
 
         def on_progress(server: Server) -> None:
@@ -169,21 +207,28 @@ class _Run:
             if self._on_progress:
                 self._on_progress(server, scenario.episodes)
 
-        judged = [each.name for each in scenario.expectations if each.subject == "behavior"]
-        return Server(
+        def on_exchange(batches: Mapping[str, Batch], actions: object) -> None:
+            selection.follow(batches)
+            self._exchanges += 1
+            if self._played:
+                self._played.follow(batches)
+            if selection.is_past_steps and not selection.under_way:
+                server.stop()
+
+        server = Server(
             hub,
             self._policies,
             episodes=scenario.episodes,
-            steps=scenario.steps,
-            expected=[*self._policies.named_behaviors, *judged],
+            steps=scenario.steps if self._played else None,
+            expected=[*self._policies.named_behaviors, *scenario.judged_behaviors],
             timeout=scenario.silence_limit,
             all_engines=True,
             outlive_losses=False,
-            on_exchange=self._count_exchange,
-            episode_stats=self._ties_stats,
-            on_episode=lambda episode: self._add_episode(episode, self._exchanges),
+            on_loss=selection.forget_engine,
+            on_exchange=on_exchange,
             on_progress=on_progress,
         )
+        return server
 
     def _hear_event(self, event: Event) -> None:
         if event.kind != "failed":
@@ -191,49 +236,42 @@ class _Run:
         self._alarm.shorten(_AFTER_FAILURE_SECONDS)
         text, exchange = str(event), max(self._exchanges - 1, 0)
         if text not in self._failed_checks:
-            if len(self._failed_checks) >= FAILURES_KEPT:
-                return
             failure = Failure(text, event.engine, exchange, position=event.position or None)
-            self._outcome.failures.append(failure)
+            self._add_failure(failure, len(self._failed_checks))
         self._failed_checks[text] += event.count
 
     def _hear_error(self, engine: int, error: ScriptError) -> None:
         self._alarm.shorten(_AFTER_FAILURE_SECONDS)
-        failures, text = self._outcome.failures, f"Script error: {error}"
-        if len(failures) < FAILURES_KEPT and all(text != each.text for each in failures):
-            failures.append(Failure(text, engine, max(self._exchanges - 1, 0)))
+        if (text := f"Script error: {error}") not in self._error_texts:
+            failure = Failure(text, engine, max(self._exchanges - 1, 0))
+            self._add_failure(failure, len(self._error_texts))
+            self._error_texts.add(text)
 
-    def _count_exchange(self, batches: Mapping[str, Batch], actions: object) -> None:
-        self._exchanges += 1
-        if self._played:
-            self._played.follow(batches)
+    def _add_failure(self, failure: Failure, earlier_of_its_cause: int) -> None:
+        if earlier_of_its_cause < FAILURES_KEPT:
+            self._outcome.failures.append(failure)
+        else:
+            self._outcome.more_failures += 1
 
     def _add_episode(self, episode: Episode, exchange: int) -> None:
         episodes = self._outcome.episodes
         if episode.behavior not in episodes:
             episodes[episode.behavior] = Episodes()
         episodes[episode.behavior].add(episode, exchange)
-        add_stats(self._outcome.stats, episode.stats)
         for expectation, blamed in self._blamed.items():
-            if len(blamed) < FAILURES_KEPT and (text := expectation.blames(episode)):
-                blamed.append(Failure(text, episode.engine, exchange, episode.agent_id))
+            if text := expectation.blames(episode):
+                self._blame_counts[expectation] += 1
+                if len(blamed) < FAILURES_KEPT:
+                    blamed.append(Failure(text, episode.engine, exchange, episode.agent_id))
 
-    def _take_figures(self, server: Server) -> None:
+    def _take_figures(self, server: Server, selection: Selection) -> None:
         outcome = self._outcome
-        self.was_recorded = self._exchanges > 0
         outcome.episodes = {name: outcome.episodes.get(name, Episodes()) for name in server.tallies}
-        outcome.all_stats = server.hub.stats
-        if self._ties_stats:
-            untied: dict[str, Stat] = {}
-            for stats in server.hub.untied_stats.values():
-                add_stats(untied, stats)
-            outcome.untied_stats = {
-                name: untied[name] for name in untied.keys() & outcome.all_stats
-            }
-            # Such a stat is not one of episodes, and its other samples may be tied by chance.
-            outcome.stats |= {name: outcome.all_stats[name] for name in outcome.untied_stats}
-        else:
-            outcome.stats = outcome.all_stats
+        self._whole_run_stats = {name: Samples(stat) for name, stat in server.hub.stats.items()}
+        outcome.stat_names = list(self._whole_run_stats)
+        outcome.stats = (
+            selection.samples() if self._scenario.judges_stats else self._whole_run_stats
+        )
         outcome.engines = list(server.engines.values())
         outcome.agent_steps = server.agent_steps
         outcome.output = server.hub.output()
@@ -259,8 +297,14 @@ class _Run:
 
     def _judge_run(self, stop: BridgeError | TimeIsUp | None, has_failed: bool) -> Check:
         if stop is None:
-            episodes = sum(map(len, self._outcome.episodes.values()))
-            text = f"{counted(episodes, 'episode')}, {self._outcome.agent_steps:,} agent steps"
+            outcome = self._outcome
+            text = (
+                f"{counted(outcome.episode_count, 'episode')}, {outcome.agent_steps:,} agent steps"
+            )
+            if self._selection and (passed_over := self._selection.passed_over):
+                text += f" ({passed_over:,} more episodes were under way, and are not judged)"
+            if self._played and not self._played.recording.complete:
+                text += f"\n{self._played.recording.path} was cut off, and is played up to there."
             return Check(RUN, "passed", text)
         if isinstance(stop, TimeIsUp) and has_failed:
             why = "a script error" if self._watch.script_errors else "a failed check"
@@ -270,6 +314,11 @@ class _Run:
                 f"The time limit of {self._scenario.time_limit:g} s ran out{self._so_far()}. If "
                 "the game is only slow, raise time_limit."
             )
+            if self._selection and self._selection.is_past_steps:
+                text += (
+                    f" The steps were played, but {counted(self._selection.under_way, 'episode')} "
+                    "that began within them never ended. Give such agents a max_steps."
+                )
             output = self._outcome.output
             return Check(RUN, "failed", f"{text}\nIts last output:\n{output}" if output else text)
         is_bad_input = stop.exit_status == InputError.exit_status
@@ -283,7 +332,8 @@ class _Run:
         try:
             with Alarm(scenario.time_limit):
                 recording = Recording(self._recording)
-                difference = Replayer(recording, scenario, scenario.tolerance, watch).run()
+                run = scenario if recording.saves is None else replace(scenario, saves=None)
+                difference = Replayer(recording, run, scenario.tolerance, watch).run()
         except TimeIsUp:
             return Check(_REPEATABLE, "failed", "The time limit ran out during the replay.")
         except BridgeError as error:
@@ -297,10 +347,16 @@ class _Run:
 
 
 def _describe_errors(watch: Watch) -> str:
-    return "\n".join(
+    texts = [
         _with_count(each.error.printed or str(each.error), each.count, "\n   ")
-        for each in watch.script_errors[:_ERRORS_SHOWN]
-    )
+        for each in watch.script_errors
+    ]
+    return _first_of(texts, _ERRORS_SHOWN, "more script error")
+
+
+def _first_of(texts: list[str], most: int, noun: str) -> str:
+    rest = [f"and {counted(len(texts) - most, noun)}"] if len(texts) > most else []
+    return "\n".join([*texts[:most], *rest])
 
 
 def _with_count(text: str, count: int, gap: str) -> str:

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -65,6 +66,14 @@ class Scenario(RunSpec):
     explore: Table | None = None
     expectations: Sequence[Expectation] = field(default_factory=list)
 
+    @cached_property
+    def judged_behaviors(self) -> list[str]:
+        return [each.name for each in self.expectations if each.subject == "behavior"]
+
+    @cached_property
+    def judges_stats(self) -> bool:
+        return any(each.subject == "stat" for each in self.expectations)
+
 
 # A playtest always launches its game, headless and in lockstep.
 _NO_KEYS = (
@@ -115,8 +124,9 @@ def _scenario(document: dict[str, Any], folder: Path) -> Scenario:
             "Correct that, or upgrade tickbridge."
         )
     _check_for_strays(document)
-    if isinstance(document.get("scenes"), str):
-        document["scenes"] = [document["scenes"]]
+    for key in ("scenes", "allow"):
+        if isinstance(document.get(key), str):
+            document[key] = [document[key]]
     document = check_table(_KEYS, document, "the scenario")
     expectations = list(_expectations(document))
     _check_combination(document)
@@ -128,6 +138,8 @@ def _scenario(document: dict[str, Any], folder: Path) -> Scenario:
         for behavior, source in by_behavior.items()
     }
     settings["game"] = locate_game(settings["game"], folder)
+    if "saves" in settings:
+        settings["saves"] = _locate(settings["saves"], folder)
     if "scenes" in settings:
         settings["scenes"] = _expand_scenes(settings["scenes"], settings["game"])
     if recordings := set(filter(is_recording, settings["policy"].values())):
