@@ -48,7 +48,7 @@ class _Absent(NamedTuple):
     """A member whose episode has ended before its group's. It is told when the group's ends."""
 
     name: str
-    agent_step: AgentStep
+    step: AgentStep
     group_episode: tuple[int, int]
     group_return: float
 
@@ -72,12 +72,12 @@ class _EngineEpisode:
         """The agents that have not been told that they have finished."""
         return [*self.playing.values(), *(absent.name for absent in self._absent.values())]
 
-    def begin(self, agent_steps: dict[str, AgentStep]) -> None:
+    def begin(self, steps: dict[str, AgentStep]) -> None:
         for batches in self._exchanges():
             for batch in batches.values():
-                self._take_ended(batch, agent_steps)
+                self._take_ended(batch, steps)
             if any(len(batch) for batch in batches.values()):
-                self._take_deciding(batches, agent_steps)
+                self._take_deciding(batches, steps)
                 return
 
     def can_go_on(self) -> bool:
@@ -86,9 +86,9 @@ class _EngineEpisode:
         fresh = {agent for batch in batches for agent in batch.agent_id[batch.first].tolist()}
         return not self.names and self._finished.keys() <= fresh
 
-    def go_on(self, agent_steps: dict[str, AgentStep]) -> None:
+    def go_on(self, steps: dict[str, AgentStep]) -> None:
         self.playing, self._finished = self._finished, {}
-        self._take_deciding(self._own(self.instance.batches), agent_steps)
+        self._take_deciding(self._own(self.instance.batches), steps)
 
     def send(self, actions: Mapping[str, Checked]) -> None:
         answers = {}
@@ -108,13 +108,13 @@ class _EngineEpisode:
             answers[behavior] = Actions(continuous, discrete, heuristic)
         self.instance.send(answers)
 
-    def receive(self, agent_steps: dict[str, AgentStep]) -> None:
+    def receive(self, steps: dict[str, AgentStep]) -> None:
         """Runs the engine until one of its agents is to decide, or none is left."""
         for batches in self._exchanges():
             for batch in batches.values():
-                self._take_ended(batch, agent_steps)
-            self._pay_absent(agent_steps)
-            if not (self.playing or self._absent) or self._take_deciding(batches, agent_steps):
+                self._take_ended(batch, steps)
+            self._pay_absent(steps)
+            if not (self.playing or self._absent) or self._take_deciding(batches, steps):
                 return
 
     def _exchanges(self) -> Iterator[Mapping[str, Batch]]:
@@ -125,7 +125,7 @@ class _EngineEpisode:
             return batches
         return {name: batch for name, batch in batches.items() if name in self._behaviors}
 
-    def _take_ended(self, batch: Batch, agent_steps: dict[str, AgentStep]) -> None:
+    def _take_ended(self, batch: Batch, steps: dict[str, AgentStep]) -> None:
         ended = batch.ended
         for row, agent in enumerate(ended.agent_id.tolist()):
             if agent in self.playing:
@@ -133,34 +133,26 @@ class _EngineEpisode:
                 truncated = bool(ended.truncated[row])
                 mask = np.ones(batch.action_mask.shape[1], np.bool_)
                 reward = float(ended.reward[row])
-                agent_step = AgentStep(
-                    _copy_row(ended, row), reward, mask, not truncated, truncated
-                )
+                step = AgentStep(_copy_row(ended, row), reward, mask, not truncated, truncated)
                 if episode := int(ended.group_episode[row]):
                     key = (int(ended.group[row]), episode)
-                    self._absent[agent] = _Absent(
-                        name, agent_step, key, float(ended.group_return[row])
-                    )
+                    self._absent[agent] = _Absent(name, step, key, float(ended.group_return[row]))
                 else:
-                    agent_steps[name] = agent_step
+                    steps[name] = step
             elif not ended.length[row] and agent not in self._left_out:
                 self.instance.set_aside(ended, row)
             if ended.gone[row]:
                 self._left_out.discard(agent)
 
-    def _pay_absent(self, agent_steps: dict[str, AgentStep]) -> None:
+    def _pay_absent(self, steps: dict[str, AgentStep]) -> None:
         for group in self.instance.hub.groups:
-            for agent, (name, agent_step, key, earned) in list(self._absent.items()):
+            for agent, (name, step, key, earned) in list(self._absent.items()):
                 if group.ended and key == (group.group, group.episode):
-                    agent_steps[name] = agent_step._replace(
-                        reward=agent_step.reward + group.total - earned
-                    )
+                    steps[name] = step._replace(reward=step.reward + group.total - earned)
                     del self._absent[agent]
 
-    def _take_deciding(
-        self, batches: Mapping[str, Batch], agent_steps: dict[str, AgentStep]
-    ) -> bool:
-        known = len(agent_steps)
+    def _take_deciding(self, batches: Mapping[str, Batch], steps: dict[str, AgentStep]) -> bool:
+        known = len(steps)
         for behavior, batch in batches.items():
             for row, agent in enumerate(batch.agent_id.tolist()):
                 if agent in self._finished or agent in self._left_out:
@@ -171,8 +163,8 @@ class _EngineEpisode:
                     continue
                 self.playing[agent] = name
                 mask = batch.action_mask[row].copy()
-                agent_steps[name] = AgentStep(_copy_row(batch, row), float(batch.reward[row]), mask)
-        return len(agent_steps) > known
+                steps[name] = AgentStep(_copy_row(batch, row), float(batch.reward[row]), mask)
+        return len(steps) > known
 
 
 class MultiAgentEpisodes:
@@ -229,20 +221,20 @@ class MultiAgentEpisodes:
     def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> dict[str, AgentStep]:
         seed, parameters = self._instances.read_reset(seed, options)
         engines, self._engines, self.deciding = self._engines, [], []
-        agent_steps: dict[str, AgentStep] = {}
+        steps: dict[str, AgentStep] = {}
         # Resetting a game that has just reset itself would make it skip every other episode.
         if seed is None and not parameters and engines and all(e.can_go_on() for e in engines):
             for engine in engines:
-                engine.go_on(agent_steps)
+                engine.go_on(steps)
         else:
             self._admitted.clear()
             for instance in self._instances:
                 instance.reset(seed, parameters)
             engines = [_EngineEpisode(i, self._behaviors, self._admit) for i in self._instances]
             for engine in engines:
-                engine.begin(agent_steps)
-        self._engines, self.deciding = engines, list(agent_steps)
-        return agent_steps
+                engine.begin(steps)
+        self._engines, self.deciding = engines, list(steps)
+        return steps
 
     def step(
         self, actions: Mapping[str, Any], read: Callable[[BehaviorSpec, Any, str], Checked]
@@ -254,14 +246,14 @@ class MultiAgentEpisodes:
         }
         engines, self._engines, self.deciding = self._engines, [], []
         active = [engine for engine in engines if engine.names]
-        agent_steps: dict[str, AgentStep] = {}
+        steps: dict[str, AgentStep] = {}
         for engine in active:
             engine.send(checked)
         for engine in active:
-            engine.receive(agent_steps)
+            engine.receive(steps)
         self._engines = engines
-        self.deciding = [name for name, agent_step in agent_steps.items() if agent_step.decides]
-        return agent_steps
+        self.deciding = [name for name, step in steps.items() if step.decides]
+        return steps
 
     def _check_names(self, actions: Mapping[str, Any]) -> list[str]:
         if not self.deciding:

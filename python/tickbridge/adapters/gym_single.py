@@ -28,14 +28,14 @@ class GameEnv(Launched, gymnasium.Env[Any, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        agent_step = self._episodes.reset(seed, options)[self._name]
+        step = self._episodes.reset(seed, options)[self._name]
         super().reset(seed=None if seed is None else int(seed))
-        return self._show(agent_step)
+        return self._show(step)
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        agent_step = self._episodes.step({self._name: action}, spaces.read_action)[self._name]
-        obs, info = self._show(agent_step)
-        return obs, agent_step.reward, agent_step.terminated, agent_step.truncated, info
+        step = self._episodes.step({self._name: action}, spaces.read_action)[self._name]
+        obs, info = self._show(step)
+        return obs, step.reward, step.terminated, step.truncated, info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """`[sum(discrete_branches)]`, true where a choice is allowed."""
@@ -44,6 +44,6 @@ class GameEnv(Launched, gymnasium.Env[Any, Any]):
     def close(self) -> None:
         self._instances.close()
 
-    def _show(self, agent_step: AgentStep) -> tuple[Any, dict[str, Any]]:
-        self._mask = agent_step.mask
-        return spaces.observation(agent_step.obs), spaces.mask_info(self._behavior, agent_step.mask)
+    def _show(self, step: AgentStep) -> tuple[Any, dict[str, Any]]:
+        self._mask = step.mask
+        return spaces.observation(step.obs), spaces.mask_info(self._behavior, step.mask)

@@ -70,23 +70,20 @@ class MultiAgent(Launched):
         mask = gymnasium.spaces.Box(0, 1, (sum(spec.discrete_branches),), self._mask_dtype)
         return gymnasium.spaces.Dict({self._seen_key: seen, "action_mask": mask})
 
-    def _show(self, agent_steps: Mapping[str, AgentStep]) -> StepResult:
+    def _show(self, steps: Mapping[str, AgentStep]) -> StepResult:
         self._list_new_agents()
-        self._masks = {name: agent_step.mask for name, agent_step in agent_steps.items()}
+        self._masks = {name: step.mask for name, step in steps.items()}
         agent_specs = self._episodes.agent_specs
         return (
-            {name: self._observation(agent_step) for name, agent_step in agent_steps.items()},
-            {name: agent_step.reward for name, agent_step in agent_steps.items()},
-            {name: agent_step.terminated for name, agent_step in agent_steps.items()},
-            {name: agent_step.truncated for name, agent_step in agent_steps.items()},
-            {
-                name: spaces.mask_info(agent_specs[name], agent_step.mask)
-                for name, agent_step in agent_steps.items()
-            },
+            {name: self._observation(step) for name, step in steps.items()},
+            {name: step.reward for name, step in steps.items()},
+            {name: step.terminated for name, step in steps.items()},
+            {name: step.truncated for name, step in steps.items()},
+            {name: spaces.mask_info(agent_specs[name], step.mask) for name, step in steps.items()},
         )
 
-    def _observation(self, agent_step: AgentStep) -> Any:
-        seen = spaces.observation(agent_step.obs)
-        if self._mask_in_observation and agent_step.mask.size:
-            return {self._seen_key: seen, "action_mask": agent_step.mask.astype(self._mask_dtype)}
+    def _observation(self, step: AgentStep) -> Any:
+        seen = spaces.observation(step.obs)
+        if self._mask_in_observation and step.mask.size:
+            return {self._seen_key: seen, "action_mask": step.mask.astype(self._mask_dtype)}
         return seen

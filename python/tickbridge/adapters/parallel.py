@@ -57,17 +57,17 @@ class GameParallelEnv(MultiAgent, ParallelEnv[str, Any, Any]):  # type: ignore[m
     def render(self) -> None:
         """A game draws itself, when it is made with `show=True`."""
 
-    def _show_all(self, agent_steps: dict[str, AgentStep]) -> StepResult:
-        everyone = self._last | agent_steps
+    def _show_all(self, steps: dict[str, AgentStep]) -> StepResult:
+        everyone = self._last | steps
         self._last = {
             name: AgentStep(
-                {sensor: obs.copy() for sensor, obs in agent_step.obs.items()}, 0.0, agent_step.mask
+                {sensor: obs.copy() for sensor, obs in step.obs.items()}, 0.0, step.mask
             )
-            for name, agent_step in everyone.items()
-            if agent_step.decides
+            for name, step in everyone.items()
+            if step.decides
         }
         self.agents = list(self._last)
         result = self._show(everyone)
         for name, info in result[-1].items():
-            info["decides"] = name in agent_steps and agent_steps[name].decides
+            info["decides"] = name in steps and steps[name].decides
         return result

@@ -67,11 +67,11 @@ class GameMultiAgentEnv(MultiAgent, MultiAgentEnv):
         return obs, infos
 
     def step(self, action_dict: ByAgent) -> StepResult:  # type: ignore[override]
-        agent_steps = self._episodes.step(action_dict, spaces.read_action)
-        obs, rewards, terminated, truncated, infos = self._show(agent_steps)
+        steps = self._episodes.step(action_dict, spaces.read_action)
+        obs, rewards, terminated, truncated, infos = self._show(steps)
         playing = self._episodes.playing
         # RLlib expects an agent to be listed in the step in which it finishes.
-        self.agents = list(dict.fromkeys([*playing, *agent_steps]))
+        self.agents = list(dict.fromkeys([*playing, *steps]))
         self._any_terminated |= any(terminated.values())
         # It applies "__all__" to this step's agents, and a truncated one must not be terminated.
         is_cut = not playing and any(truncated.values())

@@ -127,8 +127,8 @@ class TensorSpecs:
             raise InputError(f"No observation has the uid {min(unknown)}. There are {known}.")
         return wanted
 
-    def pack(self, agent_step: AgentStep, uids: set[int]) -> dict[int, Any]:
-        values = [np.float32(agent_step.reward), *agent_step.obs.values(), agent_step.mask]
+    def pack(self, step: AgentStep, uids: set[int]) -> dict[int, Any]:
+        values = [np.float32(step.reward), *step.obs.values(), step.mask]
         return {uid: tensor_utils.pack_tensor(values[uid - 1]) for uid in uids}
 
     def read_actions(self, tensors: Mapping[int, Any], mask: NDArray[np.bool_]) -> Checked:

@@ -30,36 +30,30 @@ class JoinedAgent:
         self._episodes = MultiAgentEpisodes(world.instances, [] if behavior is None else [behavior])
         self.layout = TensorSpecs(self._episodes.keep_to_first_agent())
         (self._name,) = self._episodes.agent_specs
-        self._agent_step: AgentStep | None = None  # while a sequence runs
+        self._last_step: AgentStep | None = None  # while a sequence runs
         self._interrupted = False
 
     def end_sequence(self, by_another: bool) -> None:
         """A connection that did not ask for the end hears of it in its next step."""
-        self._interrupted = by_another and self._agent_step is not None
+        self._interrupted = by_another and self._last_step is not None
         if not self._interrupted:
-            self._agent_step = None
+            self._last_step = None
 
     def step(self, actions: Mapping[int, Any], observations: Iterable[int]) -> Any:
         wanted = self.layout.check_observations(observations)
-        if self._agent_step is None:
+        if self._last_step is None:
             settings, self.world.next_reset = self.world.next_reset, ResetSettings()
             options = {"parameters": settings.parameters}
-            agent_step = self._episodes.reset(settings.seed, options)[self._name]
+            step = self._episodes.reset(settings.seed, options)[self._name]
         elif self._interrupted:
-            agent_step = self._agent_step._replace(reward=0.0, truncated=True)
+            step = self._last_step._replace(reward=0.0, truncated=True)
         else:
-            checked = self.layout.read_actions(actions, self._agent_step.mask)
-            self._agent_step = None  # If the game fails, the next step starts afresh.
-            agent_step = self._episodes.step({self._name: checked}, lambda *_: checked)[self._name]
-        self._agent_step, self._interrupted = agent_step if agent_step.decides else None, False
-        state = (
-            pb.RUNNING
-            if agent_step.decides
-            else pb.INTERRUPTED
-            if agent_step.truncated
-            else pb.TERMINATED
-        )
-        return pb.StepResponse(state=state, observations=self.layout.pack(agent_step, wanted))
+            checked = self.layout.read_actions(actions, self._last_step.mask)
+            self._last_step = None  # If the game fails, the next step starts afresh.
+            step = self._episodes.step({self._name: checked}, lambda *_: checked)[self._name]
+        self._last_step, self._interrupted = step if step.decides else None, False
+        state = pb.RUNNING if step.decides else pb.INTERRUPTED if step.truncated else pb.TERMINATED
+        return pb.StepResponse(state=state, observations=self.layout.pack(step, wanted))
 
 
 class HostedWorld:
