@@ -1,7 +1,9 @@
 """A launched game's chance, clock and mouse follow the seed and the hub, with no edit."""
 
 import json
+import re
 import shutil
+import subprocess
 import time
 
 import pytest
@@ -111,6 +113,7 @@ def test_the_mouse_is_where_godot_itself_puts_it_headless(played):
     assert played["mouse"]["seen"] == played["mouse"]["godots"]
     assert played["mouse"]["seen"][2] == [1000, 750]
     assert played["mouse"]["modes"] == [2, 2, 2]
+    assert played["mouse"]["warped"] == [[120, 140], [320, 240]]
 
 
 def test_errors_keep_their_file_and_line(project, caplog):
@@ -148,3 +151,28 @@ def test_a_frame_is_one_tick_at_the_rate_of_a_feature_override(project, request,
         clock = ask(hub, "clock")
     assert clock["rate"] == [120, 1]
     assert clock["frames"][0] - clock["frames"][1] in (0, 1)
+
+
+def test_an_export_is_seeded_as_far_as_it_can_be_and_says_so(project, export, caplog):
+    def kept(seed):
+        with tickbridge.launch(export(project, False), seed=seed) as hub:
+            observations(hub, "agent", 1)
+            return ask(hub, "after_ready")
+
+    first = kept(1)
+    assert kept(1) == first
+    assert set(kept(2)).isdisjoint(first)
+    assert "res://main.gd uses `randomize`, and cannot be rewritten" in caplog.text
+
+
+def test_a_script_in_a_binary_scene_is_named(project, tmp_path, caplog):
+    game = shutil.copytree(project, tmp_path / "binary")
+    (game / "save.gd").write_text(
+        "extends SceneTree\nfunc _init():\n"
+        '\tResourceSaver.save(load("res://main.tscn"), "res://main.scn"); quit()\n'
+    )
+    command = [*prepare_project(game), "--headless", "--script", "save.gd"]
+    subprocess.run(command, check=True, timeout=120)
+    with tickbridge.launch(game / "main.scn") as hub:
+        observations(hub, "agent", 1)
+    assert re.search(r"res://main.scn::\S+ uses `RandomNumberGenerator`.*as text", caplog.text)

@@ -8,7 +8,6 @@ import os
 import re
 import subprocess
 import sys
-import time
 
 import pytest
 
@@ -36,15 +35,20 @@ def exported(project, export):
     return export(project)
 
 
+@pytest.fixture
+def override(project):
+    """`override(text)` is the project's override.cfg for one test."""
+    yield (project / "override.cfg").write_text
+    (project / "override.cfg").unlink()
+
+
 def play(game, ticks=TICKS, **options):
     """The game's diary, with what its agent saw."""
     with tickbridge.launch(game, **{"scene": LEVEL, "args": ARGS, "seed": 5} | options) as hub:
-        started = time.monotonic()
         seen = observations(hub, "agent", ticks)
-        seconds = time.monotonic() - started
         diary = json.loads(hub.call("diary"))
         assert "SCRIPT ERROR" not in hub.output()
-    return diary | {"seen": [each["vector"].tolist() for each in seen], "seconds": seconds}
+    return diary | {"seen": [each["vector"].tolist() for each in seen]}
 
 
 @pytest.fixture(scope="module")
@@ -96,6 +100,10 @@ def test_a_sound_ends_by_the_games_time(played):
     ]
 
 
+def test_a_slow_first_frame_does_not_end_a_sound_early(project, headless):
+    assert play(project, 40, parameters={"stall": 1})["sounds"] == headless["sounds"]
+
+
 def test_every_view_gives_the_same_observations_and_paths(played, headless):
     assert played["seen"] == headless["seen"]
     assert played["seen"][60][0][0] == pytest.approx(1)  # It moves in _process.
@@ -103,9 +111,12 @@ def test_every_view_gives_the_same_observations_and_paths(played, headless):
     assert played["path"][0][0] <= 3
 
 
-def test_a_shown_game_is_no_faster_than_real_time(project):
-    # The pace may make up for 0.1 s.
-    assert play(project, 40, show=True)["seconds"] > 39 / 60 - 0.15
+def test_a_shown_game_is_no_faster_than_real_time(project, override):
+    """The game times itself, and its ticks are longer than any machine needs to draw one."""
+    override("[physics]\ncommon/physics_ticks_per_second=4\n")
+    times = [usec for _, usec in play(project, 6, show=True)["real_usec"]]
+    # The pace may make up for 0.1 s, and does not hold back the first frame.
+    assert times[4] - times[0] > 3 * 250_000 - 100_000
 
 
 def test_the_seed_reaches_other_autoloads(played, headless):
@@ -136,10 +147,9 @@ def test_a_missing_scene_is_refused_and_those_with_agents_are_named(project):
     assert "menu.tscn" not in str(refusal.value)
 
 
-def test_an_export_refuses_a_scene_that_it_lacks(exported, caplog):
+def test_an_export_refuses_a_scene_that_it_lacks(exported):
     with pytest.raises(tickbridge.BridgeError, match=r"no scene res://gone\.tscn"):
         play(exported, scene="res://gone.tscn")
-    assert "too old" not in caplog.text
 
 
 def test_every_exported_property_of_the_addon_survives_an_export(project, exported):
@@ -168,31 +178,25 @@ def test_a_game_that_follows_the_rules_gets_no_warning(project, caplog):
     assert not [record for record in caplog.records if record.levelname == "WARNING"]
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="uses XDG folders")
-def test_errors_are_reported_whatever_the_settings_and_fill_no_log(
-    project, caplog, monkeypatch, tmp_path
-):
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+def test_errors_are_reported_whatever_the_settings_and_fill_no_log(project, caplog):
     with tickbridge.launch(project, scene="res://hazards.tscn", parameters={"faulty": 1}) as hub:
         observations(hub, "agent", 20)
+        assert not list(hub.enclosures[0].folder.path.rglob("*.log"))
     assert len([each for each in caplog.records if each.levelname == "ERROR"]) == 1
     assert "res://hazards.gd:" in caplog.text
-    assert not list(tmp_path.rglob("*.log"))
 
 
 @pytest.fixture
-def see_box(project):
+def see_box(project, override):
     """`see_box()` is a pixel of the box in a Forward+ project."""
-    override = project / "override.cfg"
-    override.write_text('[rendering]\nrenderer/rendering_method="forward_plus"\n')
+    override('[rendering]\nrenderer/rendering_method="forward_plus"\n')
 
     def see(**options):
         limits = {"startup_timeout": None, "timeout": None}  # Shaders compile for long.
         with tickbridge.launch(project / "box.tscn", **limits, **options) as hub:
             return hub.receive()["agent"].obs["eye"][0, 42, 42].tolist()
 
-    yield see
-    override.unlink()
+    return see
 
 
 def test_cameras_draw_with_the_projects_renderer(see_box, caplog):

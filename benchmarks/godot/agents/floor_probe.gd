@@ -21,15 +21,15 @@ func _init(agents: Array[BenchAgent]) -> void:
 func _observe(writer: ObservationWriter) -> void:
 	var continuous: PackedFloat32Array = [0.5, -0.5]
 	var discrete: PackedInt32Array = []
-	var start: int = Time.get_ticks_usec()
+	var start: int = Time.get_ticks_usec()  # tickbridge: ignore
 	for agent: BenchAgent in _calls:
 		# gdlint: ignore=private-method-call
 		agent._observe(writer)
 		# gdlint: ignore=private-method-call
 		agent._act(continuous, discrete)
-	var middle: int = Time.get_ticks_usec()
+	var middle: int = Time.get_ticks_usec()  # tickbridge: ignore
 	# The loop's own time is no part of the floor.
 	for agent: BenchAgent in _calls:
 		pass
-	var usec: int = (middle - start) - (Time.get_ticks_usec() - middle)
+	var usec: int = (middle - start) - (Time.get_ticks_usec() - middle)  # tickbridge: ignore
 	TickBridge.report_stat("methods_usec", float(usec) / _repeats)

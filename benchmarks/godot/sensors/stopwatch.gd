@@ -17,11 +17,11 @@ func _init(work: Callable) -> void:
 
 
 func _physics_process(_delta: float) -> void:
-	var now: int = Time.get_ticks_usec()
+	var now: int = Time.get_ticks_usec()  # tickbridge: ignore
 	_tick_usec = now - _started
 	_started = now
 	_work.call()
-	_work_usec = Time.get_ticks_usec() - now
+	_work_usec = Time.get_ticks_usec() - now  # tickbridge: ignore
 
 
 func _observe(writer: ObservationWriter) -> void:

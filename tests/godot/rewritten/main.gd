@@ -4,6 +4,7 @@ extends Node2D
 const Deck := preload("deck.gd")
 const Dice := preload("dice.gd")
 const Pointing := preload("pointing.gd")
+const Roller := preload("roller.gd")
 
 static var at_load := Time.get_ticks_usec()
 
@@ -11,6 +12,8 @@ var _made: Array[RandomNumberGenerator] = []
 
 
 func _ready() -> void:
+	randomize()
+	add_child(Roller.new())
 	var agent := TickAgent.new()
 	agent.discrete_branches = [2]
 	add_child(agent)

@@ -52,8 +52,15 @@ func _point(x: float, y: float) -> String:
 		godots.append(item.get_global_mouse_position())  # tickbridge: ignore
 		godots.append(item.get_local_mouse_position())  # tickbridge: ignore
 		godots.append(item.get_viewport().get_mouse_position())  # tickbridge: ignore
+	var inset := _items[2].get_viewport()
+	inset.warp_mouse(Vector2(12, 14))
+	var warped := [_round(inset.get_mouse_position())]
+	Input.warp_mouse(Vector2(64, 48))
+	warped.append(_round(get_viewport().get_mouse_position()))
 	var modes := [Input.mouse_mode, Input.get_mouse_mode(), DisplayServer.mouse_get_mode()]
-	return JSON.stringify({"seen": seen.map(_round), "godots": godots.map(_round), "modes": modes})
+	return JSON.stringify(
+		{"seen": seen.map(_round), "godots": godots.map(_round), "modes": modes, "warped": warped}
+	)
 
 
 func _item(index: int) -> Node2D:

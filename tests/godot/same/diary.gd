@@ -14,6 +14,7 @@ func _ready() -> void:
 
 
 func _physics_process(_delta: float) -> void:
+	note("real_usec", Time.get_ticks_usec())  # tickbridge: ignore
 	if Engine.get_physics_frames() == TICKS and not TickBridge.is_hub_connected():
 		print("diary ", JSON.stringify(topics))
 		get_tree().quit()

@@ -34,6 +34,8 @@ func _ready() -> void:
 	for player: Node in [AudioStreamPlayer.new(), AudioStreamPlayer2D.new()]:
 		_play(player, 1.0)
 	_play(AudioStreamPlayer3D.new(), 2.0)
+	if TickBridge.get_parameter("stall"):
+		OS.delay_msec(700)  # which outlasts the sounds
 	var region := NavigationRegion2D.new()
 	region.navigation_polygon = NavigationPolygon.new()
 	region.navigation_polygon.vertices = [Vector2(0, 0), Vector2(99, 0), Vector2(0, 99)]

@@ -16,29 +16,31 @@ class Edit(NamedTuple):
     """
 
     start: int
-    order: tuple[int, int]
+    order: tuple[int, ...]
     end: int
     text: str
 
 
 def replace(script: Script, at: int, text: str) -> Edit:
     token = script.tokens[at]
-    return Edit(token.start, (_REPLACES, 0), token.end, text)
+    return Edit(token.start, (_REPLACES,), token.end, text)
 
 
-def surround(script: Script, span: range, before: str, after: str) -> Iterator[Edit]:
-    """Of two that surround the same span, the later one is outside."""
+def surround(
+    script: Script, span: range, before: str, after: str, *, is_argument: bool = False
+) -> Iterator[Edit]:
+    """Of two that surround the same span, that for an argument is outside, or else the later."""
     start, end = script.tokens[span.start].start, script.tokens[span.stop - 1].end
-    yield Edit(start, (_OPENS, -end), start, before)
-    yield Edit(end, (_CLOSES, -start), end, after)
+    yield Edit(start, (_OPENS, -end, -is_argument), start, before)
+    yield Edit(end, (_CLOSES, -start, is_argument), end, after)
 
 
 def append(script: Script, line: str) -> Edit:
-    return Edit(len(script.source), (_REPLACES, 0), len(script.source), f"\n{line}\n")
+    return Edit(len(script.source), (_REPLACES,), len(script.source), f"\n{line}\n")
 
 
 def apply(source: str, edits: Iterable[Edit]) -> str:
-    def position(numbered: tuple[int, Edit]) -> tuple[int, tuple[int, int], int]:
+    def position(numbered: tuple[int, Edit]) -> tuple[int, tuple[int, ...], int]:
         number, edit = numbered
         return edit.start, edit.order, -number if edit.order[0] == _OPENS else number
 

@@ -8,6 +8,7 @@ from tickbridge.running.rewriting.rules import (
     LAUNCHED,
     Replace,
     Rule,
+    WrapArgument,
     WrapResult,
     member_of,
     name_receiver,
@@ -83,16 +84,24 @@ class _ClockReading(Replace):
             return f"TickWaiting.{self.member}"
         words = set(map(script.text, statement))
         functions = {script.text(opening - 1) for opening in script.brackets(at)}
+        ends = [script.partner[opening] for opening in script.brackets(at)]
+        ends += [script.partner[at + 1]] if script.is_call(at) else []
+        seeds = (each for each in script.find("seed") if each in statement)
         is_folded = (
             functions & _FOLDING
-            or (script.is_call(at) and "%" in map(script.text, range(at, statement.stop)))
-            or any(
-                script.text(each + 1) == "=" for each in script.find("seed") if each in statement
-            )
+            or any(_is_before_remainder(script, end) for end in ends)
+            or any(script.text(each + 1) == "=" for each in seeds)
         )
         # A difference needs both of its readings from one clock.
         is_phase = is_folded and words.isdisjoint(("-", "<", ">", "<=", ">=", "func"))
         return f"TickSinceReset.{self.member}" if is_phase else self.member
+
+
+def _is_before_remainder(script: Script, end: int) -> bool:
+    """As in `... % 400`, and in `... / 500 % 2`."""
+    while script.text(end + 1) in ("/", "*") and script.token(end + 2).ends_value:
+        end += 2
+    return script.text(end + 1) == "%"
 
 
 def _replace_all(owner: str, members: str, stand_in: str) -> list[Rule]:
@@ -130,6 +139,7 @@ RULES: tuple[Rule, ...] = (
         "mouse_get_mode mouse_set_mode mouse_get_position mouse_get_button_state",
         _MOUSE,
     ),
+    WrapArgument(None, "warp_mouse", 0, _MOUSE, "note_warp"),
     WrapResult(_CANVAS_ITEM, "get_global_mouse_position", _MOUSE, "in_canvas"),
     WrapResult(_CANVAS_ITEM, "get_local_mouse_position", _MOUSE, "in_item"),
     WrapResult("Viewport|SubViewport|Window", "get_mouse_position", _MOUSE, "in_viewport"),

@@ -85,9 +85,8 @@ class WrapArgument:
                     continue
                 receiver = script.repeat(script.receiver(at)) or "null"
                 end = ")" if self.owner else f", {receiver})"
-                yield from surround(
-                    script, span, f"{member_of(self.stand_in, self.function)}(", end
-                )
+                function = member_of(self.stand_in, self.function)
+                yield from surround(script, span, f"{function}(", end, is_argument=True)
 
 
 @dataclass(frozen=True)

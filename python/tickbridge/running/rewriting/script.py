@@ -181,14 +181,12 @@ class Script:
                 return range(at, member - 1)
 
     def repeat(self, receiver: range) -> str | None:
-        """The receiver's text on one line, if evaluating it again changes nothing."""
+        """The receiver's text, if that is on one line and evaluating it again changes nothing."""
         if not receiver or self.text(receiver.stop - 1) == "super":
             return None if self.is_within("static", receiver.start) else "self"
-        for at in receiver:
-            is_call = self.is_call(at) and self.text(at) not in _GETTERS
-            if is_call or self.text(at) in ("await", "func") or "\n" in self.text(at):
-                return None
-        return " ".join(map(self.text, receiver))
+        text = self.source[self.tokens[receiver.start].start : self.tokens[receiver.stop - 1].end]
+        calls = (self.text(at) for at in receiver if self.is_call(at) or self.text(at) == "await")
+        return text if "\n" not in text and _GETTERS.issuperset(calls) else None
 
     def is_statement(self, span: range) -> bool:
         """Whether this expression is a whole statement, whose value nothing uses."""

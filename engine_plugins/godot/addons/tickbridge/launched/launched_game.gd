@@ -14,6 +14,7 @@ const TickPace := preload("pace.gd")
 const TickRandomNumbers := preload("random_numbers.gd")
 const TickScreen := preload("screen.gd")
 const TickSounds := preload("sounds.gd")
+const TickUnrewritten := preload("unrewritten.gd")
 const _OTHER_RENDERER := (
 	"Cameras draw with the Compatibility renderer, and the project's is %s, so their pixels will"
 	+ " differ from a player's. Unless that was asked for with --renderer, Vulkan is missing. With"
@@ -31,6 +32,7 @@ var _pace: TickPace
 var _sounds: TickSounds
 var _audit: TickAudit
 var _random_numbers: TickRandomNumbers
+var _unrewritten: TickUnrewritten
 var _ended_frame := -1
 var _has_checked_renderer := false
 
@@ -46,6 +48,7 @@ func _init(bridge: Node, is_lockstep: bool) -> void:
 		_sounds = TickSounds.new(bridge)
 		_audit = TickAudit.new(bridge, overlay.notes)
 		_random_numbers = TickRandomNumbers.new(bridge, _audit)
+		_unrewritten = TickUnrewritten.new(bridge)
 		_update_navigation_in_step()
 		if DisplayServer.get_name() != "headless":
 			TickMouse.rest(is_shown)
@@ -99,6 +102,7 @@ func draw_on_demand() -> void:
 func _on_node_added(node: Node) -> void:
 	if _is_lockstep:
 		_audit.check(node)
+		_unrewritten.watch(node)
 		_random_numbers.watch(node)
 	if _notifiers.watch(node) or (_sounds and _sounds.watch(node)):
 		if not _tree.process_frame.is_connected(_await_end_of_frame):

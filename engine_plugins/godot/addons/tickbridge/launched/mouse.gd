@@ -54,6 +54,19 @@ static func warp_mouse_in_pixels(to: Vector2i) -> void:
 	warp_mouse(to)
 
 
+## Follows a viewport's or a control's own `warp_mouse`, which is about to get [param to].
+static func note_warp(to: Variant, node: Variant) -> Variant:
+	var is_placed: bool = (node is Viewport or node is Control) and node.is_inside_tree()
+	var is_followed := position.is_finite() or DisplayServer.get_name() == "headless"
+	if is_placed and is_followed and (to is Vector2 or to is Vector2i):
+		var to_root: Transform2D = _to_root(node.get_viewport() if node is Control else node)
+		if node is Control:
+			to_root *= (node as Control).get_global_transform_with_canvas()
+		if to_root.is_finite():
+			position = (to_root * Vector2(to)).floor()
+	return to
+
+
 static func get_last_mouse_velocity() -> Vector2:
 	return velocity if position.is_finite() else Input.get_last_mouse_velocity()
 
@@ -116,17 +129,24 @@ static func _is_driven(item: Variant) -> bool:
 # A viewport that no container or window shows knows only the events that the game pushes into it,
 # which is the same in every view.
 static func _locate(viewport: Viewport, pushed: Vector2) -> Vector2:
+	var to_root := _to_root(viewport)
+	var is_shown := to_root.is_finite() and to_root.determinant() != 0.0
+	return to_root.affine_inverse() * _pointer() if is_shown else pushed
+
+
+# From a viewport's coordinates to the root window's pixels. Not finite if nothing shows it there.
+static func _to_root(viewport: Viewport) -> Transform2D:
 	var to_root := Transform2D.IDENTITY
 	while viewport.is_inside_tree():
 		to_root = viewport.get_final_transform() * to_root
 		var parent := viewport.get_parent()
 		if parent == null:
-			return to_root.affine_inverse() * _pointer()
+			return to_root
 		if viewport is Window:
 			var window := viewport as Window
 			if not window.is_embedded():
 				var corner := window.position - DisplayServer.window_get_position()
-				return to_root.translated(corner).affine_inverse() * _pointer()
+				return to_root.translated(corner)
 			to_root = to_root.translated(window.position)
 			viewport = parent.get_viewport()
 			while not viewport.gui_embed_subwindows:
@@ -140,4 +160,4 @@ static func _locate(viewport: Viewport, pushed: Vector2) -> Vector2:
 			viewport = container.get_viewport()
 		else:
 			break
-	return pushed
+	return Transform2D(0.0, Vector2.INF)

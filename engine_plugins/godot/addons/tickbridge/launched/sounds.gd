@@ -8,13 +8,15 @@ const _UNTIMED := (
 	"%s: Its `finished` comes by the clock, on another tick in each run, because it plays several"
 	+ " sounds at once or a stream of no fixed length. Let a Timer drive the game in its place."
 )
-# The server mixes ahead, so a sound that has only just started may claim to be this far on.
+# The server mixes ahead, so a sound that has only just started may claim to be this far on,
+# beside the real time that its first frame has taken.
 const _MIX_AHEAD_SECONDS := 0.25
 
 var _bridge: Node
 var _tick_seconds := 1.0 / Engine.physics_ticks_per_second
 var _players := {}
 var _warned := {}
+var _advanced_at_usec := Time.get_ticks_usec()
 
 
 class TickSound:
@@ -25,6 +27,9 @@ class TickSound:
 
 func _init(bridge: Node) -> void:
 	_bridge = bridge
+	# The first tick may wait long for the hub, while the sounds that `_ready` started play on.
+	var tree := Engine.get_main_loop() as SceneTree
+	tree.physics_frame.connect(advance.bind(0), CONNECT_ONE_SHOT)
 
 
 ## Takes note of a node that has entered the tree, and returns whether it plays sounds.
@@ -39,17 +44,18 @@ func watch(node: Node) -> bool:
 
 
 ## Call it at the end of each frame.
-func advance() -> void:
+func advance(ticks: int = 1) -> void:
 	# A handler may free or remove any player.
 	for player: Variant in _players.keys():
 		if is_instance_valid(player) and player in _players:
 			var node: Node = player
 			if node.call(&"has_stream_playback"):
 				var sound: TickSound = _players[node]
-				_advance(node, sound)
+				_advance(node, sound, ticks)
+	_advanced_at_usec = Time.get_ticks_usec()
 
 
-func _advance(player: Node, sound: TickSound) -> void:
+func _advance(player: Node, sound: TickSound, ticks: int) -> void:
 	var playback: AudioStreamPlayback = player.call(&"get_stream_playback")
 	var is_new := playback != sound.playback
 	var is_awaited := not player.get_signal_connection_list(&"finished").is_empty()
@@ -66,14 +72,14 @@ func _advance(player: Node, sound: TickSound) -> void:
 		player.set_process_internal(false)
 		player.set_physics_process_internal(is_new and not (player is AudioStreamPlayer))
 	if not player.get(&"stream_paused"):
-		sound.left -= _tick_seconds * player.get(&"pitch_scale")
+		sound.left -= ticks * _tick_seconds * player.get(&"pitch_scale")
 	if sound.left <= 0.0:
 		player.call(&"stop")
 		player.emit_signal(&"finished")
 
 
 # INF for a loop, and NAN if there is no telling.
-static func _find_seconds_left(player: Node) -> float:
+func _find_seconds_left(player: Node) -> float:
 	var stream: AudioStream = player.get(&"stream")
 	var is_plain := (
 		stream.get_class() in ["AudioStreamWAV", "AudioStreamOggVorbis", "AudioStreamMP3"]
@@ -83,7 +89,9 @@ static func _find_seconds_left(player: Node) -> float:
 	if stream.get(&"loop") or stream.get(&"loop_mode") or player.get(&"parameters/looping"):
 		return INF
 	var position: float = player.call(&"get_playback_position")
-	return stream.get_length() - (position if position > _MIX_AHEAD_SECONDS else 0.0)
+	var real_seconds := (Time.get_ticks_usec() - _advanced_at_usec) / 1e6
+	var reach: float = _MIX_AHEAD_SECONDS + real_seconds * player.get(&"pitch_scale")
+	return stream.get_length() - (position if position > reach else 0.0)
 
 
 func _warn_once(player: Node) -> void:

@@ -1,0 +1,132 @@
+"""Shows that the rewrite leaves other people's Godot projects behaving as they did. Linux only.
+
+    python scripts/rewrite_check WORK_FOLDER FOLDER_OF_PROJECTS...
+
+A project that the rewrite leaves byte for byte needs no run. Each other one is copied, imported,
+and played by probe.gd with and without its overlay, in a network namespace with no way out.
+"""
+
+import re
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
+
+from tickbridge.running.launcher.godot import find_godot
+from tickbridge.running.launcher.godot_project import Project
+from tickbridge.running.rewriting import folders, repeatable
+from tickbridge.running.rewriting.overlay import build_overlay, load_survey
+from tickbridge.running.rewriting.rules import Rule
+
+ADDON = Path(__file__).parents[2] / "engine_plugins/godot/addons/tickbridge"
+RULES: tuple[Rule, ...] = (*repeatable.RULES, *folders.RULES)
+LIMIT_SECONDS = 300
+
+
+class Run(NamedTuple):
+    states: list[str]
+    loads: list[str]
+    errors: set[str]  # with their files and lines
+
+
+def godot(project: Path, *args: str, **variables: str) -> str:
+    home = project.with_name(f"{project.name}.home")
+    home.mkdir(exist_ok=True)
+    # With no PATH it can start no browser.
+    environment = {"HOME": str(home), "PATH": "", **variables}
+    command = ["unshare", "-n", "env", "-i", *(f"{k}={v}" for k, v in environment.items())]
+    command += [str(find_godot()), "--headless", "--path", str(project), *args]
+    try:
+        done = subprocess.run(command, capture_output=True, timeout=LIMIT_SECONDS, check=False)
+    finally:
+        shutil.rmtree(home)
+    return (done.stdout + done.stderr).decode(errors="replace")
+
+
+def import_copy(source: Path, copy: Path) -> None:
+    """Textures stay uncompressed, since compressing them is most of an import's work."""
+    if (copy / ".godot/global_script_class_cache.cfg").exists():
+        return
+    shutil.copytree(source, copy, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    for options in copy.rglob("*.import"):
+        text = options.read_text()
+        if 'importer="texture"' in text:
+            options.write_text(re.sub(r"compress/mode=\d", "compress/mode=3", text))
+    with (copy / "project.godot").open("a") as settings:
+        settings.write("\n[filesystem]\nimport/blender/enabled=false\n")
+    godot(copy, "--import")
+
+
+def add_probe(copy: Path) -> None:
+    ignored = shutil.ignore_patterns("bin", "*.gdextension", "*.uid")
+    shutil.copytree(ADDON, copy / "addons/tickbridge", dirs_exist_ok=True, ignore=ignored)
+    shutil.copyfile(Path(__file__).with_name("probe.gd"), copy / "addons/tickbridge/probe.gd")
+    text = (copy / "project.godot").read_text("utf-8-sig")
+    probe = '[autoload]\nRewriteProbe="res://addons/tickbridge/probe.gd"\n'
+    if probe not in text:
+        (copy / "project.godot").write_text(re.sub(r"(?m)^\[", f"{probe}[", text, count=1))
+
+
+def play(copy: Path, files: list[str], **variables: str) -> Run:
+    """A project with no main scene only loads its files."""
+    has_main = Project(copy).settings.get("application/run/main_scene")
+    (copy / "empty.tscn").write_text('[gd_scene format=3]\n[node name="A" type="Node"]\n')
+    scene = [] if has_main else ["res://empty.tscn"]
+    output = godot(copy, *scene, "--fixed-fps", "60", "--", *files, **variables)
+    return Run(
+        re.findall(r"probe state (.*)", output),
+        re.findall(r"probe loads (.*)", output),
+        set(re.findall(r"SCRIPT ERROR: .*\n.*", output)),
+    )
+
+
+def check(source: Path, copy: Path) -> str:
+    cache = copy.with_name(f"{copy.name}.cache")
+    survey = load_survey(Project(source).listing(), RULES, cache)
+    overlay = build_overlay(survey, cache)
+    files = {path: report.rewritten for path, report in survey.files.items() if report.rewritten}
+    if overlay.untouched:
+        return f"FAILED: not read: {overlay.untouched}"
+    if not files:
+        return "left byte for byte"
+    for path, rewritten in files.items():
+        lines = (source / path.removeprefix("res://")).read_bytes().split(b"\n")
+        pairs = zip(lines, rewritten.split(b"\n"), strict=False)
+        if any(old != new and b"preload(" not in new and b")" not in new for old, new in pairs):
+            return f"FAILED: lines have moved in {path}"
+    import_copy(source, copy)
+    add_probe(copy)
+    before, after = play(copy, [*files]), play(copy, [*files], **overlay.environment)
+    if len(before.loads) != len(files):
+        return "FAILED: the original does not run to its end"
+    if (before.loads, before.errors) != (after.loads, after.errors):
+        return f"FAILED: {set(before.loads) ^ set(after.loads)} {before.errors ^ after.errors}"
+    broken = ", some files broken as before" * any("false" in line[-5:] for line in before.loads)
+    if before.states == after.states:
+        return f"same errors and states{broken}"
+    if play(copy, [*files]).states == before.states:
+        return "FAILED: the original repeats, and its rewrite plays otherwise"
+    repeats = play(copy, [*files], **overlay.environment).states == after.states
+    return f"same errors; {'only the rewrite repeats' if repeats else 'neither repeats'}{broken}"
+
+
+def main(work: Path, *collections: Path) -> int:
+    outcomes: Counter[str] = Counter()
+    for collection in collections:
+        for settings in sorted(collection.rglob("project.godot")):
+            name = settings.parent.relative_to(collection.parent).as_posix()
+            try:
+                outcome = check(settings.parent, work / name.replace("/", "-"))
+            except subprocess.TimeoutExpired:
+                outcome = "FAILED: it took too long"
+            outcomes[outcome.partition(":")[0]] += 1
+            print(f"{name}: {outcome}", flush=True)
+    for outcome, count in outcomes.most_common():
+        print(f"{count:4} {outcome}")
+    return int("FAILED" in outcomes)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*(Path(word).resolve() for word in sys.argv[1:])))
