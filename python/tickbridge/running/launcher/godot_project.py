@@ -59,11 +59,6 @@ class Project:
         self.settings = ProjectSettings(read_values(folder / "project.godot"), folder, features)
         self._survey: Survey | None = None
 
-    def setting(self, key: str) -> str | None:
-        """Removed once godot_build.py reads `settings`."""
-        values = self.settings.values
-        return next((str(values[name]) for name in values if name.endswith(f"/{key}")), None)
-
     @property
     def tick_rate(self) -> int:
         return tick_rate_of(self.settings)

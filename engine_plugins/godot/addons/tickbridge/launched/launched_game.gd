@@ -6,6 +6,7 @@ extends RefCounted
 const TickAudit := preload("audit.gd")
 const TickChance := preload("chance.gd")
 const TickClock := preload("clock.gd")
+const TickControls := preload("../isolation/controls.gd")
 const TickFirstScene := preload("first_scene.gd")
 const TickMouse := preload("mouse.gd")
 const TickNotifiers := preload("notifiers.gd")
@@ -42,6 +43,7 @@ func _init(bridge: Node, is_lockstep: bool) -> void:
 	_is_lockstep = is_lockstep
 	var overlay := TickOverlay.new()
 	overlay.mount(bridge)
+	TickControls.watch(_tree)
 	if is_shown and not is_lockstep:
 		return
 	if is_lockstep:
