@@ -106,7 +106,6 @@ class FailureFolder:
                 for name in (_PAGE, _RECORDING, ".gdignore"):
                     (self.path / name).unlink(missing_ok=True)
                 self.path.rmdir()
-                self.path.parent.rmdir()
 
     def _replay_command(self, driver: Driver) -> str:
         words = ["tickbridge", "replay", str(self.path / _RECORDING), "--launch", self._game]
