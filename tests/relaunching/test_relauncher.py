@@ -6,6 +6,7 @@ from dataclasses import replace
 import psutil
 import pytest
 
+from tickbridge.cli.terminal import logging_to_stderr
 from tickbridge.errors import EngineHungError, EngineLostError
 from tickbridge.running.launcher import Relauncher, Watch, open_hub
 from tickbridge.running.run_spec import RunSpec
@@ -64,3 +65,10 @@ def test_a_launch_may_quit_crash_or_hang_and_no_process_stays(run):
         psutil.wait_procs([server], 60)
         assert play(run, relauncher)["counts"] == [1, 3, 1]
     assert not [child for child in psutil.Process().children(True) if run.game in child.cmdline()]
+
+
+def test_a_command_prints_a_games_warning_once(run, capsys):
+    with logging_to_stderr(), Relauncher() as relauncher:
+        for _ in range(3):
+            open_hub(run, relauncher=relauncher).close()
+    assert capsys.readouterr().err.count("mind the gap") == 1

@@ -64,8 +64,22 @@ def table(rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
     )
 
 
+_MOST_REMEMBERED = 10_000
+
+
 class _Handler(logging.Handler):
+    """Every instance and every relaunch of a game warns alike, so each such text shows once."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._game_warnings: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
+        if text := getattr(record, "game_warning", None):
+            if text in self._game_warnings:
+                return
+            if len(self._game_warnings) < _MOST_REMEMBERED:
+                self._game_warnings.add(text)
         level = f"{record.levelname.lower()}: " if record.levelno >= logging.WARNING else ""
         say(level + record.getMessage())
 

@@ -12,6 +12,7 @@ var _early_thread := Thread.new()
 
 func _ready() -> void:
 	print("ready to play")
+	TickBridge.report_warning("mind the gap")
 	TickBridge.report_event("began", "early")
 	FileAccess.open("user://count", FileAccess.WRITE).store_string("start")
 	if "keeps_log" in OS.get_cmdline_user_args():

@@ -166,6 +166,7 @@ class Hub:
             yield
         finally:
             self._journal.observer = None
+            observer.stopped({**self._roster.answers_of_lost, **self._answers()})
 
     def output(self, engine: int = 0) -> str:
         """The last lines that a launched engine printed."""

@@ -19,6 +19,9 @@ class Observer(Protocol):
     def began(self, settings: Settings, from_launch: bool) -> None:
         """`from_launch` is false if the games have played before."""
 
+    def stopped(self, answers: Answers) -> None:
+        """Nothing more will be told. `answers` also has the engines that were lost."""
+
     def connected(
         self, engine: int, connection: int, seed: int | None, parameters: Mapping[str, float]
     ) -> None: ...

@@ -51,6 +51,7 @@ class Roster:
         self.errors: deque[BridgeError] = deque()
         self.outputs: dict[int, str] = {}
         self.stats_of_lost: dict[str, Stat] = {}
+        self.answers_of_lost: dict[int, int] = {}
         self.parameters_read: set[str] = set()
         self.journal = Journal(settings)
         self.bells = doorbell.Bells(count=settings.max_engines, may_move=affinity.may_move())
@@ -80,6 +81,7 @@ class Roster:
         del self.engines[engine.index]
         self.bells.headers[engine.index] = None
         add_stats(self.stats_of_lost, engine.stats())
+        self.answers_of_lost[engine.index] = engine.answers
         self.journal.part_with(engine)
         if engine.peer is not None:
             del self._by_peer[engine.peer]
@@ -214,7 +216,8 @@ class Roster:
                 if has_room or name in self.settings.parameters:
                     self.parameters_read.add(name)
             case "warning":
-                log.warning("%s: %s", engine, field(message, "text", str))
+                text = field(message, "text", str)
+                log.warning("%s: %s", engine, text, extra={"game_warning": self.launches and text})
             case "error":
                 self._hear_error(engine, f"{engine}: {field(message, 'text', str)}")
             case "event":
