@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 from tickbridge.running.install import install
@@ -53,12 +54,18 @@ def godot():
 
 @pytest.fixture(scope="session")
 def imported_addon(godot, tmp_path_factory):
-    """An empty project that has the addon, and that Godot has imported."""
-    project = tmp_path_factory.mktemp("imported")
-    (project / "project.godot").write_text("config_version=5\n")
-    install(project)
-    build_project(Project(project), godot)
-    return project
+    """An empty project that has the addon, and that Godot has imported.
+
+    An import takes seconds, so all workers and later runs copy the one in `build`.
+    """
+    kept = ROOT / "build" / "imported-addon"
+    kept.mkdir(parents=True, exist_ok=True)
+    with FileLock(kept.with_suffix(".lock")):
+        if not (kept / "project.godot").exists():
+            (kept / "project.godot").write_text("config_version=5\n")
+        install(kept)
+        build_project(Project(kept), godot)
+        return shutil.copytree(kept, tmp_path_factory.mktemp("imported"), dirs_exist_ok=True)
 
 
 @pytest.fixture(scope="session")
