@@ -102,7 +102,7 @@ _READS = (
     *("get_modified_time", "get_size"),
 )
 _SAVES = (
-    *("save", "save_encrypted", "save_encrypted_pass", "save_to_wav", "pck_start"),
+    *("save_encrypted", "save_encrypted_pass", "save_to_wav", "pck_start"),
     *("save_png", "save_jpg", "save_webp", "save_exr", "save_dds"),
 )
 _ATTRIBUTES = ("set_unix_permissions", "set_hidden_attribute", "set_read_only_attribute")
@@ -117,8 +117,9 @@ _FILE_RULES: tuple[Rule, ...] = (
     *(Replace("FileAccess", name, _FILES) for name in _OPENS),
     *(WrapArgument("FileAccess", name, 0, _FILES, "read") for name in _READS),
     *(WrapArgument("FileAccess", name, 0, _FILES, "removed") for name in _ATTRIBUTES),
-    *(WrapArgument(None, name, 0, _FILES, "written") for name in _SAVES),
-    WrapArgument(None, "write_to_filesystem", 1, _FILES, "written"),
+    WrapArgument(None, "save", 0, _FILES, "written"),
+    *(WrapArgument(None, name, 0, _FILES, "exported") for name in _SAVES),
+    WrapArgument(None, "write_to_filesystem", 1, _FILES, "exported"),
     WrapArgument(None, "open", 0, _FILES, "packed", only_with="ZIPPacker"),
     *(
         WrapArgument(None, name, 0, _FILES, "read", only_with="ConfigFile")

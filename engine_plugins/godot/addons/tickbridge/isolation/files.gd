@@ -67,6 +67,11 @@ static func written(value: Variant, receiver: Variant = _ENGINE) -> Variant:
 	return stand_in
 
 
+## For a method whose name only Godot's classes are likely to have.
+static func exported(value: Variant, receiver: Variant) -> Variant:
+	return written(value, _ENGINE if receiver == null else receiver)
+
+
 static func packed(value: Variant, receiver: Variant) -> Variant:
 	return written(value) if Isolation.is_any(receiver, ["ZIPPacker"]) else value
 
@@ -115,7 +120,7 @@ static func _held_path(value: Variant, receiver: Variant) -> String:
 	if not (Isolation.holds("files") and Isolation.is_text(value) and value):
 		return ""
 	if receiver == null:
-		if str(value).is_relative_path() and str(value).get_extension().is_empty():
+		if str(value).is_relative_path():  # It may be a name that the game's own method takes.
 			return ""
 	elif not (is_same(receiver, _ENGINE) or receiver is DirAccess):
 		if not Isolation.is_any(receiver, _WRITERS):
