@@ -130,6 +130,9 @@ class Enclosure:
         }
         caches = dict.fromkeys(_DRIVER_CACHES, str(self._shaders)) if self._shaders else {}
         environment = self.folder.environment(inherited)
+        if sys.platform == "linux" and "programs" in self._held:
+            # Its portals open links, and with no address its library would start a server.
+            environment["DBUS_SESSION_BUS_ADDRESS"] = "disabled:"
         return environment | caches | {"TICKBRIDGE_ISOLATION": json.dumps(settings)}
 
     def start(
