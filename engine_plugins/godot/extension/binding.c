@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define METHOD_FLAG_NORMAL 1
+#define METHOD_FLAG_STATIC 32
 #define PROPERTY_USAGE_DEFAULT 6
 #define PROPERTY_USAGE_NIL_IS_VARIANT 131072
 
@@ -108,7 +109,7 @@ static void register_method(const gd_class *type, const gd_method *method) {
         .method_userdata = (void *)method,
         .call_func = call_with_variants,
         .ptrcall_func = method->call,
-        .method_flags = METHOD_FLAG_NORMAL,
+        .method_flags = METHOD_FLAG_NORMAL | (type->is_static ? METHOD_FLAG_STATIC : 0),
         .has_return_value = method->result != GD_NIL,
         .return_value_info = &result,
         .argument_count = count,

@@ -52,6 +52,7 @@ typedef struct gd_class {
     size_t size;                   /* of an instance, which starts as zeros */
     const gd_method *methods;      /* ends at the first without a name */
     const gd_method *more_methods; /* optional: a second table, from another file */
+    bool is_static;                /* its methods are called on the class, with no `self` */
     void (*release)(void *);       /* optional: frees what an instance owns */
     void (*start)(void);           /* optional: once every class is registered */
     void (*stop)(void);            /* optional: before any class is unregistered */

@@ -5,6 +5,7 @@
  * Godot's interface goes into godot_functions.h, and a new kind of task into runtime.c. */
 #include "agent_link.h"
 #include "command_link.h"
+#include "counters.h"
 #include "launch_settings.h"
 #include "native_policy.h"
 #include "observation_writer.h"
@@ -19,7 +20,7 @@
 
 static gd_class *const classes[] = {
     &observation_writer_class, &agent_link_class, &runtime_class,       &command_link_class,
-    &value_stream_class,       &ray_caster_class, &native_policy_class,
+    &value_stream_class,       &ray_caster_class, &native_policy_class, &counters_class,
 };
 
 #define CLASS_COUNT (sizeof classes / sizeof *classes)

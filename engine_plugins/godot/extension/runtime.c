@@ -6,6 +6,7 @@
 #include "agent_link.h"
 #include "agent_tasks.h"
 #include "command_link.h"
+#include "counters.h"
 #include "fork_server.h"
 #include "one_core.h"
 
@@ -132,6 +133,7 @@ static void run_half_tick(bool opening) {
     agent_links_settle();
     if (opening) {
         fork_server_run(runtime_bridge);
+        counters_share();
         one_core_keep();
         uint64_t frame = 0;
         gd.object_method_bind_ptrcall(state.get_process_frames, state.engine, NULL, &frame);

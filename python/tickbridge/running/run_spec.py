@@ -42,6 +42,7 @@ class RunSpec:
         startup_timeout: The same, until the first tick. By default `timeout`, or else 60 s.
         unattended: Nobody chose its input, so the game may write only in its private folder, and
             is refused if something that is not allowed cannot be stopped.
+        coverage: Count what runs, in `hub.coverage`. The game plays as it does without.
     """
 
     game: Text | None = None
@@ -87,6 +88,13 @@ class RunSpec:
         "let the game reach the network, start programs, or write files anywhere",
     )
     unattended: bool = False
+    coverage: bool = False
+    covered_addons: Texts = setting(
+        (),
+        "count this folder of res://addons/ in the coverage",
+        flag="--cover-addon",
+        metavar="NAME",
+    )
 
     @property
     def lockstep(self) -> bool:

@@ -53,7 +53,16 @@ _ALIASES = {
     "curriculum": "lessons",
     "init_path": "init_from",
 }
-_NOT_KEYS = ("game", "channel", "mode", "wait", "startup_timeout", "unattended")
+_NOT_KEYS = (
+    "game",
+    "channel",
+    "mode",
+    "wait",
+    "startup_timeout",
+    "unattended",
+    "coverage",
+    "covered_addons",
+)
 _OF_THE_WHOLE_RUN = (
     *rules_of(RunSpec),
     "repeatable",

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from tickbridge.errors import InputError
+from tickbridge.running.coverage.code_map import CodeMap
 from tickbridge.running.isolation.enclosure import Enclosure, require_hold
 from tickbridge.running.isolation.footprint import Footprint, shared_shader_cache
 from tickbridge.running.isolation.rules import RULES
@@ -45,6 +46,7 @@ class Launchable:
 
     Attributes:
         footprint: `None` for the simulator, which is the user's own Python and is not enclosed.
+        code_map: Only for a Godot project, in a run with coverage.
     """
 
     commands: Mapping[View, list[str]]
@@ -53,6 +55,7 @@ class Launchable:
     project: Project | None = None
     suits_one_core: bool = False  # when it is headless
     footprint: Footprint | None = None
+    code_map: CodeMap | None = None
 
     def start(
         self,
@@ -142,7 +145,11 @@ def _find_unwritten(project: Project, overlay: Overlay) -> str | None:
 
 
 def _godot_project(project: Project, scene: str | None, run: RunSpec) -> Launchable:
-    overlay = godot.rewrite_scripts(project, RULES)  # First, as the import reads what it found.
+    # The rewrite is first, as the import reads what it found.
+    if run.coverage:
+        overlay, code_map = godot.rewrite_with_probes(project, RULES, run.covered_addons)
+    else:
+        overlay, code_map = godot.rewrite_scripts(project, RULES), None
     command = godot.prepare_project(project, scene)
     commands = _godot_commands(command, project.tick_rate, run)
     one_core = run.lockstep and not project.may_use_threads()
@@ -159,6 +166,7 @@ def _godot_project(project: Project, scene: str | None, run: RunSpec) -> Launcha
         {**godot.game_variables(project.tick_rate), **overlay.environment},
         project=project,
         suits_one_core=one_core,
+        code_map=code_map,
         footprint=footprint,
     )
 

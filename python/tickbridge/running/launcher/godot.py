@@ -9,7 +9,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tickbridge.errors import InputError
+from tickbridge.running.coverage.code_map import CodeMap
 from tickbridge.running.launcher.godot_build import build_project
+from tickbridge.running.launcher.godot_coverage import survey_with_probes
 from tickbridge.running.launcher.godot_project import Project
 from tickbridge.running.rewriting.overlay import Overlay, build_overlay
 from tickbridge.running.rewriting.rules import Rule
@@ -79,6 +81,17 @@ def rewrite_scripts(project: Project, rules: Sequence[Rule] = ()) -> Overlay:
     for path, reason in overlay.untouched.items():
         _log.warning(f"{path} runs without the rewrite, so it may not repeat: {reason}")
     return overlay
+
+
+def rewrite_with_probes(
+    project: Project, rules: Sequence[Rule], addons: Sequence[str]
+) -> tuple[Overlay, CodeMap]:
+    """As `rewrite_scripts`, for a run with coverage of the game's own code and these addons."""
+    _require_addon(project)
+    code_map, survey = survey_with_probes(project, rules, addons)
+    for path, reason in code_map.unprobed.items():
+        _log.warning(f"{path} is left out of the coverage: {reason}")
+    return build_overlay(survey, project.rewrite_cache, code_map.scenes), code_map
 
 
 def game_variables(tick_rate: int, scene: str | None = None) -> dict[str, str]:

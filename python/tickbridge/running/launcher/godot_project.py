@@ -15,6 +15,7 @@ from tickbridge.running.project_settings import ProjectSettings, read_values
 from tickbridge.running.rewriting import folders, repeatable
 from tickbridge.running.rewriting.outline import Outline
 from tickbridge.running.rewriting.overlay import load_survey
+from tickbridge.running.rewriting.probing import Probing
 from tickbridge.running.rewriting.rules import Rule
 from tickbridge.running.rewriting.survey import TRUSTED, ProjectFile, Survey
 
@@ -98,11 +99,11 @@ class Project:
     def files(self) -> Iterator[Path]:
         return (Path(file.location) for file in self.listing())
 
-    def survey(self, rules: Sequence[Rule] = ()) -> Survey:
+    def survey(self, rules: Sequence[Rule] = (), probing: Probing | None = None) -> Survey:
         """What its scripts are now, and what `rules` and those of every launch make of them."""
         try:
             all_rules = (*rules, *repeatable.RULES, *folders.RULES)
-            self._survey = load_survey(self.listing(), all_rules, self.rewrite_cache)
+            self._survey = load_survey(self.listing(), all_rules, self.rewrite_cache, probing)
         except OSError as error:
             raise InputError(
                 f"Cannot prepare {self.folder}, which must be readable and writable: {error}."

@@ -1,6 +1,6 @@
 """A hub that knows its run, and whose games are watched."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from math import inf
 from typing import Any
 from weakref import WeakValueDictionary
@@ -10,6 +10,8 @@ from tickbridge.bridge.hub.hub import Hub
 from tickbridge.bridge.hub.settings import Settings
 from tickbridge.bridge.transport.router import Router
 from tickbridge.errors import BridgeError
+from tickbridge.running.coverage.code_map import no_code_map
+from tickbridge.running.coverage.counters import Counters
 from tickbridge.running.isolation.enclosure import Enclosure
 from tickbridge.running.launcher.game import Launchable, View
 from tickbridge.running.launcher.godot_project import SCENE_SUFFIXES, absolute
@@ -31,6 +33,7 @@ class WatchedHub(Hub):
     Attributes:
         run: What it was opened from.
         watch: Has its games' script errors, and what they were stopped from doing.
+        coverage: What has run in its games. Its map says why, if it counts nothing.
     """
 
     def __init__(
@@ -46,6 +49,7 @@ class WatchedHub(Hub):
         self.run, self.watch = run, watch
         self._game = game
         self._has_started = False
+        counters = self.coverage = Counters((game and game.code_map) or no_code_map(run))
         # The watch's threads must not hold the hub, which closes when it is no longer used.
         key = self._key = object()
 
@@ -57,6 +61,7 @@ class WatchedHub(Hub):
         def start(index: int, variables: Mapping[str, str]) -> Process:
             assert game is not None
             listener = watch.listener(key, first_engine + index)
+            variables = {**variables, **counters.begin(index)}
             if relauncher:
                 return relauncher.start(game, view, variables, listener, enclose)
             return game.start(view, variables, listener, enclose())
@@ -87,6 +92,12 @@ class WatchedHub(Hub):
         super().close()
         self.watch.remove_hub(self._key)
         self.warn_of_unread_parameters()
+
+    def _launch(self, indices: Sequence[int]) -> None:
+        try:
+            super()._launch(indices)
+        finally:
+            self.coverage.remove_names()
 
     def describe_missing_agents(self) -> str:
         """Where the agents are, if the game has shown none and is a project that has some."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from tickbridge.running.project_settings import unquote
+from tickbridge.running.rewriting.tokens import line_at
 
 MARK = b"script/source"
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
@@ -16,8 +17,10 @@ _PART = re.compile(
 _ID = re.compile(r'\bid="?(\w+)')
 
 
-def rewrite_built_in(path: str, text: str, rewrite: Callable[[str, str], str]) -> str:
-    """`rewrite` gets each script's resource path and its source, and returns the new source."""
+def rewrite_built_in(
+    path: str, text: str, rewrite: Callable[[str, str, tuple[int, int]], str]
+) -> str:
+    """`rewrite` returns a script's new source, from its path, source, and first and last line."""
     script_path: str | None = None
 
     def change(part: re.Match[str]) -> str:
@@ -31,7 +34,8 @@ def rewrite_built_in(path: str, text: str, rewrite: Callable[[str, str], str]) -
                 script_path = path
         elif part["source"] and script_path:
             source = unquote(part["source"])
-            if (changed := rewrite(script_path, source)) != source:
+            lines = line_at(text, part.start("source")), line_at(text, part.end())
+            if (changed := rewrite(script_path, source, lines)) != source:
                 escaped = changed.replace("\\", "\\\\").replace('"', '\\"')
                 return f'{text[part.start() : part.start("source")]}"{escaped}"'
         return part[0]

@@ -16,6 +16,7 @@ from pathlib import Path
 import filelock
 import msgspec
 
+from tickbridge.running.rewriting.probing import Probing
 from tickbridge.running.rewriting.rules import Rule
 from tickbridge.running.rewriting.survey import ProjectFile, Survey, survey_files
 
@@ -57,35 +58,44 @@ def _write(path: Path, data: bytes) -> None:
     partial.replace(path)
 
 
-def load_survey(files: Iterable[ProjectFile], rules: Sequence[Rule], folder: Path) -> Survey:
+def load_survey(
+    files: Iterable[ProjectFile],
+    rules: Sequence[Rule],
+    folder: Path,
+    probing: Probing | None = None,
+) -> Survey:
     """Reads only the files that have changed since the survey that `folder` keeps."""
     folder.mkdir(parents=True, exist_ok=True)
-    path = folder / f"{_digest(repr((_own_digest(), rules)).encode())}.survey"
+    path = folder / f"{_digest(repr((_own_digest(), rules, probing)).encode())}.survey"
     with filelock.FileLock(folder / "lock"):
         earlier = Survey()
         with suppress(FileNotFoundError, msgspec.DecodeError):
             earlier = msgspec.msgpack.decode(path.read_bytes(), type=Survey)
-        survey = survey_files(files, rules, earlier)
+        survey = survey_files(files, rules, earlier, probing)
         if survey != earlier:
             _write(path, msgspec.msgpack.encode(survey))
         return survey
 
 
-def build_overlay(survey: Survey, folder: Path) -> Overlay:
+def build_overlay(survey: Survey, folder: Path, scenes: Mapping[str, int] | None = None) -> Overlay:
+    """`scenes` has the counter of each, in a run with coverage."""
     reports = survey.files.values()
     rewritten = {path: each.rewritten for path, each in survey.files.items() if each.rewritten}
     notes = {path: found for each in reports for path, found in each.notes.items()}
     untouched = {path: why for each in reports for path, why in each.untouched.items()}
-    if not rewritten and not notes:
+    if not (rewritten or notes or scenes):
         return Overlay(None, untouched)
-    manifest = folder / f"{_digest(msgspec.msgpack.encode([rewritten, notes]))}.json"
+    manifest = folder / f"{_digest(msgspec.msgpack.encode([rewritten, notes, scenes]))}.json"
     pack = manifest.with_suffix(".zip")
     with filelock.FileLock(folder / "lock"):
         if not manifest.exists() or (rewritten and not pack.exists()):
             _remove_unused(folder)
             if rewritten:
                 _write_pack(pack, rewritten)
-            _write(manifest, msgspec.json.encode({"files": list(rewritten), "notes": notes}))
+            _write(
+                manifest,
+                msgspec.json.encode({"files": list(rewritten), "notes": notes, "scenes": scenes}),
+            )
         for path in filter(Path.exists, (manifest, pack)):
             path.touch()
     return Overlay(manifest, untouched)

@@ -12,6 +12,7 @@ from msgspec.structs import replace as copy_with
 from tickbridge.running.rewriting import built_in, edits
 from tickbridge.running.rewriting.audit import Notes, audit
 from tickbridge.running.rewriting.outline import Outline, outline
+from tickbridge.running.rewriting.probing import ProbedFile, Probing, find_base_scene
 from tickbridge.running.rewriting.rules import Rule
 from tickbridge.running.rewriting.script import Script
 from tickbridge.running.rewriting.tokens import UnreadableError
@@ -38,6 +39,7 @@ class FileReport(Struct, omit_defaults=True):
         stamp: The size and time at which the file is known to have `digest`.
         rewritten: The whole file, or nothing if it stays as it is.
         own_names: The members of rules that its scripts declare.
+        probed: Only for a file that coverage counts. Its probes are still to be numbered.
     """
 
     digest: bytes
@@ -47,6 +49,7 @@ class FileReport(Struct, omit_defaults=True):
     outlines: dict[str, Outline] = field(default_factory=dict)
     notes: dict[str, Notes] = field(default_factory=dict)
     untouched: dict[str, str] = field(default_factory=dict)
+    probed: ProbedFile | None = None
 
 
 class Survey(Struct):
@@ -57,17 +60,28 @@ class Survey(Struct):
         return {name for report in self.files.values() for name in report.own_names}
 
 
-def rewrite_script(script: Script, rules: Iterable[Rule], own_names: Set[str]) -> str:
+def file_digest(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()[:16]
+
+
+def rewrite_script(
+    script: Script, rules: Iterable[Rule], own_names: Set[str], probes: Iterable[edits.Edit] = ()
+) -> str:
     fitting = (rule for rule in rules if rule.member in script.names)
     changes = [edit for rule in fitting for edit in rule.edits(script, own_names)]
-    return edits.apply(script.source, changes)
+    return edits.apply(script.source, [*changes, *probes])
 
 
-def survey_files(files: Iterable[ProjectFile], rules: Sequence[Rule], earlier: Survey) -> Survey:
+def survey_files(
+    files: Iterable[ProjectFile],
+    rules: Sequence[Rule],
+    earlier: Survey,
+    probing: Probing | None = None,
+) -> Survey:
     sources = sorted(file for file in files if file.path.endswith(_SUFFIXES))
     assumed = earlier.own_names
     survey = Survey(
-        {f.path: _report(f, rules, assumed, earlier.files.get(f.path)) for f in sources}
+        {f.path: _report(f, rules, assumed, earlier.files.get(f.path), probing) for f in sources}
     )
     if (own_names := survey.own_names) != assumed:
         disputed = [name.encode() for name in own_names ^ assumed]
@@ -75,23 +89,29 @@ def survey_files(files: Iterable[ProjectFile], rules: Sequence[Rule], earlier: S
             if survey.files[file.path].outlines:
                 data = Path(file.location).read_bytes()
                 if any(name in data for name in disputed):
-                    survey.files[file.path] = _report(file, rules, own_names, None)
+                    survey.files[file.path] = _report(file, rules, own_names, None, probing)
     return survey
 
 
 def _report(
-    file: ProjectFile, rules: Sequence[Rule], own_names: Set[str], earlier: FileReport | None
+    file: ProjectFile,
+    rules: Sequence[Rule],
+    own_names: Set[str],
+    earlier: FileReport | None,
+    probing: Probing | None,
 ) -> FileReport:
     stamp = (file.size, file.modified_ns)
     if earlier and earlier.stamp == stamp:
         return earlier
     is_settled = time.time_ns() - file.modified_ns > _SETTLING_NS
     data = Path(file.location).read_bytes()
-    report = FileReport(hashlib.sha256(data).digest()[:16], stamp if is_settled else None)
+    report = FileReport(file_digest(data), stamp if is_settled else None)
     if earlier and earlier.digest == report.digest:
         return copy_with(earlier, stamp=report.stamp)
+    if probing and probing.covers(file.path):
+        report.probed = ProbedFile(base_scene=find_base_scene(data))
 
-    def read(path: str, source: str) -> str:
+    def read(path: str, source: str, lines: tuple[int, int]) -> str:
         try:
             script = Script(source)
         except UnreadableError as error:
@@ -103,13 +123,16 @@ def _report(
         report.own_names += _own_names(script, rules)
         if not path.startswith(TRUSTED) and (notes := audit(path, script)) != Notes():
             report.notes[path] = notes
-        return rewrite_script(script, rules, own_names)
+        probes = report.probed.add(path, script, lines) if report.probed else []
+        return rewrite_script(script, rules, own_names, probes)
 
     is_script = file.path.endswith(".gd")
     if is_script or built_in.MARK in data:
         text = data.decode(errors="surrogateescape")
         changed = (
-            read(file.path, text) if is_script else built_in.rewrite_built_in(file.path, text, read)
+            read(file.path, text, (1, text.count("\n") + 1))
+            if is_script
+            else built_in.rewrite_built_in(file.path, text, read)
         )
         report.rewritten = b"" if changed == text else changed.encode(errors="surrogateescape")
     return report

@@ -83,6 +83,8 @@ _NO_KEYS = (
     "wait",
     "startup_timeout",
     "unattended",
+    "coverage",
+    "covered_addons",
     "recording",
     "expectations",
 )

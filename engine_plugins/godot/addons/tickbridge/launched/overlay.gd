@@ -5,6 +5,7 @@ const _UNREADABLE := "The rewritten scripts in %s are gone or damaged. Start the
 # A stand-in may return a Variant where the game had a typed value.
 const _CAUSED_WARNINGS: Array[String] = ["unsafe_call_argument", "unsafe_method_access"]
 const _TREATED_AS_ERROR := 2
+const _SCENE_COUNTER_PATH := "res://addons/tickbridge/coverage/scene_counter.gd"
 
 ## What the rewrite noticed in each script, by the script's path. audit.gd reads it.
 var notes := {}
@@ -22,6 +23,9 @@ func mount(bridge: Node) -> void:
 		bridge.call(&"report_error", _UNREADABLE % path)
 		return
 	notes = manifest["notes"]
+	if manifest["scenes"] != null:
+		var scene_counter: GDScript = load(_SCENE_COUNTER_PATH)
+		scene_counter.call(&"watch", manifest["scenes"], bridge)
 	if files:
 		_allow_caused_warnings()
 	for file: String in files:

@@ -1,0 +1,23 @@
+extends RefCounted
+## Counts each scene's instances as they enter the tree. The launcher's probes count the scripts.
+
+# The counter of each scene, by its path.
+static var _counters := {}
+
+
+static func watch(counters: Dictionary, bridge: Node) -> void:
+	for path: String in counters:
+		var counter: float = counters[path]
+		_counters[path] = int(counter)
+	(Engine.get_main_loop() as SceneTree).node_added.connect(_count)
+	bridge.call(&"add_command", "tickbridge.take_hits", _take_hits)
+
+
+static func _count(node: Node) -> void:
+	if node.scene_file_path:
+		var counter: int = _counters.get(node.scene_file_path, -1)
+		TickCounters.hit(counter)
+
+
+static func _take_hits() -> PackedInt64Array:
+	return TickCounters.take_hits()
