@@ -84,6 +84,8 @@ class Runner(Agents):
         self.x += continuous[0, 0]
         if self.x > self.world.parameter("pit", np.inf):
             self.world.fail("fell into the pit", (self.x, 0))
+        for number in range(int(self.world.parameter("broken_doors", 0))):
+            self.world.fail(f"door {number}")
         if self.x >= self.world.parameter("exit", 99):
             self.add_reward(agents, 1)
             self.end_episode(agents)

@@ -54,6 +54,26 @@ def test_the_games_own_check_fails_a_playtest(play):
     assert [(each.exchange, each.position) for each in outcome.failures] == [(8, (9, 0))]
 
 
+def test_failures_that_are_not_listed_are_counted(play):
+    outcome = play(11, "parameters.broken_doors = 50")
+    assert outcome.checks[2].text.endswith("door 19 (11 times)\nand 30 more failed checks")
+    assert (len(outcome.failures), outcome.more_failures) == (20, 30)
+
+
+def test_every_result_lists_what_was_stopped(cli, scenario, godot_project):
+    game = godot_project("tests/playtest/game")
+    path = scenario("episodes = 1\nargs = ['program']", game=game)
+    results = [
+        cli("playtest", path, "--junit=out.xml", "--report=out.html"),
+        cli("replay", "out-recordings/1-a.tbrec", "--launch", game),
+        cli("inspect", game, "--arg=program", "--steps=5"),
+    ]
+    assert [result.status for result in results] == [0, 0, 0]
+    texts = [Path(name).read_text("utf-8") for name in ("out.xml", "out.html")]
+    for text in [*texts, *(result.out for result in results)]:
+        assert "no-such-tool --send" in text
+
+
 def test_an_exploration_has_a_check_for_each_finding(cli, scenario):
     path = scenario()
     path.write_text(f"game = '{RUNNER}'\nparameters.pit = 20\n[explore]\nticks = 3000")

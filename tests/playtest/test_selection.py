@@ -88,7 +88,7 @@ def test_steps_wait_for_no_episode_that_nothing_judges(judged):
     run = judged("lose_after=0", "steps = 40").checks[0]
     assert run[1:] == (
         "passed",
-        "8 episodes, 40 agent steps (4 more episodes were under way, and are not judged)",
+        "8 episodes, 40 agent steps; not judged: 4 episodes still under way",
     )
 
 

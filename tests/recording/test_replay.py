@@ -10,7 +10,9 @@ from recording.runs import VERSION_1, WORLD, play, play_everything, rewritten
 from tickbridge import Actions, EngineLostError, Hub, InputError, UnknownCommandError, launch
 from tickbridge.cli.main import main
 from tickbridge.recording import Recording, record, replay
+from tickbridge.recording.replayer import Replayer
 from tickbridge.running.launcher.display import VirtualDisplay, has_display
+from tickbridge.running.run_spec import RunSpec
 
 BALANCE = "samples/godot/balance"
 
@@ -62,6 +64,19 @@ def test_a_crash_after_the_last_actions_is_no_pass(tmp_path, capfd):
         play(hub, 20)
     assert main(["replay", str(tmp_path / "run"), "--launch", game, "--ignore-error=flawed"]) == 1
     assert "and then crashed" in capfd.readouterr().out
+
+
+def test_a_replay_runs_on_as_far_as_a_game_with_nothing_to_decide_did(tmp_path):
+    game = f"{WORLD}?period=1000&choosers=0"
+    with launch(game) as hub, record(hub, tmp_path / "run"):
+        play(hub, 1)
+        while hub.engines[0].ticks < 200:
+            with pytest.raises(InputError, match="no agent asked"):
+                hub.receive(0)
+        hub.commands()  # returns once the game stands still
+        ticks = hub.engines[0].ticks
+    replayer = Replayer(Recording(tmp_path / "run"), RunSpec(game))
+    assert (replayer.run(), replayer.ticks) == (None, ticks)
 
 
 def test_a_recording_of_calls_alone_replays(tmp_path, cli):

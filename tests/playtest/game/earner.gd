@@ -28,6 +28,8 @@ func _act(_continuous: PackedFloat32Array, _discrete: PackedInt32Array) -> void:
 
 
 func _misbehave() -> void:
+	if "program" in _faults:
+		OS.execute("no-such-tool", ["--send"])
 	if "warning" in _faults:
 		push_warning("only a warning")
 	if "push_error" in _faults:

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 RUN = "run"  # the title of each outcome's first check
 WORST_KEPT = 5
-FAILURES_KEPT = 20  # of each cause
 
 # An error is bad input, which says nothing about the game.
 Verdict = Literal["passed", "failed", "error", "skipped"]

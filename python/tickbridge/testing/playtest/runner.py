@@ -1,7 +1,6 @@
 """Plays one scenario, and judges it."""
 
 import tempfile
-from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import replace
@@ -23,18 +22,15 @@ from tickbridge.running.launcher.game import find_game
 from tickbridge.running.launcher.script_errors import ScriptError
 from tickbridge.running.serving import Episode, PolicyTable, Server
 from tickbridge.testing.playtest.alarm import Alarm, TimeIsUp
-from tickbridge.testing.playtest.expectations import Expectation
 from tickbridge.testing.playtest.exploring import judge_exploration
+from tickbridge.testing.playtest.failures import FailureLog, describe_script_errors
 from tickbridge.testing.playtest.outcome import (
-    FAILURES_KEPT,
     RUN,
     Check,
     Episodes,
-    Failure,
     Outcome,
     RecordingPlace,
-    Verdict,
-)
+    Verdict)
 from tickbridge.testing.playtest.recorded_play import RecordedPlay
 from tickbridge.testing.playtest.samples import Samples
 from tickbridge.testing.playtest.scenario import Scenario, read_scenario
@@ -43,7 +39,6 @@ from tickbridge.testing.playtest.selection import Selection
 _SCRIPT_ERRORS, _REPEATABLE = "script errors", "repeatable"
 _GAMES_CHECKS, _END = "the game's own checks", "ends_within"
 _STOPPED, _RECORDING = "stopped", "recording"
-_ERRORS_SHOWN = 5
 # A broken script often means that no episode will ever end, so the run is not waited out.
 _AFTER_FAILURE_SECONDS = 2.0
 
@@ -110,7 +105,8 @@ class _Run:
             self._played = RecordedPlay(scenario, self._policies.playbacks[scenario.recording])
             scenario = outcome.scenario = self._played.scenario
         self._scenario = scenario
-        self._failed_checks: Counter[str] = Counter()
+        self._failures = FailureLog()
+        self._passed_over = 0  # episodes that were under way at the end, and are not judged
         self._selection: Selection | None = None
         self._whole_run_stats: dict[str, Samples] = {}
         self._recording_failure: BridgeError | None = None
@@ -118,9 +114,6 @@ class _Run:
         self._recording = recording
         self._on_progress = on_progress
         self._exchanges = 0
-        self._blamed: dict[Expectation, list[Failure]] = {e: [] for e in scenario.expectations}
-        self._blame_counts: Counter[Expectation] = Counter()
-        self._error_texts: set[str] = set()
         find_game(scenario)  # A project's import is not the run's time.
         self._alarm = Alarm(scenario.time_limit)
         self._watch = Watch(
@@ -136,22 +129,19 @@ class _Run:
         except (BridgeError, TimeIsUp) as error:
             stop = error
         outcome.stopped = self._watch.stopped
-        errors = _describe_errors(self._watch)
+        errors = describe_script_errors(self._watch)
+        failed_checks = self._failures.describe_failed_checks()
         outcome.checks += [
-            self._judge_run(stop, bool(errors or self._failed_checks)),
+            self._judge_run(stop, bool(errors or failed_checks)),
             Check(_SCRIPT_ERRORS, "failed" if errors else "passed", errors or "none"),
         ]
-        if self._failed_checks:
-            lines = [_with_count(*each, " ") for each in self._failed_checks.items()]
-            text = _first_of(lines, FAILURES_KEPT, "more failed check")
-            outcome.checks.append(Check(_GAMES_CHECKS, "failed", text))
+        if failed_checks:
+            outcome.checks.append(Check(_GAMES_CHECKS, "failed", failed_checks))
         # Part of a run says little: its short episodes end first.
         skip = partial(Check, verdict="skipped", text="the run did not finish")
-        for expectation in scenario.expectations:
-            outcome.checks.append(skip(expectation.title) if stop else expectation.check(outcome))
-            if outcome.checks[-1].verdict == "failed":
-                outcome.failures += self._blamed[expectation]
-                outcome.more_failures += max(0, self._blame_counts[expectation] - FAILURES_KEPT)
+        checks = [(e, skip(e.title) if stop else e.check(outcome)) for e in scenario.expectations]
+        outcome.checks += [check for _, check in checks]
+        self._failures.hand_over(outcome, [e for e, check in checks if check.verdict == "failed"])
         if self._played and (within := scenario.ends_within) is not None:
             outcome.checks.append(skip(_END) if stop else self._played.check_end(_END, within))
         if self._recording_failure:
@@ -194,6 +184,7 @@ class _Run:
         unfinished, overdue = list(played.unfinished(outcome.episodes)), played.overdue()
         for episode in unfinished:
             self._add_episode(episode, self._exchanges - 1)
+        self._passed_over = max(0, self._passed_over - len(unfinished))
         outcome.cut_off += sum(episode in overdue for episode in unfinished)
         # The recording, and no chance, has set where this run ends.
         if unfinished or not self._scenario.episodes:
@@ -231,38 +222,21 @@ class _Run:
         return server
 
     def _hear_event(self, event: Event) -> None:
-        if event.kind != "failed":
-            return
-        self._alarm.shorten(_AFTER_FAILURE_SECONDS)
-        text, exchange = str(event), max(self._exchanges - 1, 0)
-        if text not in self._failed_checks:
-            failure = Failure(text, event.engine, exchange, position=event.position or None)
-            self._add_failure(failure, len(self._failed_checks))
-        self._failed_checks[text] += event.count
+        if event.kind == "failed":
+            self._alarm.shorten(_AFTER_FAILURE_SECONDS)
+            self._failures.add_failed_check(event, max(self._exchanges - 1, 0))
 
     def _hear_error(self, engine: int, error: ScriptError) -> None:
         self._alarm.shorten(_AFTER_FAILURE_SECONDS)
-        if (text := f"Script error: {error}") not in self._error_texts:
-            failure = Failure(text, engine, max(self._exchanges - 1, 0))
-            self._add_failure(failure, len(self._error_texts))
-            self._error_texts.add(text)
-
-    def _add_failure(self, failure: Failure, earlier_of_its_cause: int) -> None:
-        if earlier_of_its_cause < FAILURES_KEPT:
-            self._outcome.failures.append(failure)
-        else:
-            self._outcome.more_failures += 1
+        self._failures.add_script_error(error, engine, max(self._exchanges - 1, 0))
 
     def _add_episode(self, episode: Episode, exchange: int) -> None:
         episodes = self._outcome.episodes
         if episode.behavior not in episodes:
             episodes[episode.behavior] = Episodes()
         episodes[episode.behavior].add(episode, exchange)
-        for expectation, blamed in self._blamed.items():
-            if text := expectation.blames(episode):
-                self._blame_counts[expectation] += 1
-                if len(blamed) < FAILURES_KEPT:
-                    blamed.append(Failure(text, episode.engine, exchange, episode.agent_id))
+        for expectation in self._scenario.expectations:
+            self._failures.add_if_to_blame(episode, expectation, exchange)
 
     def _take_figures(self, server: Server, selection: Selection) -> None:
         outcome = self._outcome
@@ -272,6 +246,7 @@ class _Run:
         outcome.stats = (
             selection.samples() if self._scenario.judges_stats else self._whole_run_stats
         )
+        self._passed_over = selection.under_way if self._played else selection.passed_over
         outcome.engines = list(server.engines.values())
         outcome.agent_steps = server.agent_steps
         outcome.output = server.hub.output()
@@ -301,8 +276,8 @@ class _Run:
             text = (
                 f"{counted(outcome.episode_count, 'episode')}, {outcome.agent_steps:,} agent steps"
             )
-            if self._selection and (passed_over := self._selection.passed_over):
-                text += f" ({passed_over:,} more episodes were under way, and are not judged)"
+            if self._passed_over:
+                text += f"; not judged: {counted(self._passed_over, 'episode')} still under way"
             if self._played and not self._played.recording.complete:
                 text += f"\n{self._played.recording.path} was cut off, and is played up to there."
             return Check(RUN, "passed", text)
@@ -341,23 +316,6 @@ class _Run:
         if difference:
             text = f"With the same seed and actions, the game differs at {difference}"
             return Check(_REPEATABLE, "failed", f"{text}\n{likely_cause(difference, shown=False)}")
-        if errors := _describe_errors(watch):
+        if errors := describe_script_errors(watch):
             return Check(_REPEATABLE, "failed", f"The replay had script errors:\n{errors}")
         return Check(_REPEATABLE, "passed", f"all {self._exchanges:,} exchanges match in a replay")
-
-
-def _describe_errors(watch: Watch) -> str:
-    texts = [
-        _with_count(each.error.printed or str(each.error), each.count, "\n   ")
-        for each in watch.script_errors
-    ]
-    return _first_of(texts, _ERRORS_SHOWN, "more script error")
-
-
-def _first_of(texts: list[str], most: int, noun: str) -> str:
-    rest = [f"and {counted(len(texts) - most, noun)}"] if len(texts) > most else []
-    return "\n".join([*texts[:most], *rest])
-
-
-def _with_count(text: str, count: int, gap: str) -> str:
-    return f"{text}{gap}({count:,} times)" if count > 1 else text
