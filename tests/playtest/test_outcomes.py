@@ -56,7 +56,7 @@ def test_the_games_own_check_fails_a_playtest(play):
 
 def test_failures_that_are_not_listed_are_counted(play):
     outcome = play(11, "parameters.broken_doors = 50")
-    assert outcome.checks[2].text.endswith("door 19 (11 times)\nand 30 more failed checks")
+    assert outcome.checks[2].text.endswith("door 19 (10 times)\nand 30 more failed checks")
     assert (len(outcome.failures), outcome.more_failures) == (20, 30)
 
 

@@ -4,7 +4,6 @@ extends TickAgent
 var _faults: PackedStringArray = OS.get_cmdline_user_args()
 var _decisions: int = 0
 var _pushed: float = 0.0
-var _unseeded := RandomNumberGenerator.new()
 
 
 func _ready() -> void:
@@ -16,7 +15,7 @@ func _ready() -> void:
 
 func _observe(writer: ObservationWriter) -> void:
 	var is_unseeded: bool = "unseeded" in _faults and _decisions >= 5
-	writer.add_float(_pushed + (_unseeded.randf() if is_unseeded else randf()))
+	writer.add_float(_pushed + (OS.get_process_id() % 9973 / 9973.0 if is_unseeded else randf()))
 
 
 func _act(_continuous: PackedFloat32Array, _discrete: PackedInt32Array) -> void:

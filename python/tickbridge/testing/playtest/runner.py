@@ -30,7 +30,8 @@ from tickbridge.testing.playtest.outcome import (
     Episodes,
     Outcome,
     RecordingPlace,
-    Verdict)
+    Verdict,
+)
 from tickbridge.testing.playtest.recorded_play import RecordedPlay
 from tickbridge.testing.playtest.samples import Samples
 from tickbridge.testing.playtest.scenario import Scenario, read_scenario
