@@ -14,14 +14,12 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+from tickbridge.running.isolation.rules import RULES
 from tickbridge.running.launcher.godot import find_godot
-from tickbridge.running.launcher.godot_project import Project
-from tickbridge.running.rewriting import folders, repeatable
+from tickbridge.running.launcher.godot_project import Project, with_common_rules
 from tickbridge.running.rewriting.overlay import build_overlay, load_survey
-from tickbridge.running.rewriting.rules import Rule
 
 ADDON = Path(__file__).parents[2] / "engine_plugins/godot/addons/tickbridge"
-RULES: tuple[Rule, ...] = (*repeatable.RULES, *folders.RULES)
 LIMIT_SECONDS = 300
 
 
@@ -47,7 +45,7 @@ def godot(project: Path, *args: str, **variables: str) -> str:
 
 def import_copy(source: Path, copy: Path) -> None:
     """Textures stay uncompressed, since compressing them is most of an import's work."""
-    if (copy / ".godot/global_script_class_cache.cfg").exists():
+    if (imported := copy / ".godot/imported_whole").exists():
         return
     shutil.copytree(source, copy, dirs_exist_ok=True, copy_function=shutil.copyfile)
     for options in copy.rglob("*.import"):
@@ -57,6 +55,7 @@ def import_copy(source: Path, copy: Path) -> None:
     with (copy / "project.godot").open("a") as settings:
         settings.write("\n[filesystem]\nimport/blender/enabled=false\n")
     godot(copy, "--import")
+    imported.touch()
 
 
 def add_probe(copy: Path) -> None:
@@ -84,7 +83,7 @@ def play(copy: Path, files: list[str], **variables: str) -> Run:
 
 def check(source: Path, copy: Path) -> str:
     cache = copy.with_name(f"{copy.name}.cache")
-    survey = load_survey(Project(source).listing(), RULES, cache)
+    survey = load_survey(Project(source).listing(), with_common_rules(RULES), cache)
     overlay = build_overlay(survey, cache)
     files = {path: report.rewritten for path, report in survey.files.items() if report.rewritten}
     if overlay.untouched:

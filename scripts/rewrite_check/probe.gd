@@ -3,6 +3,7 @@ extends Node
 
 const Chance := preload("res://addons/tickbridge/launched/chance.gd")
 const Clock := preload("res://addons/tickbridge/launched/clock.gd")
+const LaunchedGame := preload("res://addons/tickbridge/launched/launched_game.gd")
 const Overlay := preload("res://addons/tickbridge/launched/overlay.gd")
 const TICKS := 120
 
@@ -14,6 +15,7 @@ var _state := []
 func _init() -> void:
 	process_mode = Node.PROCESS_MODE_ALWAYS
 	Overlay.new().mount(self)
+	LaunchedGame.update_navigation_in_step()
 	seed(1)
 	_input.seed = 1
 	Chance.follow(1)

@@ -175,13 +175,13 @@ def test_what_cannot_be_made_the_same_is_named_with_its_line(project, caplog):
 
 def test_a_game_that_follows_the_rules_gets_no_warning(project, caplog):
     play(project, 3)
-    assert not [record for record in caplog.records if record.levelname == "WARNING"]
+    assert not [record.message for record in caplog.records if record.levelname == "WARNING"]
 
 
 def test_errors_are_reported_whatever_the_settings_and_fill_no_log(project, caplog):
     with tickbridge.launch(project, scene="res://hazards.tscn", parameters={"faulty": 1}) as hub:
         observations(hub, "agent", 20)
-        assert not list(hub.enclosures[0].folder.path.rglob("*.log"))
+        assert not hub.call("has_log")
     assert len([each for each in caplog.records if each.levelname == "ERROR"]) == 1
     assert "res://hazards.gd:" in caplog.text
 

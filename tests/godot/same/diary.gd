@@ -2,6 +2,7 @@ extends Node
 ## What has happened, by topic, and on which tick. With no hub it is printed at the end.
 
 const TICKS := 100
+const LOG := "user://logs/godot.log"
 
 var topics := {}
 var first_random := randi()
@@ -10,6 +11,7 @@ var first_random := randi()
 func _ready() -> void:
 	note("random", first_random)
 	note("arguments", [OS.get_cmdline_args(), OS.get_cmdline_user_args()])
+	TickBridge.add_command("has_log", func() -> bool: return FileAccess.file_exists(LOG))
 	TickBridge.add_command("diary", func() -> String: return JSON.stringify(topics))
 
 

@@ -42,6 +42,11 @@ def tick_rate_of(settings: ProjectSettings) -> int:
     return int(rate) if isinstance(rate, int | float) and rate >= 1 else DEFAULT_TICK_RATE
 
 
+def with_common_rules(rules: Sequence[Rule]) -> tuple[Rule, ...]:
+    """The rules for folders come last, so that the others see the paths that the game passed."""
+    return (*rules, *repeatable.RULES, *folders.RULES)
+
+
 def read_text(path: Path) -> str:
     return path.read_text("utf-8-sig", errors="replace")
 
@@ -59,6 +64,7 @@ class Project:
         features = [*machine_features(), "editor", "editor_runtime", "debug"]
         self.settings = ProjectSettings(read_values(folder / "project.godot"), folder, features)
         self._survey: Survey | None = None
+        self._surveyed_files: list[ProjectFile] = []
 
     @property
     def tick_rate(self) -> int:
@@ -102,8 +108,8 @@ class Project:
     def survey(self, rules: Sequence[Rule] = (), probing: Probing | None = None) -> Survey:
         """What its scripts are now, and what `rules` and those of every launch make of them."""
         try:
-            all_rules = (*rules, *repeatable.RULES, *folders.RULES)
-            self._survey = load_survey(self.listing(), all_rules, self.rewrite_cache, probing)
+            self._surveyed_files = files = list(self.listing())
+            self._survey = load_survey(files, with_common_rules(rules), self.rewrite_cache, probing)
         except OSError as error:
             raise InputError(
                 f"Cannot prepare {self.folder}, which must be readable and writable: {error}."
@@ -117,8 +123,8 @@ class Project:
 
     def may_use_threads(self) -> bool:
         """Whether its scripts or settings mention any, or it has code that cannot be read here."""
-        own = (file for file in self.listing() if not file.path.startswith(TRUSTED))
         scripts = (each for path, each in self.outlines().items() if not path.startswith(TRUSTED))
+        own = (file for file in self._surveyed_files if not file.path.startswith(TRUSTED))
         return (
             bool(_THREADS.search(repr(self.settings.values)))
             or any(script.mentions_threads for script in scripts)

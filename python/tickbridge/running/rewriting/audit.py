@@ -43,7 +43,7 @@ def _named(names: str, owners: str | None = None) -> _Finder:
     def find(script: Script) -> Iterator[int]:
         for name in names.split():
             for at in script.find(name):
-                owner = script.text(at - (4 if script.text(at - 2) == ")" else 2))
+                owner = script.last_name(at - 2)
                 is_owned = owners is None or (script.is_member(at) and owner in owners.split())
                 if is_owned and script.declaration(at) is None:
                     yield at

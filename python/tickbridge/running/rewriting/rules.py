@@ -121,11 +121,13 @@ class WrapResult:
         receiver = script.receiver(at)
         if not receiver or script.text(at - 2) == "self":
             name = None if script.declaration(at) is not None else script.base_class()
-        elif script.text(at - (4 if script.text(at - 2) == ")" else 2)) in _VIEWPORT_GETTERS:
+        elif script.last_name(at - 2) in _VIEWPORT_GETTERS:
             name = "Viewport"
+        elif len(receiver) == 1 and (declared := script.declaration(at - 2)) is not None:
+            is_viewport = script.last_name(script.statement(declared)[-1]) in _VIEWPORT_GETTERS
+            name = "Viewport" if is_viewport else script.declared_class(at - 2)
         else:
-            is_variable = len(receiver) == 1 and script.token(at - 2).kind == "name"
-            name = script.declared_class(at - 2) if is_variable else None
+            name = None
         return bool(re.fullmatch(self.classes, name or ""))
 
 

@@ -107,6 +107,10 @@ class Script:
     def is_member(self, at: int) -> bool:
         return self.text(at - 1) == "."
 
+    def last_name(self, end: int) -> str:
+        """`b` for an expression that ends here in `a.b` or `a.b()`."""
+        return self.text(self.partner[end] - 1 if self.text(end) == ")" else end)
+
     def is_declaration(self, at: int) -> bool:
         if self.token(at - 1).kind == "keyword" and self.text(at - 1) in _DECLARING:
             return True
@@ -118,7 +122,7 @@ class Script:
     def declaration(self, at: int) -> int | None:
         """Where this script declares the name that stands here, if it does and that is in scope."""
         around = {None, *self.headings(at)}
-        for other in reversed(self.names[self.text(at)]):
+        for other in reversed(self.find(self.text(at))):
             if self.is_declaration(other):
                 start = self.statement(other).start
                 is_in_heading = self._bracket_around[other] is not None

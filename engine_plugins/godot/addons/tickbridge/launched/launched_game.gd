@@ -51,7 +51,7 @@ func _init(bridge: Node, is_lockstep: bool) -> void:
 		_audit = TickAudit.new(bridge, overlay.notes)
 		_random_numbers = TickRandomNumbers.new(bridge, _audit)
 		_unrewritten = TickUnrewritten.new(bridge)
-		_update_navigation_in_step()
+		update_navigation_in_step()
 		if DisplayServer.get_name() != "headless":
 			TickMouse.rest(is_shown)
 	_pace = TickPace.new(bridge, is_shown, _notifiers.needs_every_frame)
@@ -138,8 +138,8 @@ static func _delays_notifiers() -> bool:
 	)
 
 
-# Since Godot 4.4 other threads rebuild maps and regions, and finish on no particular tick.
-static func _update_navigation_in_step() -> void:
+## Since Godot 4.4 other threads rebuild maps and regions, and finish on no particular tick.
+static func update_navigation_in_step() -> void:
 	ProjectSettings.set_setting("navigation/world/map_use_async_iterations", false)
 	ProjectSettings.set_setting("navigation/world/region_use_async_iterations", false)
 	for server_name: String in ["NavigationServer2D", "NavigationServer3D"]:
