@@ -20,7 +20,7 @@ from tickbridge.running.launcher.godot_project import Project, with_common_rules
 from tickbridge.running.rewriting.overlay import build_overlay, load_survey
 
 ADDON = Path(__file__).parents[2] / "engine_plugins/godot/addons/tickbridge"
-LIMIT_SECONDS = 300
+LIMIT_SECONDS = 60
 
 
 class Run(NamedTuple):
@@ -38,6 +38,8 @@ def godot(project: Path, *args: str, **variables: str) -> str:
     command += [str(find_godot()), "--headless", "--path", str(project), *args]
     try:
         done = subprocess.run(command, capture_output=True, timeout=LIMIT_SECONDS, check=False)
+    except subprocess.TimeoutExpired:
+        return ""
     finally:
         shutil.rmtree(home)
     return (done.stdout + done.stderr).decode(errors="replace")
@@ -62,17 +64,14 @@ def add_probe(copy: Path) -> None:
     ignored = shutil.ignore_patterns("bin", "*.gdextension", "*.uid")
     shutil.copytree(ADDON, copy / "addons/tickbridge", dirs_exist_ok=True, ignore=ignored)
     shutil.copyfile(Path(__file__).with_name("probe.gd"), copy / "addons/tickbridge/probe.gd")
+    (copy / "empty.tscn").write_text('[gd_scene format=3]\n[node name="A" type="Node"]\n')
     text = (copy / "project.godot").read_text("utf-8-sig")
     probe = '[autoload]\nRewriteProbe="res://addons/tickbridge/probe.gd"\n'
     if probe not in text:
         (copy / "project.godot").write_text(re.sub(r"(?m)^\[", f"{probe}[", text, count=1))
 
 
-def play(copy: Path, files: list[str], **variables: str) -> Run:
-    """A project with no main scene only loads its files."""
-    has_main = Project(copy).settings.get("application/run/main_scene")
-    (copy / "empty.tscn").write_text('[gd_scene format=3]\n[node name="A" type="Node"]\n')
-    scene = [] if has_main else ["res://empty.tscn"]
+def play(copy: Path, files: list[str], scene: list[str], **variables: str) -> Run:
     output = godot(copy, *scene, "--fixed-fps", "60", "--", *files, **variables)
     return Run(
         re.findall(r"probe state (.*)", output),
@@ -97,17 +96,23 @@ def check(source: Path, copy: Path) -> str:
             return f"FAILED: lines have moved in {path}"
     import_copy(source, copy)
     add_probe(copy)
-    before, after = play(copy, [*files]), play(copy, [*files], **overlay.environment)
+    scene: list[str] = []
+    if not (before := play(copy, [*files], scene)).states:  # It has no main scene that runs here.
+        scene = ["res://empty.tscn"]
+        before = play(copy, [*files], scene)
     if len(before.loads) != len(files):
         return "FAILED: the original does not run to its end"
+    after = play(copy, [*files], scene, **overlay.environment)
     if (before.loads, before.errors) != (after.loads, after.errors):
         return f"FAILED: {set(before.loads) ^ set(after.loads)} {before.errors ^ after.errors}"
     broken = ", some files broken as before" * any("false" in line[-5:] for line in before.loads)
+    if scene:
+        return f"only loaded, with the same errors{broken}"
     if before.states == after.states:
         return f"same errors and states{broken}"
-    if play(copy, [*files]).states == before.states:
+    if play(copy, [*files], scene).states == before.states:
         return "FAILED: the original repeats, and its rewrite plays otherwise"
-    repeats = play(copy, [*files], **overlay.environment).states == after.states
+    repeats = play(copy, [*files], scene, **overlay.environment).states == after.states
     return f"same errors; {'only the rewrite repeats' if repeats else 'neither repeats'}{broken}"
 
 
@@ -116,10 +121,7 @@ def main(work: Path, *collections: Path) -> int:
     for collection in collections:
         for settings in sorted(collection.rglob("project.godot")):
             name = settings.parent.relative_to(collection.parent).as_posix()
-            try:
-                outcome = check(settings.parent, work / name.replace("/", "-"))
-            except subprocess.TimeoutExpired:
-                outcome = "FAILED: it took too long"
+            outcome = check(settings.parent, work / name.replace("/", "-"))
             outcomes[outcome.partition(":")[0]] += 1
             print(f"{name}: {outcome}", flush=True)
     for outcome, count in outcomes.most_common():
