@@ -7,7 +7,7 @@ from statistics import median
 
 from benchmarks.harness import Bench, Table
 from tickbridge.running.run_spec import RunSpec
-from tickbridge.testing.explore.game import Game
+from tickbridge.testing.explore.game import ExploredGame
 from tickbridge.testing.explore.leads import Leads
 from tickbridge.testing.explore.search import Search
 from tickbridge.testing.explore.settings import ExploreSettings
@@ -31,7 +31,9 @@ def _press_at_random(search: Search, walk: Walk, held: Input) -> Play[Input]:
 
 def ours(search: Search) -> Play[None]:
     while True:
-        yield from search.explore_once(lambda walk: True)
+        walk = yield from search.explore_once(lambda walk: True)
+        yield from walk.finish()
+        yield from search.effect.judge(lambda decisions: True)
 
 
 def plain(search: Search) -> Play[None]:
@@ -68,7 +70,7 @@ def random_play(search: Search) -> Play[None]:
 def race(game: str, seed: int, method: Callable[[Search], Play[None]]) -> tuple[int, int, int]:
     """Returns the ticks, the targets that were reached, and all targets."""
     engine, leads = (
-        Game(RunSpec(game, seed=seed), ExploreSettings(reach=("Coin",))),
+        ExploredGame(RunSpec(game, seed=seed), ExploreSettings(reach=("Coin",))),
         Leads(("Coin",)),
     )
     try:

@@ -1,6 +1,7 @@
 """A corridor seen from above, with a coin behind a door whose key lies at the other end."""
 
 import os
+from pathlib import Path
 
 import numpy as np
 
@@ -12,15 +13,16 @@ KEY, DOOR, COIN, SPOT = -12.0, 10.0, (16.0, 0.0), (-5.0, 2.0)
 
 
 class Walker(Agents):
-    def __init__(self, world, bug):
+    def __init__(self, world, bug, mark):
         super().__init__(world, SPEC)
-        self.bug = bug
+        self.bug, self.mark = bug, Path(mark)
         self.agents = self.spawn(1, decision_period=6)
 
     def begin_episode(self, agents):
         self.at, self.move = np.zeros(2), np.zeros(2)
         self.has_key = self.has_coin = self.is_glued = self.falls = False
         self.world.report_event("target", "Hall/Coin1", "Coin", COIN)
+        self.world.report_event("target", "Luck", "", SPOT)
 
     def observe(self, agents):
         return {"situation": np.array([[1, not self.falls, 2 * self.falls, 0, self.has_key]])}
@@ -54,13 +56,16 @@ class Walker(Agents):
             self.end_episode(self.agents)
         if self.bug == "check":
             self.world.fail(f"The score is {self.at[0]:.2f}.", tuple(self.at))
-        if self.bug == "once" and self.world.ticks > 600:  # later than in any fresh game
-            self.world.fail("Only in an old process.", tuple(self.at))
+        if self.bug in ("once", "lucky") and not self.mark.exists():
+            self.mark.touch()
+            if self.bug == "once":
+                self.world.fail("Only the first time.", tuple(self.at))
+            self.world.report_event("reached", "Luck")
         if self.bug == "crash":
             os._exit(7)
         while self.bug == "hang":
             pass
 
 
-def build(world, bug=""):
-    Walker(world, bug)
+def build(world, bug="", mark=""):
+    Walker(world, bug, mark)

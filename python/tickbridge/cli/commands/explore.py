@@ -24,8 +24,8 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
         help="explore a game with no agent, and show where it breaks",
         description="Play a game through its own input, looking for script errors, crashes, ways "
         "out of the world, traps, and targets that cannot be reached. A NAME is a node's name or "
-        "path, a group or a class. The exit status is 1 if there is a finding, or a target was not "
-        "reached.",
+        "path, a group or a class. The exit status is 1 if there is a finding, if a target was "
+        "not reached, or if input changed nothing.",
     )
     parser.add_argument("game", metavar="GAME", help=arguments.GAME_HELP)
     arguments.add_flags(parser, ExploreSettings)
@@ -45,30 +45,26 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from tickbridge.cli.main import INTERRUPTED
-    from tickbridge.testing.explore.picture import draw_exploration
+    from tickbridge.testing.explore.picture import write_report
     from tickbridge.testing.explore.runner import explore
-    from tickbridge.testing.explore.summary import headlines, summary_text
-    from tickbridge.testing.maps import write_page
+    from tickbridge.testing.explore.summary import summary_text
 
     game = arguments.run_spec(args)
     settings = ExploreSettings(**arguments.chosen(args, ExploreSettings))
     result = explore(game, settings, args.out, _ProgressShown(IdleCores(game)).show)
     progress.clear()
     print(json.dumps(result.to_json()) if args.json else summary_text(result), flush=True)
-    page, picture = args.out / "report.html", args.out / "map.png"
-    for earlier in (page, picture):
-        earlier.unlink(missing_ok=True)
+    if result.unsaved:
+        raise InputError(f"{result.unsaved} The results were not saved, so nothing there is new.")
     if not args.no_report:
         progress.show("Drawing the report")
-        level_map = draw_exploration(result, game)
-        write_page(page, f"Exploring {result.game}", headlines(result), level_map)
-        level_map.save_png(picture)
-        for note in level_map.notes:
+        page, notes = write_report(result, game, args.out)
+        for note in notes:
             say(note)
         say(f"The report is in {page}")
     if result.interrupted:
         return INTERRUPTED
-    if result.unmatched and not result.findings:
+    if result.unmatched and not (result.findings or result.unconfirmed):
         raise InputError(f"--reach {result.unmatched[0]} matched nothing. Check the name.")
     return 0 if result.passed else 1
 

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tickbridge.testing.explore.walk import Input, Moment, Place, Route, Walk
+from tickbridge.testing.explore.walk import Input, Place, Route, Situation, Walk
 
 MAX_CELLS = 50_000
 MAX_ROUTE = 6_000  # decisions
@@ -89,6 +89,7 @@ class Archive:
         size: Of a cell, in the game's units. With 0 it is not known yet, and no place is kept.
         visits: By spot, whatever the player's progress.
         ground: The spots where the player has stood.
+        has_forgotten: There were more cells than it keeps.
     """
 
     def __init__(self) -> None:
@@ -96,11 +97,12 @@ class Archive:
         self.cells: dict[tuple[int, Spot], Cell] = {}
         self.visits: Counter[Spot] = Counter()
         self.ground: set[Spot] = set()
+        self.has_forgotten = False
 
     def spot(self, stage: int, place: Place | None) -> Spot:
         return (stage, *(floor(number / self.size) for number in place or ()))
 
-    def find(self, moment: Moment) -> Cell | None:
+    def find(self, moment: Situation) -> Cell | None:
         if moment.place and not self.size:
             return None
         return self.cells.get((moment.progress, self.spot(moment.stage, moment.place)))
@@ -186,6 +188,7 @@ class Archive:
 
     def _forget_half(self) -> None:
         """Keeps the ground before the air, and the rarely visited before the well known."""
+        self.has_forgotten = True
         ranked = sorted(self.cells.items(), key=lambda item: (not item[1].stands, item[1].visits))
         self.cells = dict(ranked[: MAX_CELLS // 2])
         kept = set(self.cells.values())

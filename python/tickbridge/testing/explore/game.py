@@ -1,8 +1,9 @@
-"""One engine, as the search sees it: it restarts, takes an input, and tells what followed."""
+"""One engine, as the search sees it: it starts afresh, takes an input, and tells what followed."""
 
 import dataclasses
-from collections import deque
+import threading
 from contextlib import ExitStack
+from functools import partial
 from itertools import accumulate
 from math import isfinite
 from pathlib import Path
@@ -12,34 +13,58 @@ import numpy as np
 
 from tickbridge.bridge.batch import Actions, Batch
 from tickbridge.bridge.hub import Event
-from tickbridge.errors import ArgumentError, EngineLostError, InputError
+from tickbridge.errors import (
+    ArgumentError,
+    BridgeError,
+    EngineHungError,
+    EngineLostError,
+    InputError,
+)
 from tickbridge.recording import record
-from tickbridge.running.launcher import Watch, WatchedHub, open_hub
+from tickbridge.running.launcher import Relauncher, Watch, WatchedHub, open_hub
 from tickbridge.running.launcher.script_errors import ScriptError
 from tickbridge.running.run_spec import RunSpec
 from tickbridge.testing.explore.pilot import Controls
 from tickbridge.testing.explore.settings import ExploreSettings
-from tickbridge.testing.explore.walk import Finish, Input, Moment, Place, Request, Restart, Sighting
+from tickbridge.testing.explore.walk import (
+    Fingerprint,
+    Finish,
+    Input,
+    Look,
+    Place,
+    Request,
+    Restart,
+    Sighting,
+    Situation,
+)
 
 HANG_SECONDS = 20.0
-_PARAMETER = _ADD_AGENT = "tickbridge.explore"
-_SURVEY = "tickbridge.survey"
+PARAMETER = "tickbridge.explore"  # With it, Godot's addon offers the commands below.
+_ADD_AGENT, _ADD_FIRST_AGENT = "tickbridge.add_explorer", "tickbridge.explore"
+_SURVEY, _FINGERPRINT = "tickbridge.survey", "tickbridge.fingerprint"
 _SITUATION = "situation"  # the sensor: in play, on the floor, outside, stage, progress
+_SCREEN = "screen"  # the added agent's other sensor: life, buttons
 _OWN_AGENTS_TICKS = 6  # for which a game's own agent keeps each input
 _CONTINUOUS_VALUES = np.array([0.0, -1.0, 1.0], np.float32)
-_MOST_SIGHTINGS = 10_000  # between two decisions
 _LEFT_TO_GAME = Actions(game=True)
 
 
-class Game:
+class ExploredGame:
     """`send` starts what a request asks for, and `receive` waits for it, so that engines overlap.
 
     A plugin that can add an agent does so. Otherwise the first agent with a place is driven.
+    Such an agent resets its level itself, so only a proof gets a new process there: a simulator's
+    or a Unity player's launch takes ten times as long as an attempt.
 
     Attributes:
         ticks: Of all its processes so far.
         pressed, left_out: The game's actions, if an agent was added.
         ignored_sources: Those of script errors that are not to count.
+        longest_wait: The most ticks that one request has taken.
+        scenes: The file of each stage's scene.
+        skipped: The names to skip that something has had.
+        unjudged: The targets in scenes that have several players.
+        unwritten: The recordings that could not be written, each with the reason.
     """
 
     def __init__(self, run: RunSpec, settings: ExploreSettings) -> None:
@@ -49,7 +74,8 @@ class Game:
             seed=run.seed or 0,
             mode="lockstep",
             wait="zmq",  # Decisions are milliseconds apart, and spinning takes a core.
-            parameters={**run.parameters, _PARAMETER: 1},
+            parameters={**run.parameters, PARAMETER: 1},
+            unattended=True,
             timeout=run.timeout or (None if run.show else HANG_SECONDS),
             startup_timeout=run.startup_limit,
         )
@@ -60,87 +86,165 @@ class Game:
         self.left_out: list[str] = []
         self.unread_parameters = ""
         self.ignored_sources: set[str] = set()
+        self.longest_wait = _OWN_AGENTS_TICKS
+        self.scenes: dict[int, str] = {}
+        self.skipped: set[str] = set()
+        self.unjudged: set[str] = set()
+        self.unwritten: dict[Path, str] = {}
+        # A watch that ignores errors waits for their printed form, which comes ticks too late.
+        self.watch = Watch(
+            dataclasses.replace(self.run, ignore_errors=()),
+            strict=False,
+            quiet=True,
+            on_error=self._on_error,
+            on_event=self._on_event,
+        )
+        self._relauncher = Relauncher()
         self._sent_sources: set[str] = set()
         self._settings = settings
+        self._unread = list(run.parameters)
         self._open = ExitStack()
         self._hub: WatchedHub | None = None
         self._behavior = ""
         self._batches: dict[str, Batch] = {}
-        self._sightings: deque[Sighting] = deque(maxlen=_MOST_SIGHTINGS)
+        self._sightings: dict[Sighting, None] = {}
+        self._sightings_lock = threading.Lock()  # Errors that were printed come on another thread.
         self._request: Request = Finish()
         self._earlier_ticks = 0
         self._sent_at = 0
         self._exchange = -1
-        self._is_recording = False
-        self._last = Moment(None)
+        self._recording: Path | None = None
+        self._is_untouched = False  # The game stands at its first decision.
+        self._loss: EngineLostError | None = None
+        self._last = Situation(None)
 
     def open(self, recording: Path | None = None) -> None:
-        """Launches a fresh process, and plays up to the agent's first decision."""
-        self.close()
-        self._sightings.clear()
-        # A watch that ignores errors waits for their printed form, which comes ticks too late.
-        unfiltered = dataclasses.replace(self.run, ignore_errors=())
-        watch = Watch(
-            unfiltered, strict=False, quiet=True, on_error=self._on_error, on_event=self._on_event
+        """Launches a fresh game, and plays up to the agent's first decision."""
+        self._end_game()
+        self._take_sightings()
+        self._recording, self._exchange, self._last = recording, -1, Situation(None)
+        # A recording is to replay in a new process, so it is made in one and not in a copy.
+        relauncher = None if recording else self._relauncher
+        hub = self._hub = self._open.enter_context(
+            open_hub(self.run, self.watch, relauncher=relauncher)
         )
-        hub = self._hub = self._open.enter_context(open_hub(self.run, watch))
         self._open.callback(self._note_unread_parameters, hub)
-        self._is_recording, self._exchange = recording is not None, -1
-        can_add_agent = _ADD_AGENT in hub.commands()
+        can_add_agent = self.has_added_agent or _can_add_agent(hub)
         if recording:
-            self._open.enter_context(record(hub, recording))
+            on_failure = partial(self._note_unwritten, recording)
+            self._open.enter_context(record(hub, recording, on_failure=on_failure))
         if can_add_agent:
             self._add_agent(hub)
         self._await_agent(hub)
+        self._is_untouched = recording is None
 
     def close(self) -> None:
-        self._hub, self._batches, self._earlier_ticks = None, {}, self.ticks
-        self._open.close()
+        try:
+            self._end_game()
+        finally:
+            self._relauncher.close()
 
     def survey(self) -> dict[str, Any]:
         """The added agent's player and the other candidates; nothing if the game is not running."""
-        if self._hub is None or not self.has_added_agent or self._is_recording:
-            return {}
-        return dict(self._hub.call(_SURVEY))
+        return self._ask(_SURVEY) if self.has_added_agent and not self._recording else {}
 
     def send(self, request: Request) -> None:
         self._request, self._sent_at = request, self.ticks
         if isinstance(request, Finish):
-            self.close()
+            if not self._can_reset:
+                self._end_game()
         elif isinstance(request, Restart):
-            if request.recording or self._hub is None or self._is_recording:
-                self.open(request.recording)
-            assert self._hub is not None
-            self._hub.reset(self.run.seed)
-        else:
+            try:
+                self._restart(request.recording)
+            except EngineLostError as error:
+                self._loss = error
+        elif not (isinstance(request, Look) or self._loss):
             self._answer(request)
+        self._is_untouched = False
 
-    def receive(self) -> Moment:
+    def receive(self) -> Situation:
         request = self._request
         if isinstance(request, Finish):
             return self._end(self._last)
+        if isinstance(request, Look):
+            return self._last._replace(fingerprint=self._take_fingerprint())
         try:
-            while (moment := self._receive()) is None or self._repeats(moment):
-                self._answer(None if isinstance(request, Restart) else request)
+            if self._loss:
+                raise self._loss
+            moment = (
+                self._receive_start() if isinstance(request, Restart) else self._receive(request)
+            )
         except EngineLostError as error:
-            if not error.quit:
-                self._sightings.append(_describe_loss(error))
-            self.ticks += 1
-            self.close()
+            self._loss = error
+            self.ticks += self.longest_wait  # The game did not say how many it played.
+            self._end_game()
             return self._end(self._last._replace(exchange=self._exchange))
         self._last = moment
+        self.longest_wait = max(self.longest_wait, self.ticks - self._sent_at)
         return moment._replace(sightings=self._take_sightings()) if self._sightings else moment
 
-    def _end(self, moment: Moment) -> Moment:
+    @property
+    def _can_reset(self) -> bool:
+        return bool(self._hub) and not (self.has_added_agent or self._recording)
+
+    def _restart(self, recording: Path | None) -> None:
+        if recording or not (self._is_untouched or self._can_reset):
+            self.open(recording)
+        if not self.has_added_agent:
+            assert self._hub is not None
+            self._hub.reset(self.run.seed)
+            self._batches = {}
+
+    def _end_game(self) -> None:
+        if self._loss and not self._loss.quit:
+            self._add_sighting(_describe_loss(self._loss))
+        self._loss = None
+        self._hub, self._batches, self._earlier_ticks = None, {}, self.ticks
+        self._is_untouched = False
+        self._open.close()
+
+    def _note_unwritten(self, recording: Path, error: BridgeError) -> None:
+        self.unwritten[recording] = str(error)
+
+    def _end(self, moment: Situation) -> Situation:
         return moment._replace(over=True, sightings=self._take_sightings())
 
+    def _ask(self, command: str) -> dict[str, Any]:
+        """A game that has gone says nothing, and the next input runs into its loss."""
+        try:
+            return dict(self._hub.call(command)) if self._hub and not self._loss else {}
+        except EngineLostError as error:
+            self._loss = error
+            return {}
+
+    def _take_fingerprint(self) -> Fingerprint:
+        if self.has_added_agent:
+            return self._ask(_FINGERPRINT)
+        batch = self._batches[self._behavior]
+        seen = {f"sensor {name}": values for name, values in batch.obs.items()}
+        return {key: hash(rows.tobytes()) for key, rows in (seen | {"place": batch.place}).items()}
+
+    def _add_sighting(self, sighting: Sighting) -> None:
+        with self._sightings_lock:
+            self._sightings[sighting] = None
+
     def _take_sightings(self) -> tuple[Sighting, ...]:
-        # Errors that were printed come in on another thread.
-        return tuple(dict.fromkeys(self._sightings.popleft() for _ in range(len(self._sightings))))
+        with self._sightings_lock:
+            taken, self._sightings = self._sightings, {}
+        return tuple(taken)
 
     def _on_event(self, event: Event) -> None:
-        place = event.position if all(map(isfinite, event.position)) else ()
-        self._sightings.append(Sighting(event.kind, event.text, event.source, place or None))
+        match event.kind:
+            case "tickbridge.scene":
+                stage, _, file = event.text.partition(" ")
+                self.scenes[int(stage)] = file
+            case "tickbridge.skipped":
+                self.skipped.add(event.text)
+            case "tickbridge.unjudged":
+                self.unjudged.add(event.text)
+            case _:
+                place = event.position if all(map(isfinite, event.position)) else ()
+                self._add_sighting(Sighting(event.kind, event.text, event.source, place or None))
 
     def _on_error(self, _engine: int, error: ScriptError) -> None:
         source = f"{error.file}:{error.line}" if error.file else ""
@@ -148,19 +252,21 @@ class Game:
             self.ignored_sources.add(source or str(error))
         elif not error.printed:
             self._sent_sources.add(source)
-            self._sightings.append(Sighting("script_error", str(error), source))
+            self._add_sighting(Sighting("script_error", str(error), source))
         elif source not in self._sent_sources:  # Otherwise it has been heard, and in time.
-            self._sightings.append(Sighting("script_error", str(error), source))
+            self._add_sighting(Sighting("script_error", str(error), source))
 
     def _note_unread_parameters(self, hub: WatchedHub) -> None:
-        if not self._is_recording:
-            self.unread_parameters = hub.describe_unread_parameters(self.run.parameters)
+        """A parameter that any one attempt has read is no misspelt one."""
+        if self._exchange > 0:
+            self._unread = [name for name in self._unread if hub.describe_unread_parameters([name])]
+            self.unread_parameters = hub.describe_unread_parameters(self._unread)
 
     def _add_agent(self, hub: WatchedHub) -> None:
         wanted = self._settings
         choices = (
             wanted.player or "",
-            *map(list, (wanted.reach, wanted.actions, wanted.skip_actions)),
+            *map(list, (wanted.reach, wanted.actions, wanted.skip_actions, wanted.skip)),
         )
         try:
             agent = hub.call(_ADD_AGENT, *choices)
@@ -168,6 +274,7 @@ class Game:
             raise InputError(str(error)) from None
         self._behavior, self.has_added_agent = agent["behavior"], True
         self.pressed, self.left_out = agent["pressed"], agent["left_out"]
+        self.skipped.update(self.left_out)
 
     def _await_agent(self, hub: WatchedHub) -> None:
         while True:
@@ -181,8 +288,8 @@ class Game:
         self.controls = Controls(sizes, clicks=self.has_added_agent)
 
     def _find_behavior(self) -> str:
-        if self._settings.actions or self._settings.skip_actions:
-            raise InputError("Only in a Godot game can actions be chosen by name.")
+        if self._settings.actions or self._settings.skip_actions or self._settings.skip:
+            raise InputError("Only in a Godot game can actions and controls be chosen by name.")
         placed = [n for n, batch in self._batches.items() if np.isfinite(batch.place[:, 0]).any()]
         wanted = self._settings.player
         if wanted in placed or (wanted is None and len(placed) == 1):
@@ -200,38 +307,52 @@ class Game:
         self._exchange += 1
         self.ticks = self._earlier_ticks + hub.engines[0].ticks
 
-    def _receive(self) -> Moment | None:
+    def _receive_start(self) -> Situation:
         assert self._hub is not None
-        self._take_batches(self._hub)
+        while (moment := self._read()) is None:
+            if self._batches:
+                self._answer(None)
+            self._take_batches(self._hub)
+        return moment
+
+    def _receive(self, pressed: Input) -> Situation:
+        """A game's own agent may decide more often than the search, and then keeps its input."""
+        assert self._hub is not None
+        while True:
+            self._take_batches(self._hub)
+            moment = self._read_ending() or self._read()
+            is_due = self.has_added_agent or self.ticks - self._sent_at >= _OWN_AGENTS_TICKS
+            if moment and (moment.over or is_due):
+                return moment
+            self._answer(pressed)
+
+    def _read_ending(self) -> Situation | None:
         batch = self._batches.get(self._behavior)
-        if batch is None:
+        if batch is None or not len(batch.ended) or (len(batch) and not batch.first[0]):
             return None
-        has_ended = len(batch.ended) and (not len(batch) or batch.first[0])
-        if has_ended and not isinstance(self._request, Restart):
-            place = _as_place(batch.ended.place[0])
-            return self._last._replace(place=place, over=True, exchange=self._exchange)
-        if not len(batch):
+        place = _as_place(batch.ended.place[0])
+        return self._last._replace(place=place, over=True, exchange=self._exchange)
+
+    def _read(self) -> Situation | None:
+        batch = self._batches.get(self._behavior)
+        if not batch:
             return None
         place = _as_place(batch.place[0])
         situation = batch.obs.get(_SITUATION)
         if situation is None or situation.shape[1:] != (5,):
-            return Moment(place, exchange=self._exchange)
+            return Situation(place, exchange=self._exchange)
         plays, on_floor, outside, stage, progress = map(int, situation[0].tolist())
-        return Moment(
+        life, buttons = map(int, batch.obs[_SCREEN][0].tolist()) if self.has_added_agent else (0, 0)
+        return Situation(
             place if plays else None,
             bool(on_floor),
             outside,
             stage,
             progress,
-            (),
-            False,
-            self._exchange,
+            exchange=self._exchange,
+            life=life,
+            buttons=buttons,
         )
-
-    def _repeats(self, moment: Moment) -> bool:
-        if self.has_added_agent or moment.over or isinstance(self._request, Restart):
-            return False
-        return self.ticks - self._sent_at < _OWN_AGENTS_TICKS
 
     def _answer(self, pressed: Input | None) -> None:
         assert self._hub is not None
@@ -260,6 +381,16 @@ class Game:
         )
 
 
+def _can_add_agent(hub: WatchedHub) -> bool:
+    commands = hub.commands()
+    if _ADD_FIRST_AGENT in commands and _ADD_AGENT not in commands:
+        raise InputError(
+            "The game has the addon of an earlier tickbridge. Run `tickbridge install` on its "
+            "project, and if this is an export, export it again."
+        )
+    return _ADD_AGENT in commands
+
+
 def _as_place(numbers: Any) -> Place | None:
     x, y, z = numbers.tolist()
     if not (isfinite(x) and isfinite(y)):
@@ -268,5 +399,5 @@ def _as_place(numbers: Any) -> Place | None:
 
 
 def _describe_loss(error: EngineLostError) -> Sighting:
-    how = "hung" if " hung: " in str(error).partition("\n")[0] else "died"
+    how = "hung" if isinstance(error, EngineHungError) else "died"
     return Sighting("crash", str(error), how)

@@ -9,9 +9,8 @@ from pathlib import Path
 
 from tickbridge.testing.explore.walk import Input, Place, Sighting, Walk
 
-MAX_TARGETS = 2_000
-MAX_FINDINGS_OF_A_KIND = 20
-FINDING_KINDS = ("script_error", "crash", "out_of_world", "stuck", "failed")
+# By kind. One open edge of a level may be fallen from in any number of places.
+MAX_FINDINGS = {"script_error": 500, "failed": 500, "crash": 20, "out_of_world": 20, "stuck": 20}
 _MOST_PLACES = 200  # of one cause
 _NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
@@ -28,6 +27,7 @@ class Lead:
         proofs: How often a route to it was tried in a fresh game.
         is_settled: That has been done for the present route.
         tick: When it was first run into.
+        doubt: Why it is not confirmed, once a fresh game has been tried.
     """
 
     kind: str
@@ -43,6 +43,7 @@ class Lead:
     proofs: int = 0
     is_settled: bool = False
     confirmed: bool = False
+    doubt: str = ""
     recording: Path | None = None
     exchange: int | None = None
 
@@ -71,7 +72,7 @@ class Leads:
 
     Attributes:
         matched: The names to reach that something has had.
-        overflows: The kinds of which there were too many to keep.
+        overflows: The kinds of findings of which there were too many to keep.
     """
 
     def __init__(self, reach: tuple[str, ...]) -> None:
@@ -99,10 +100,7 @@ class Leads:
         wanted = {w for w in self._reach if any(w == s or fnmatchcase(s, w) for s in spellings)}
         self.matched |= wanted
         if wanted and name not in self.targets:
-            if len(self.targets) < MAX_TARGETS:
-                self.targets[name] = Lead("target", name, name, sighting.position, stage)
-            else:
-                self.overflows.add("target")
+            self.targets[name] = Lead("target", name, name, sighting.position, stage)
 
     def find(self, sighting: Sighting, stage: int, radius: float | None) -> list[Lead]:
         """The findings of the same cause. With a radius, they must also be that near."""
@@ -120,7 +118,9 @@ class Leads:
         same = self.find(sighting, stage, radius)
         if same:
             lead = max(same, key=lambda each: each.confirmed)
-        elif sum(each.kind == sighting.kind for each in self.findings) >= MAX_FINDINGS_OF_A_KIND:
+        elif (
+            sum(each.kind == sighting.kind for each in self.findings) >= MAX_FINDINGS[sighting.kind]
+        ):
             self.overflows.add(sighting.kind)
             return None
         else:

@@ -1,11 +1,13 @@
 """A walk of the search, and the choice of its next manoeuvre."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import dist
 from random import Random
 
 from tickbridge.testing.explore.archive import Archive, Cell, Goal
+from tickbridge.testing.explore.disruptions import Recent
 from tickbridge.testing.explore.pilot import Heading, Pilot
 from tickbridge.testing.explore.walk import Input, Walk
 
@@ -25,6 +27,7 @@ class Outing:
         ground: Where the player last stood, which was after `stood_at` inputs.
         heading: The last that was taken.
         has_news: The last step came to ground that is hardly known.
+        recent: The inputs that may yet turn out to disrupt the game.
     """
 
     walk: Walk
@@ -35,6 +38,7 @@ class Outing:
     heading: Heading | None = None
     is_done: bool = False
     has_news: bool = False
+    recent: Recent = field(default_factory=deque)
 
     def until_landing(self, inputs: list[Input], then: Input) -> Iterator[Input]:
         """The inputs, and `then` for as long as the player is in the air."""
@@ -56,12 +60,14 @@ def manoeuvre(
     start = walk.now.place
     in_play = start is not None and archive.size > 0
     heading = _choose_heading(outing, pilot, archive, goals, random) if in_play else None
-    inputs = pilot.manoeuvre(heading, in_play)
+    inputs = pilot.manoeuvre(heading, in_play, has_player=start is not None)
     known_ground, blocked, has_flown = len(archive.ground), 0, False
     for pressed in outing.until_landing(inputs, inputs[-1]):
         before = walk.now.place
         yield pressed
         now = walk.now.place
+        if (before is None) != (now is None):
+            return  # The key that has closed a menu would open it again.
         if not (before and now and len(before) == len(now)):
             continue
         if start and len(archive.ground) > known_ground:

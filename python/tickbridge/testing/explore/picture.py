@@ -1,8 +1,24 @@
 """An exploration on a picture of its level."""
 
+from dataclasses import replace
+from pathlib import Path
+
 from tickbridge.running.run_spec import RunSpec
+from tickbridge.testing.explore.folder import PAGE, PICTURE, open_folder
 from tickbridge.testing.explore.results import Exploration
-from tickbridge.testing.maps import LevelMap, Mark, draw_map
+from tickbridge.testing.explore.summary import headlines
+from tickbridge.testing.maps import LevelMap, Mark, draw_map, write_page
+
+
+def write_report(result: Exploration, run: RunSpec, out: Path) -> tuple[Path, list[str]]:
+    """Adds a page and a picture to the results. Returns the page, and what could not be drawn."""
+    with open_folder(out) as folder:
+        level_map = draw_exploration(result, run)
+        page = folder.free_name(PAGE)
+        write_page(folder.draft(page), f"Exploring {result.game}", headlines(result), level_map)
+        level_map.save_png(folder.draft(folder.free_name(PICTURE)))
+        folder.publish(keeps_earlier=True)
+    return out / page, level_map.notes
 
 
 def draw_exploration(result: Exploration, run: RunSpec) -> LevelMap:
@@ -15,11 +31,11 @@ def draw_exploration(result: Exploration, run: RunSpec) -> LevelMap:
             finding.trail,
             finding.recording,
             finding.exchange,
-            finding.message,
+            f"{finding.message}\n{finding.likely_cause}".strip(),
             finding.command,
             finding.confirmed,
         )
-        for finding in result.findings
+        for finding in (*result.findings, *result.unconfirmed)
     ]
     targets = [
         Mark(
@@ -28,8 +44,9 @@ def draw_exploration(result: Exploration, run: RunSpec) -> LevelMap:
             None if target.name in result.elsewhere else target.position,
             text=target.message,
             command=target.command,
-            confirmed=target.confirmed or not target.reached,
         )
         for target in result.targets
     ]
-    return draw_map(run, result.heat, [*findings, *targets], level=result.level)
+    return draw_map(
+        replace(run, unattended=True), result.heat, [*findings, *targets], level=result.level
+    )

@@ -1,9 +1,10 @@
 """Makes up inputs: it learns which controls steer, holds a heading, and plays with the rest."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from math import dist
+from operator import mul
 from random import Random
 from statistics import median
 from typing import NamedTuple
@@ -50,16 +51,22 @@ class Heading(NamedTuple):
 class Pilot:
     """It is told what each input did.
 
+    Args:
+        chance: With which a manoeuvre may use a control, with a player in play or without.
+
     Attributes:
         headings: Empty until it has seen controls that move the player in opposite ways.
         stride: How far the player moves in a decision; 0 until it has moved for a while.
     """
 
-    def __init__(self, controls: Controls, random: Random) -> None:
+    def __init__(
+        self, controls: Controls, random: Random, chance: Callable[[int, bool], float]
+    ) -> None:
         self.controls = controls
         self.headings: list[Heading] = []
         self.stride = 0.0
         self._random = random
+        self._chance = chance
         self._keys = controls.sizes[:-1] if controls.clicks else controls.sizes
         options = [
             (control, choice)
@@ -96,7 +103,7 @@ class Pilot:
         if self._samples % 50 == 0:
             self._find_headings(len(move))
 
-    def manoeuvre(self, heading: Heading | None, in_play: bool = True) -> list[Input]:
+    def manoeuvre(self, heading: Heading | None, in_play: bool, has_player: bool) -> list[Input]:
         """A second or so of input. Each control that does not steer gets a rhythm of its own."""
         random = self._random
         duration, style = random.choice(_DURATIONS), random.random()
@@ -118,6 +125,9 @@ class Pilot:
         for control in self._steering if in_play else ():
             choice = steered.get(control, 0)
             columns[control] = [choice * (begin <= index < end) for index in range(duration)]
+        for control in range(len(self._keys)):
+            if (chance := self._chance(control, has_player)) < 1 and random.random() > chance:
+                columns[control] = [0] * duration
         if self.controls.clicks:
             chance = _CLICKS_IN_PLAY if in_play else _CLICKS_IN_MENUS
             choices = range(self.controls.sizes[-1])
@@ -140,9 +150,12 @@ class Pilot:
         return tuple(choice * (control in self._steering) for control, choice in enumerate(pressed))
 
     def wander(self) -> Iterator[Input]:
-        """Manoeuvres in any heading, for ever."""
+        """Manoeuvres in any heading, for ever. To pause or restart is no way out of a trap."""
+        is_used = [self._chance(control, True) == 1 for control in range(len(self.controls.sizes))]
         while True:
-            yield from self.manoeuvre(self._random.choice([None, *self.headings * 4]))
+            heading = self._random.choice([None, *self.headings * 4])
+            for pressed in self.manoeuvre(heading, in_play=True, has_player=True):
+                yield tuple(map(mul, pressed, is_used))
 
     def _rhythm(self, size: int, duration: int) -> list[int]:
         random = self._random

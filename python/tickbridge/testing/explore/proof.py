@@ -1,7 +1,7 @@
 """Shortens the route to a lead, and then proves it in a fresh game, which is recorded."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from math import dist
 from pathlib import Path
@@ -9,7 +9,7 @@ from pathlib import Path
 from tickbridge.testing.explore import hazards
 from tickbridge.testing.explore.leads import Lead, cause_of
 from tickbridge.testing.explore.search import FROZEN, Search
-from tickbridge.testing.explore.walk import DECISIONS_PER_SECOND, Finish, Input, Play, Walk, start
+from tickbridge.testing.explore.walk import DECISIONS_PER_SECOND, Input, Place, Play, Walk, start
 
 MARGIN = 150  # decisions, for the judging and the proof of what a walk may yet find
 _GRACE = 10  # decisions after a route's end, in which the lead may still show
@@ -21,6 +21,16 @@ _OTHER_TRIES = 14
 _SHARED_RECORDING = 2 * DECISIONS_PER_SECOND
 _SAME_SPOT = 2  # cells
 _MOST_PROOFS = 3  # of one target
+_SAME_PLACE = 0.1  # cells
+_NO_TICKS = "The budget ran out before a fresh game could confirm it. Raise --ticks."
+_OTHER_WAY = (
+    "Given the same input, a fresh game went another way after {seconds:g} s. So it probably "
+    "depends on more than its seed and its input, such as threads, the real clock or a file."
+)
+_SAME_WAY = (
+    "Given the same input, a fresh game went the same way, and this did not happen. It probably "
+    "depends on chance that the seed does not reach, on threads, or on the machine's load."
+)
 
 
 def cost(lead: Lead) -> int:
@@ -30,6 +40,15 @@ def cost(lead: Lead) -> int:
         "stuck": _SECOND_STRUGGLE + _SHOWN_STRUGGLE + len(lead.inputs or ()),
     }
     return len(lead.inputs or ()) + _GRACE + _AFTERMATH + waits.get(lead.kind, 0)
+
+
+def find_parting(trail: Sequence[Place | None], walk: Walk, distance: float) -> int | None:
+    """The number of inputs after which the walk was first farther than that from the trail."""
+    for decisions, (was, moment) in enumerate(zip(trail, walk.moments, strict=False)):
+        now = moment.place
+        if was and (not now or len(now) != len(was) or dist(was, now) > distance):
+            return decisions
+    return None
 
 
 class Prover:
@@ -66,8 +85,11 @@ class Prover:
     def confirm(self, lead: Lead) -> Play[Walk]:
         """Plays the lead's route as it is. The recording stays even if nothing shows."""
         assert lead.inputs is not None
+        walk = yield from start(self._path(lead))
+        if walk.now.is_cut:
+            lead.doubt = lead.doubt or _NO_TICKS
+            return walk
         lead.recording = self._path(lead)
-        walk = yield from start(lead.recording)
         lead.confirmed = yield from self._play(lead, lead.inputs, walk)
         lead.exchange, length = walk.now.exchange, walk.route.length
         if lead.confirmed and lead.kind == "out_of_world":
@@ -79,14 +101,27 @@ class Prover:
             lead.confirmed &= self._is_trapped(lead, walk)
         else:
             yield from walk.follow([self._rest] * _AFTERMATH)
-        walk.now = yield Finish()
+        yield from walk.finish()
         self._search.note_other_walk(walk)
-        if lead.kind == "script_error":
-            lead.confirmed |= self._shows(lead, walk)
+        if lead.kind == "script_error":  # One that is only printed comes late.
+            sightings = (sighting for moment in walk.moments for sighting in moment.sightings)
+            lead.confirmed = any(
+                s.kind == lead.kind and cause_of(s) == lead.cause for s in sightings
+            )
         if lead.confirmed:
             lead.take_route(walk, length)
             self._share(lead, walk)
+        else:
+            lead.doubt = self._explain_failure(lead, walk)
         return walk
+
+    def _explain_failure(self, lead: Lead, walk: Walk) -> str:
+        if walk.now.is_cut:
+            return _NO_TICKS
+        parting = find_parting(lead.trail, walk, _SAME_PLACE * self._search.archive.size)
+        if parting is None:
+            return _SAME_WAY
+        return _OTHER_WAY.format(seconds=parting / DECISIONS_PER_SECOND)
 
     def _share(self, lead: Lead, walk: Walk) -> None:
         """Targets that lie together need only one fresh game."""
@@ -161,7 +196,7 @@ class Prover:
         for pressed in islice(self._search.pilot.wander(), _SECOND_STRUGGLE):
             yield from walk.step(pressed)
             if walk.now.over or not walk.now.place:
-                return True
+                return not walk.now.is_cut
             if walk.stands and not lead.is_near(walk.now.place, _SAME_SPOT * archive.size):
                 return True
         return False
@@ -178,6 +213,8 @@ class Prover:
             walk = yield from start()
             shows = yield from self._play(lead, inputs, walk)
             length = len(inputs) if lead.kind == "stuck" else walk.route.length
+            yield from walk.finish()
+            self._search.note_other_walk(walk)
             if shows and length < len(lead.inputs):
                 lead.take_route(walk, length)
             else:

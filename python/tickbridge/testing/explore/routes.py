@@ -1,15 +1,19 @@
 """`routes.json`: the routes of one run, which the next run tries first."""
 
+import hashlib
 import logging
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import msgspec
 
+from tickbridge.common.files import read_folder
 from tickbridge.errors import InputError
+from tickbridge.running.isolation.saves import copy_saves, find_saves
 from tickbridge.testing.explore.leads import Lead
 from tickbridge.testing.explore.pilot import Controls
 
-VERSION = 1
+VERSION = 2
 
 _log = logging.getLogger("tickbridge")
 
@@ -24,7 +28,10 @@ class SavedRoute(msgspec.Struct):
 
 
 class SavedRoutes(msgspec.Struct):
-    """Inputs mean the same only with the same `actions` and `controls`, and in the same `scene`."""
+    """Inputs mean the same only with the same `actions` and `controls`, and in the same `scene`.
+
+    `saves` is from `digest_saves`. Version 1 did not have it.
+    """
 
     version: int
     scene: str
@@ -33,6 +40,7 @@ class SavedRoutes(msgspec.Struct):
     controls: tuple[int, ...]
     cell_size: float
     routes: list[SavedRoute]
+    saves: str = ""
 
 
 class _Versioned(msgspec.Struct):
@@ -41,7 +49,7 @@ class _Versioned(msgspec.Struct):
 
 def read_routes(path: Path) -> SavedRoutes | None:
     """Raises an `InputError` rather than let a file that it cannot read be replaced."""
-    if not path.exists():
+    if not path.is_file():
         return None
     try:
         text = path.read_text("utf-8-sig")
@@ -50,9 +58,19 @@ def read_routes(path: Path) -> SavedRoutes | None:
         return msgspec.json.decode(text, type=SavedRoutes)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise InputError(
-            f"{path} does not hold an exploration's routes: {error}. Remove it, or choose another "
+            f"{path} does not hold an exploration's routes: {error}. Move it, or choose another "
             "folder for the results."
         ) from None
+
+
+def digest_saves(saves: str | None) -> str:
+    """Stands for the files that a game begins with, wherever they lie. Empty if there are none."""
+    if saves is None:
+        return ""
+    with TemporaryDirectory(prefix="tickbridge-saves-") as copy:
+        copy_saves(find_saves(saves), Path(copy))
+        files = read_folder(Path(copy))
+    return hashlib.sha256(msgspec.msgpack.encode(files)).hexdigest() if files else ""
 
 
 def fitting_routes(saved: SavedRoutes, actions: list[str], controls: Controls) -> list[SavedRoute]:

@@ -11,7 +11,9 @@ from random import Random
 
 from tickbridge.testing.explore import hazards
 from tickbridge.testing.explore.archive import MAX_ROUTE, Archive, Cell, Goal
-from tickbridge.testing.explore.leads import FINDING_KINDS, Lead, Leads
+from tickbridge.testing.explore.disruptions import Disruptions
+from tickbridge.testing.explore.effect import InputEffect
+from tickbridge.testing.explore.leads import MAX_FINDINGS, Lead, Leads
 from tickbridge.testing.explore.outing import Outing, manoeuvre
 from tickbridge.testing.explore.pilot import Controls, Pilot
 from tickbridge.testing.explore.walk import (
@@ -59,6 +61,7 @@ class Search:
         seeds: Routes to try before any other.
         quiet: Decisions since the last new ground, target or finding.
         first_sight: The inputs after which a player was first in play.
+        has_long_walk: One was ended at `MAX_ROUTE`.
     """
 
     def __init__(
@@ -72,7 +75,9 @@ class Search:
         on_place: Callable[[int, Place], None],
     ) -> None:
         self.random = Random(seed)
-        self.pilot = Pilot(controls, self.random)
+        self._disruptions = Disruptions(self.random)
+        self.pilot = Pilot(controls, self.random, self._disruptions.key_chance)
+        self.effect = InputEffect(controls.rest)
         self.archive = Archive()
         self.leads = leads
         self.has_bounds = has_bounds
@@ -80,6 +85,7 @@ class Search:
         self.quiet = 0
         self.first_sight: list[Input] | None = None
         self.first_stage = 0
+        self.has_long_walk = False
         self.clock = clock
         self._next: Cell | None = None
         self._on_place = on_place
@@ -92,7 +98,7 @@ class Search:
         is_edge = kind == "out_of_world" and place is not None and len(place) == 3
         return (_SAME_EDGE_3D if is_edge else _SAME_PLACE) * (self.archive.size or float("inf"))
 
-    def explore_once(self, goes_on: Callable[[Walk], bool]) -> Play[None]:
+    def explore_once(self, goes_on: Callable[[Walk], bool]) -> Play[Walk]:
         """One walk, from a restart until another is the quicker way to somewhere promising."""
         cell, self._next = self._next, None
         if self.seeds or not (self.archive.size or self.first_sight is None):
@@ -111,7 +117,7 @@ class Search:
         while not outing.is_done:
             yield from self._roam(outing)
             if outing.is_done:
-                return
+                break
             here = outing.ground if outing.walk.now.place else None
             costs = self.archive.ways_from(here)[0] if here else {}
             # What is found after a detour gets a long route, which makes each return to it dear.
@@ -122,16 +128,23 @@ class Search:
             if is_frozen or cell is None or costs.get(cell, MAX_ROUTE) > cell.route.length:
                 self._next = cell
                 yield from self._check_for_trap(outing)
-                return
+                break
             cell.tries += 1
             yield from self._hop_to(outing, cell)
+        return outing.walk
 
     def note_other_walk(self, walk: Walk) -> None:
-        """Takes the targets and the player's first sight from a walk outside the search."""
-        for moment in walk.moments:
+        """Takes the targets, new trouble and the player's first sight from a proof's walk."""
+        place = None
+        for length, moment in enumerate(walk.moments):
+            place = moment.place or place
             for sighting in moment.sightings:
                 if sighting.kind == "target":
                     self.leads.announce(sighting, moment.stage)
+                elif sighting.kind in MAX_FINDINGS:
+                    placed = sighting._replace(position=sighting.position or place)
+                    if not self.leads.find(placed, moment.stage, None):
+                        self._report(placed, walk, length)
         seen = next((index for index, moment in enumerate(walk.moments) if moment.place), None)
         if self.first_sight is None and seen is not None:
             self.first_sight = walk.route.inputs()[:seen]
@@ -145,7 +158,9 @@ class Search:
                 cell.shunned, cell.has_outcome = False, True
 
     def _goals(self) -> list[Goal]:
-        missing = self.leads.missing[:_MOST_GOALS]
+        missing = self.leads.missing
+        if len(missing) > _MOST_GOALS:
+            missing = self.random.sample(missing, _MOST_GOALS)
         return [Goal(lead.stage, lead.position) for lead in missing if lead.position]
 
     def _return_to(self, outing: Outing, cell: Cell) -> Play[None]:
@@ -193,7 +208,7 @@ class Search:
 
     def _roam(self, outing: Outing) -> Play[None]:
         """Manoeuvres, until they have found nothing new for a while."""
-        walk, goals = outing.walk, self._goals()
+        walk, goals, clicks = outing.walk, self._goals(), self.pilot.controls.clicks
         idle = 0
         while not outing.is_done:
             if self.first_sight is None or not self.archive.size:
@@ -209,7 +224,8 @@ class Search:
                     yield from self._step(outing, pressed)
                 return
             for pressed in manoeuvre(outing, self.pilot, self.archive, goals, self.random):
-                yield from self._step(outing, pressed)
+                spared = self._disruptions.sparing_click(pressed, walk.now) if clicks else pressed
+                yield from self._step(outing, spared)
                 idle = 0 if outing.has_news else idle + 1
 
     def note_sightings(self, walk: Walk) -> bool:
@@ -221,7 +237,7 @@ class Search:
             elif sighting.kind == "reached" and sighting.text in self.leads.targets:
                 self._offer(self.leads.targets[sighting.text], walk)
                 has_reached = True
-            elif sighting.kind in FINDING_KINDS:
+            elif sighting.kind in MAX_FINDINGS:
                 self._report(sighting._replace(position=sighting.position or walk.last_place), walk)
         return has_reached
 
@@ -232,8 +248,18 @@ class Search:
         before = walk.now
         yield from walk.step(pressed)
         now = walk.now
+        if now.is_cut:
+            outing.is_done = True
+            return
+        yield from self.effect.watch(walk)
         self.quiet += 1
-        if not is_return and before.place and now.place and before.stage == now.stage:
+        # A game's own agent, which does not click, cannot quit or pause either.
+        if self.pilot.controls.clicks and self._disruptions.learn(
+            walk, outing.recent, self.pilot.stride
+        ):
+            outing.ground = None  # It says nothing of the place, or of the ways from there.
+        is_one_life = (before.stage, before.life) == (now.stage, now.life)
+        if not is_return and before.place and now.place and is_one_life:
             self.pilot.learn(pressed, before.place, now.place)
             if not archive.size:
                 archive.size = self.pilot.stride * (
@@ -271,6 +297,7 @@ class Search:
         if outing.ground and (has_reached or walk.now.over or not walk.now.place):
             outing.ground.has_outcome = True
         is_long = walk.route.length >= MAX_ROUTE
+        self.has_long_walk |= is_long
         outing.is_done |= walk.now.over or is_long or not outing.goes_on(walk)
 
     def _check_for_fall(self, outing: Outing) -> Play[None]:
@@ -334,7 +361,8 @@ class Search:
 
     def _report(self, sighting: Sighting, walk: Walk, length: int | None = None) -> Lead | None:
         radius = self.radius(sighting.kind, sighting.position)
-        lead = self.leads.add_finding(sighting, walk.now.stage, radius)
+        stage = (walk.now if length is None else walk.moments[length]).stage
+        lead = self.leads.add_finding(sighting, stage, radius)
         if lead is None:
             return None
         if self._offer(lead, walk, length):

@@ -25,4 +25,7 @@ class ExploreSettings:
     skip_actions: Texts = setting(
         (), "never press this action", flag="--skip-action", metavar="NAME"
     )
+    skip: Texts = setting(
+        (), "leave this control alone; NAME may also be its text, or a menu item's", metavar="NAME"
+    )
     stop_at_targets: bool = setting(False, "stop as soon as every target has been reached")

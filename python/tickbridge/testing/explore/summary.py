@@ -1,7 +1,8 @@
 """An exploration in words."""
 
 from tickbridge.common.text import counted, printable
-from tickbridge.testing.explore.results import Exploration, Finding, Target
+from tickbridge.running.isolation.stops import stops_text
+from tickbridge.testing.explore.results import Exploration, ExploreFinding, Target
 from tickbridge.testing.explore.walk import Place
 
 
@@ -20,20 +21,27 @@ def headlines(result: Exploration) -> list[str]:
     if result.targets:
         reached = sum(target.reached for target in result.targets)
         lines.append(f"Reached {reached:,} of {counted(len(result.targets), 'target')}.")
-    lines.append(f"{counted(len(result.findings), 'finding')}.")
-    return [*lines, *result.broken_routes, *result.notes]
+    more = f", and {len(result.unconfirmed):,} unconfirmed" if result.unconfirmed else ""
+    lines.append(f"{counted(len(result.findings), 'finding')}{more}.")
+    if result.interrupted:
+        lines.append("The run was not finished, so it has not passed.")
+    return [*lines, *result.broken_routes, *result.notes, *stops_text(result.stopped).splitlines()]
 
 
 def summary_text(result: Exploration) -> str:
     remarkable = [target for target in result.targets if not target.confirmed]
-    parts = [*map(_finding_text, result.findings), "\n".join(map(_target_text, remarkable))]
+    parts = list(map(_finding_text, result.findings))
+    if result.unconfirmed:
+        parts += ["Seen in the search, but not confirmed:", *map(_finding_text, result.unconfirmed)]
+    parts.append("\n".join(map(_target_text, remarkable)))
     return printable("\n\n".join([*filter(None, parts), "\n".join(headlines(result))]))
 
 
-def _finding_text(finding: Finding) -> str:
-    lines = [f"{finding.kind}{_at(finding.position)}: {finding.message}"]
-    if not finding.confirmed:
-        lines.append("It was not repeated in a fresh game.")
+def _finding_text(finding: ExploreFinding) -> str:
+    scene = f" in {finding.scene}" if finding.scene else ""
+    lines = [f"{finding.kind}{_at(finding.position)}{scene}: {finding.message}"]
+    if finding.likely_cause:
+        lines.append(finding.likely_cause)
     if finding.command:
         lines.append(f"See it: {finding.command}")
     return "\n".join(lines).replace("\n", "\n  ")

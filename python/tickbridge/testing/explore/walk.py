@@ -4,7 +4,7 @@ The search is written as generators that yield what a game is to do and are sent
 So it knows no engine, and one thread keeps many engines busy in an order that repeats.
 """
 
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Mapping
 from math import dist
 from pathlib import Path
 from typing import NamedTuple, TypeAlias, TypeVar
@@ -14,6 +14,7 @@ DECISIONS_PER_SECOND = 10
 Result = TypeVar("Result")
 Place: TypeAlias = tuple[float, ...]  # 2 or 3 numbers; the second is the height
 Input: TypeAlias = tuple[int, ...]  # a choice for each of the agent's controls
+Fingerprint: TypeAlias = Mapping[str, int]  # a hash for each part of a game's state
 
 
 class Sighting(NamedTuple):
@@ -25,7 +26,7 @@ class Sighting(NamedTuple):
     position: Place | None = None
 
 
-class Moment(NamedTuple):
+class Situation(NamedTuple):
     """What follows a decision.
 
     Attributes:
@@ -36,6 +37,10 @@ class Moment(NamedTuple):
         progress: Tells apart what the player has done that may open a way, such as taking a key.
         over: The episode or the process has ended, and only a restart can follow.
         exchange: Counted from the start of the recording, if there is one.
+        life: Grows each time that the game makes a new player.
+        buttons: How many can be clicked.
+        is_cut: It is over only because the budget is spent.
+        fingerprint: The answer to a `Look`.
     """
 
     place: Place | None
@@ -46,20 +51,28 @@ class Moment(NamedTuple):
     sightings: tuple[Sighting, ...] = ()
     over: bool = False
     exchange: int = 0
+    life: int = 0
+    buttons: int = 0
+    is_cut: bool = False
+    fingerprint: Fingerprint | None = None
 
 
 class Restart(NamedTuple):
-    """Asks for the game's start. With a recording, that is in a fresh process."""
+    """Asks for a fresh game. With a recording that is a new process, as in a replay."""
 
     recording: Path | None = None
 
 
 class Finish(NamedTuple):
-    """Asks for the end of the process, and so for the errors that it has only printed."""
+    """Ends a walk, and so asks for the errors that its process has only printed."""
 
 
-Request: TypeAlias = Input | Restart | Finish
-Play: TypeAlias = Generator[Request, Moment, Result]
+class Look(NamedTuple):
+    """Asks for the game's fingerprint. No time passes."""
+
+
+Request: TypeAlias = Input | Restart | Finish | Look
+Play: TypeAlias = Generator[Request, Situation, Result]
 
 
 class Route(NamedTuple):
@@ -80,7 +93,7 @@ class Route(NamedTuple):
 class Walk:
     """`moments[n]` is what followed the first `n` inputs."""
 
-    def __init__(self, first: Moment) -> None:
+    def __init__(self, first: Situation) -> None:
         self.route = Route()
         self.moments = [first]
         self.now = first
@@ -95,6 +108,13 @@ class Walk:
             if self.now.over:
                 return
             yield from self.step(pressed)
+
+    def finish(self) -> Play[None]:
+        """Ends the game. `now` then has only the sightings that came late."""
+        late = (yield Finish()).sightings
+        last = self.moments[-1]
+        self.moments[-1] = last._replace(sightings=last.sightings + late)
+        self.now = self.now._replace(over=True, sightings=late)
 
     @property
     def stands(self) -> bool:

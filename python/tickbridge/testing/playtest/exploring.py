@@ -27,6 +27,7 @@ def judge_exploration(scenario: Scenario, outcome: Outcome, out: Path, is_kept: 
     if found.interrupted:
         raise KeyboardInterrupt
     outcome.level_map = draw_exploration(found, scenario) if is_kept else None
+    outcome.stopped = found.stopped
     outcome.checks += _checks(found, is_kept)
 
 
@@ -37,19 +38,23 @@ def _checks(found: Exploration, with_commands: bool) -> list[Check]:
 
     summary = f"{found.ticks:,} ticks, {counted(found.places, 'place')}"
     checks = [Check(RUN, "passed", "\n".join([summary, *found.notes, *found.broken_routes]))]
+    if found.unsaved and with_commands:
+        checks.append(Check("recordings", "error", found.unsaved))
     checks += [
         Check(f"reach {name}", "failed", "Nothing in the game has that name, group or class.")
         for name in found.unmatched
     ]
     checks += [
-        Check(f"reach {target.name}", "passed", target.message or "reached")
+        Check(f"reach {target.name}", "passed", "reached")
         if target.reached
         else Check(f"reach {target.name}", "failed", lines(target.message, target.position, ""))
         for target in found.targets
     ]
     kinds: Counter[str] = Counter()
-    for finding in found.findings:
-        kinds[finding.kind] += 1
-        text = lines(finding.message, finding.position, finding.command)
-        checks.append(Check(f"{finding.kind} {kinds[finding.kind]}", "failed", text))
-    return checks if found.findings else [*checks, Check("findings", "passed", "none")]
+    for finding in (*found.findings, *found.unconfirmed):
+        kind = finding.kind if finding.confirmed else f"unconfirmed {finding.kind}"
+        kinds[kind] += 1
+        message = f"{finding.message}\n{finding.likely_cause}".strip()
+        text = lines(message, finding.position, finding.command)
+        checks.append(Check(f"{kind} {kinds[kind]}", "failed", text))
+    return checks if kinds else [*checks, Check("findings", "passed", "none")]

@@ -1,5 +1,7 @@
 extends RefCounted
-## Tells the actions that play a game from those that stop, restart or configure it.
+## Lists a game's actions, and chooses those that a [TickInputAgent] presses by default.
+##
+## Trained policies depend on that choice, so its words and keys must stay as they are.
 
 const Names := preload("names.gd")
 
@@ -32,6 +34,7 @@ static func of_game() -> Array[StringName]:
 	return _of_game.duplicate()
 
 
+## Those that play the game, without those that stop, restart or configure it.
 static func choose() -> Array[StringName]:
 	var chosen: Array[StringName] = []
 	for action: StringName in of_game():

@@ -4,11 +4,11 @@ extends RefCounted
 const Names := preload("names.gd")
 
 const _STARTS := "start,play,begin,new game,singleplayer,single player"
-# These end the game, undo a person's data, or lead out of the game.
-const _HARMS := (
-	"quit,exit,fullscreen,full screen,delete,erase,wipe,website,url,http,https,www,link,discord,"
-	+ "twitter,github,git hub,itch,steam,wishlist,donate,buy,feedback,browser,folder"
-)
+# "Quit play" and "Delete save and start" are not the start button.
+const _NOT_STARTS := "quit,exit,delete,erase,wipe"
+
+## Says whether a button is one that must not be pressed.
+var is_skipped := func(_button: BaseButton) -> bool: return false
 
 var _all: Array[BaseButton] = []
 var _just_pressed := 0
@@ -23,32 +23,20 @@ func watch(tree: SceneTree) -> void:
 		_note(node)
 
 
-## Those that a person could press now, and that are safe to press.
+## Those that a person could press now.
 func usable() -> Array[BaseButton]:
 	var found: Array[BaseButton] = []
 	for button: BaseButton in _all:
 		if button.is_visible_in_tree() and not button.disabled and button.can_process():
-			if button.get_window().visible and not is_harmful(button):
+			if button.get_window().visible:
 				found.append(button)
 	return found
 
 
-func is_harmful(button: BaseButton) -> bool:
-	return button is LinkButton or _says(button, _HARMS)
-
-
-func has_harm_at(point: Vector2) -> bool:
-	for button: BaseButton in _all:
-		if button.is_visible_in_tree() and is_harmful(button):
-			if screen_rect(button).has_point(point):
-				return true
-	return false
-
-
-## Where the button is in the game's window, also from within a dialog.
-static func screen_rect(button: BaseButton) -> Rect2:
-	var rect := button.get_global_transform_with_canvas() * Rect2(Vector2.ZERO, button.size)
-	var window := button.get_window()
+## Where the control is in the game's window, also from within a dialog.
+static func screen_rect(control: Control) -> Rect2:
+	var rect := control.get_global_transform_with_canvas() * Rect2(Vector2.ZERO, control.size)
+	var window := control.get_window()
 	if window.is_embedded():
 		rect.position += Vector2(window.position)
 	return rect
@@ -57,7 +45,9 @@ static func screen_rect(button: BaseButton) -> Rect2:
 ## Presses the button of this name or text, or with none, the first that says that it starts.
 func press_start(wanted: String) -> void:
 	for button: BaseButton in usable():
-		if _is_named(button, wanted) if wanted else _says(button, _STARTS):
+		if _is_named(button, wanted) if wanted else _is_start(button):
+			if is_skipped.call(button):
+				continue
 			if button.get_instance_id() == _just_pressed:
 				return  # It may stay while the menu fades, or be a part of the game's screen.
 			_just_pressed = button.get_instance_id()
@@ -80,6 +70,10 @@ func _forget(node: Node) -> void:
 
 static func _is_named(button: BaseButton, wanted: String) -> bool:
 	return Names.matches(button, wanted) or str(button.get(&"text")) == wanted
+
+
+static func _is_start(button: BaseButton) -> bool:
+	return _says(button, _STARTS) and not (button is LinkButton or _says(button, _NOT_STARTS))
 
 
 static func _says(button: BaseButton, phrases: String) -> bool:

@@ -1,18 +1,26 @@
 extends "launched_agent.gd"
-## What `tickbridge explore` drives. Beside the place it observes the player's situation, and after
-## the game's actions it has one more branch, which clicks.
+## What `tickbridge explore` drives. Beside the place it observes the player's situation, the number
+## of its life and the number of buttons. After the game's actions it has a branch that clicks.
 
 enum TickWhereabouts { INSIDE, OFF_AN_OPEN_MAP, OUT_OF_THE_WORLD }
 
 const Extent := preload("extent.gd")
+const Fingerprint := preload("fingerprint.gd")
 const Names := preload("names.gd")
 const Pointer := preload("pointer.gd")
+const TickSkips := preload("skips.gd")
 const TickTouches := preload("touches.gd")
 
 const _HASH_BITS := 0xFFFFFF  # that a float holds exactly
 const _MARGIN := 2.0  # around the world, in the player's sizes
 
+var skips := TickSkips.new()
+
 var _touches: TickTouches
+var _screen := TickOwnSensor.new("screen", 2, _write_screen)
+var _scene_id := 0
+var _lives := 0
+var _clicks := 0
 var _world := Extent.TickWorld.new()
 var _player_size := 0.0
 var _last_player: Node
@@ -34,7 +42,10 @@ func _init(player: String, reach: PackedStringArray) -> void:
 	_finder.wanted = player
 	_touches = TickTouches.new(reach)
 	add_child(TickOwnSensor.new("situation", 5, _write_situation))
+	add_child(_screen)
 	add_child(_touches)
+	add_child(skips)
+	_buttons.is_skipped = skips.has
 
 
 func _enter_tree() -> void:
@@ -53,19 +64,23 @@ func survey() -> Dictionary:
 	}
 
 
-func _begin_episode() -> void:
-	var rebuilds := _has_played
-	super()
-	if rebuilds:
-		# A space orders its contacts by all that has been in it, so rigid bodies would not repeat.
-		get_tree().root.world_2d = World2D.new()
-		_touches.begin_episode()
-		_labels.clear()
+## What the hub compares to tell whether input has changed anything.
+func fingerprint() -> Dictionary:
+	return Fingerprint.take(get_tree(), get_parent())
 
 
 func _act(continuous: PackedFloat32Array, discrete: PackedInt32Array) -> void:
+	skips.unbind_actions()
 	super(continuous, discrete)
-	Pointer.click(discrete[-1], _buttons, get_tree().root)
+	if discrete[-1] != 0:
+		var point := Pointer.aim(discrete[-1], _buttons.usable(), _clicks, get_tree().root)
+		_clicks += 1
+		if _may_click(point):
+			Pointer.click(point, get_tree().root)
+
+
+func _may_click(point: Vector2) -> bool:
+	return not skips.has_control_at(point)
 
 
 func _choose_actions() -> void:
@@ -92,17 +107,40 @@ func _write_situation(writer: ObservationWriter) -> void:
 		_meet(player)
 	var plays := player != null and _is_in_play(player)
 	var stands: bool = plays and player.has_method(&"is_on_floor") and player.call(&"is_on_floor")
-	_touches.update(player if plays else null)
+	var stage := _note_scene()
+	var has_rivals := player == null and _lives > 0 and not _finder.rivals.is_empty()
+	_touches.update(player if plays else null, has_rivals)
 	writer.add_bool(plays)
 	writer.add_bool(stands)
 	writer.add_int(_locate(player) if plays and not stands else TickWhereabouts.INSIDE)
-	var scene := get_tree().current_scene
-	writer.add_int((scene.scene_file_path if scene else "").hash() & _HASH_BITS)
+	writer.add_int(stage)
 	writer.add_int((_touches.progress if plays else _hash_buttons()) & _HASH_BITS)
 	_last_place = _place
 
 
+func _write_screen(writer: ObservationWriter) -> void:
+	writer.add_int(_lives)
+	writer.add_int(_buttons.usable().size())
+
+
+# Returns the number that stands for the scene's file.
+func _note_scene() -> int:
+	var scene := get_tree().current_scene
+	var file := scene.scene_file_path if scene else ""
+	var stage := file.hash() & _HASH_BITS
+	if scene != null and scene.get_instance_id() != _scene_id:
+		_scene_id = scene.get_instance_id()
+		_begin_scene()
+		get_parent().call(&"report_event", "tickbridge.scene", "%d %s" % [stage, file])
+	return stage
+
+
+func _begin_scene() -> void:
+	_touches.begin_scene()
+
+
 func _meet(player: Node) -> void:
+	_lives += 1
 	_last_player = player
 	_player_size = Extent.size_of(player)
 	_world = Extent.TickWorld.new()

@@ -10,17 +10,18 @@ const _GRID := 16
 const CHOICES := 1 + _BUTTON_CHOICES + _GRID * _GRID
 
 
-static func click(choice: int, buttons: TickButtons, root: Window) -> void:
-	if choice == 0:
-		return
-	var usable := buttons.usable()
+## The point in the game's window that a choice above 0 stands for.
+## [param turn] leads on to the further buttons, where there are more than choices.
+static func aim(choice: int, usable: Array[BaseButton], turn: int, root: Window) -> Vector2:
+	if choice <= _BUTTON_CHOICES and not usable.is_empty():
+		var first := turn * _BUTTON_CHOICES if usable.size() > _BUTTON_CHOICES else 0
+		return TickButtons.screen_rect(usable[(first + choice - 1) % usable.size()]).get_center()
 	var spot := (choice - 1) % (_GRID * _GRID)
 	var share := (Vector2(spot % _GRID, floorf(float(spot) / _GRID)) + Vector2(0.5, 0.5)) / _GRID
-	var point := share * root.get_visible_rect().size
-	if choice <= _BUTTON_CHOICES and not usable.is_empty():
-		point = TickButtons.screen_rect(usable[(choice - 1) % usable.size()]).get_center()
-	if buttons.has_harm_at(point):
-		return
+	return share * root.get_visible_rect().size
+
+
+static func click(point: Vector2, root: Window) -> void:
 	point = root.get_final_transform() * point
 	# A window that the real mouse is not over would hover nothing.
 	root.notification(Node.NOTIFICATION_WM_MOUSE_ENTER)

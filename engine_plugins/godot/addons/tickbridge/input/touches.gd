@@ -11,7 +11,7 @@ const _MOST_OF_A_RARE_KIND := 3
 const _TOUCH_MARGIN := 0.1  # in the player's sizes
 const _PICKUP_RANGE := 1.5  # the same
 
-## A hash of the rare things that have been touched in this episode.
+## A hash of the rare things that have been touched in this attempt.
 var progress := 0
 
 var _reach: PackedStringArray
@@ -21,6 +21,7 @@ var _arrivals: Array[Node] = []  # they are looked at once their spawner has pla
 var _unreached: Dictionary = {}  # by node, the target's name
 var _not_areas: Array[Node] = []  # those of them that no signal tells of
 var _spawned := 0
+var _has_rivals := false
 var _kind_counts: Dictionary = {}
 var _untouched: Dictionary = {}  # by area, its kind
 var _player: Node
@@ -38,6 +39,7 @@ func _init(reach: PackedStringArray) -> void:
 func _enter_tree() -> void:
 	var scene := get_tree().current_scene
 	_first_scene = scene.scene_file_path if scene else ""
+	_arrivals = Names.all_nodes(get_tree())
 	get_tree().node_added.connect(func(node: Node) -> void: _arrivals.append(node))
 
 
@@ -53,14 +55,16 @@ func _physics_process(_delta: float) -> void:
 			_touch(target)
 
 
-func begin_episode() -> void:
-	progress = 0
+## A scene that is loaded again has the same targets, and its rare things are as rare as before.
+func begin_scene() -> void:
 	_spawned = 0
 	_kind_counts.clear()
 
 
-## Call it at each decision, with the player if one is in play.
-func update(player: Node) -> void:
+## Call it at each decision, with the player if one is in play. With [param has_rivals] the game
+## has gone on to a scene with several players, as for a split screen, of which none is steered.
+func update(player: Node, has_rivals: bool) -> void:
+	_has_rivals = has_rivals
 	if player != null and player != _player:
 		_meet(player)
 	var arrivals := _arrivals
@@ -129,7 +133,7 @@ func _add_target(node: Node, wanted: String) -> void:
 			_not_areas.append(node)
 	if not _announced.has([_unreached[node], wanted]):
 		_announced[[_unreached[node], wanted]] = true
-		_report("target", node, wanted)
+		_report("tickbridge.unjudged" if _has_rivals else "target", node, wanted)
 
 
 # Godot numbers the names that it makes up through the whole process, so they never repeat.
