@@ -13,6 +13,7 @@ from tickbridge.export import export_policy
 from tickbridge.policy.exported import PolicyFile, state_addresses
 
 BATCH_SIZES = (1, 64)
+TOLERANCES = {"float32": 1e-4, "int8": 0.1}
 
 
 def run(bench: Bench) -> list[Table]:
@@ -24,29 +25,39 @@ def run(bench: Bench) -> list[Table]:
         "attention, 20 x 128": (write_attention(folder, 6), SensorSpec("entities", (20, 16)), 6),
     }
     table = Table(
-        "One call. Targets: 4 times as fast for one agent with the small MLP, at most 3.5 times "
-        "slower for 64 agents, and attention under 200 µs an agent."
+        "One call. Targets: at least ONNX Runtime's speed, for one agent in float32 and for 64 "
+        "agents in one of the formats. The difference is the largest from ONNX Runtime's actions."
     )
     for name, (path, sensor, actions) in networks.items():
-        file = PolicyFile(path, export_policy(path, BehaviorSpec(name, (sensor,), actions)))
+        spec = BehaviorSpec(name, (sensor,), actions)
+        files = {
+            form: PolicyFile(path, export_policy(path, spec, int8=form == "int8"))
+            for form in TOLERANCES
+        }
         for rows in BATCH_SIZES:
             theirs = BoundModel(path, rows)
             # ONNX Runtime gets an image with its channels first already.
             values = theirs.input.transpose(0, 2, 3, 1) if len(sensor.shape) == 3 else theirs.input
-            states = np.zeros((rows, file.state_size), np.uint8)
+            states = np.zeros((rows, files["float32"].state_size), np.uint8)
             batch = ({sensor.name: values}, np.ones((rows, 0), bool), state_addresses(states), True)
             theirs.run()
-            np.testing.assert_allclose(file.run(*batch).continuous, theirs.output, atol=1e-4)
-            timings = race({"theirs": theirs.run, "ours": file.bind(*batch)}, bench.seconds / 2)
-            their_us, our_us = (timing.percentile_us(50) for timing in timings.values())
-            table.rows.append(
-                {
-                    "network": name,
-                    "agents": rows,
-                    "ONNX Runtime µs": their_us,
-                    ".tbpolicy µs": our_us,
-                    "µs an agent": our_us / rows,
-                    "times as fast": their_us / our_us,
-                }
-            )
+            found = {form: file.run(*batch).continuous for form, file in files.items()}
+            calls = {form: file.bind(*batch) for form, file in files.items()}
+            timings = race({"theirs": theirs.run, **calls}, bench.seconds / 2)
+            their_us = timings["theirs"].percentile_us(50)
+            for form, file in files.items():
+                np.testing.assert_allclose(found[form], theirs.output, atol=TOLERANCES[form])
+                our_us = timings[form].percentile_us(50)
+                table.rows.append(
+                    {
+                        "network": name,
+                        "agents": rows,
+                        "format": form,
+                        "KB": len(file.data) / 1000,
+                        "ONNX Runtime µs": their_us,
+                        ".tbpolicy µs": our_us,
+                        "times as fast": their_us / our_us,
+                        "difference": float(np.abs(found[form] - theirs.output).max()),
+                    }
+                )
     return [table]

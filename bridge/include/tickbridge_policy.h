@@ -24,7 +24,7 @@
 extern "C" {
 #endif
 
-#define TB_POLICY_VERSION 1
+#define TB_POLICY_VERSION 2       /* the latest; every earlier one loads too */
 #define TB_POLICY_ERROR_SIZE 1024 /* bytes of an error's text, with its zero */
 
 /* Limits. A file past one is refused. */

@@ -6,16 +6,18 @@
 
 #define SAVES_256_BITS 0x06u
 #define SAVES_512_BITS 0xe6u
+#define AVX512_PARTS (bit_AVX512F | bit_AVX512BW | bit_AVX512DQ | bit_AVX512VL)
 
 /* Not __builtin_cpu_supports, which needs a runtime library that the Windows build lacks. */
 static tb_vectors detect(void) {
     unsigned a, b, c, d, saved;
     if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE) || !(c & bit_FMA)) return TB_BASELINE;
     __asm__ volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
-    if (!__get_cpuid_count(7, 0, &a, &b, &c, &d) || !(b & bit_AVX2) ||
+    if (!__get_cpuid_count(7, 0, &a, &b, &c, &d) || !(b & bit_AVX2) || !(b & bit_BMI) ||
         (saved & SAVES_256_BITS) != SAVES_256_BITS)
         return TB_BASELINE;
-    return (b & bit_AVX512F) && (saved & SAVES_512_BITS) == SAVES_512_BITS ? TB_AVX512 : TB_AVX2;
+    int has_avx512 = (b & AVX512_PARTS) == AVX512_PARTS && (c & bit_AVX512VNNI);
+    return has_avx512 && (saved & SAVES_512_BITS) == SAVES_512_BITS ? TB_AVX512 : TB_AVX2;
 }
 
 tb_vectors tb_widest_vectors(void) {

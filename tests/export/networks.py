@@ -47,6 +47,27 @@ def attention():
     return model, spec_of(4, entities=(5, 4))
 
 
+def wide():
+    """Layers wide enough for every tile and for skipping zeros, and a row too large to share."""
+    model = graph(
+        """(float[B,33,9,8] planes) => (float[B,3] continuous) {
+        a = Conv(planes, first) b = Relu(a) c = Conv<strides=[3,3]>(b, second, bias) d = Relu(c)
+        e = GlobalAveragePool(d) f = Flatten(e) g = MatMul(f, hidden) h = Relu(g)
+        continuous = MatMul(h, head) }""",
+        **{
+            name: values / 3
+            for name, values in weights(
+                first=(37, 33, 1, 1),
+                second=(70, 37, 1, 2),
+                bias=70,
+                hidden=(70, 132),
+                head=(132, 3),
+            ).items()
+        },
+    )
+    return model, spec_of(3, planes=(33, 9, 8))
+
+
 def functions():
     """The last has denormals on its way."""
     names = [
@@ -76,4 +97,5 @@ def functions():
     return model, spec_of(11 * (len(names) + 3), x=11)
 
 
-NETWORKS = {make.__name__: make for make in (recurrent, camera, attention, functions)}
+NETWORKS = {make.__name__: make for make in (recurrent, camera, attention, wide, functions)}
+WITH_WEIGHTS = ("recurrent", "camera", "attention", "wide")

@@ -57,6 +57,30 @@ def test_a_trained_model_needs_no_game_and_its_export_is_served_and_described(cl
     assert described["bench"][0]["seconds"] > 0
 
 
+def test_an_8_bit_export_is_measured_beside_the_original(cli, tmp_path):
+    flags = (BALANCE, "--int8", "--out", path := tmp_path / "small.tbpolicy")
+    assert "on made-up batches, over 384 decisions" in cli("export", *flags).out
+    game = ("--launch", "sim:balance", "--episodes", 3, "--json")
+    report = json.loads(cli("export", *flags, *game).out)
+    measured = report["int8"]
+    assert report["bytes"] == path.stat().st_size < measured["float32_bytes"] / 2
+    assert measured["in_game"]
+    assert 0 < measured["mean_difference"] < 0.01
+    served = json.loads(cli("serve", "--policy", path, *game).out)
+    mean_return = served["behaviors"]["balance"]["mean_return"]
+    assert measured["played"]["int8"] == {"mean_return": pytest.approx(mean_return), "episodes": 3}
+    assert measured["played"]["float32"]["mean_return"] == pytest.approx(mean_return, 0.05)
+
+
+def test_a_model_that_8_bits_spoil_in_its_game_is_refused(export, tmp_path):
+    """The game's values are near 1000, so the weight that is rounded to 0 matters there."""
+    weights = "Constant<value=float[3,3] {1,1,1, -1,-1,-1, 0.003,0.003,0.003}>()"
+    result = export(3, f"w = {weights} y = MatMul(x, w)", "--int8")
+    assert result.status == 1
+    assert "loses too much in 8 bits" in result.err
+    assert not (tmp_path / "out.tbpolicy").exists()
+
+
 def test_a_file_that_is_no_policy_is_not_written_over(cli, tmp_path):
     (mine := tmp_path / "mine.tbpolicy").write_text("notes")
     assert "is not a policy" in cli("export", BALANCE, "--out", mine).err
@@ -84,6 +108,7 @@ def test_the_games_own_observations_are_checked_too(export):
     [
         (3, "y = Neg(x)", [], False, "Add --launch GAME"),
         (3, "y = Neg(x)", ["--out", "m.onnx"], False, "ends in .tbpolicy"),
+        (3, "y = Neg(x)", ["--episodes", 3], True, "Add --int8 and --launch"),
         (4, "y = Neg(x)", [], True, "does not fit the behavior 'owl'"),
         (3, "y = Neg(x)", ["--behavior", "emu"], True, "'emu' never appeared"),
         (3, "u = Unique(x) m = ReduceMax(u) y = Min(x, m)", [], True, "the operator Unique"),

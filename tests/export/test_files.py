@@ -55,13 +55,19 @@ def test_any_cut_or_changed_byte_is_refused():
         assert ("cut short" if at >= 8 else "not a .tbpolicy") in refusal(data[:at])
         assert refusal(data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :])
     assert "damaged" in refusal(data + bytes(4))
-    assert "do not add up" in refusal(seal(data[HEADER.size : -4]))
+    assert "do not add up" in refusal(seal(data[HEADER.size : -4], 1))
+
+
+def test_only_a_file_with_8_bit_weights_needs_version_2(policy_files):
+    plain, quantized = (policy_files[name].read_bytes() for name in ("wide", "wide-int8"))
+    assert [HEADER.unpack_from(data)[1] for data in (plain, quantized)] == [1, 2]
+    assert "instruction is unknown" in refusal(seal(quantized[HEADER.size :], 1))
 
 
 def test_a_later_version_is_named():
     data = VERSION_1.read_bytes()
-    message = refusal(data[:8] + struct.pack("<I", 2) + data[12:])
-    assert "version 2" in message
+    message = refusal(data[:8] + struct.pack("<I", 3) + data[12:])
+    assert "version 3" in message
     assert "Upgrade tickbridge" in message
 
 

@@ -17,6 +17,7 @@ pytestmark = pytest.mark.skipif(
 
 HERE = Path(__file__).parent
 SOURCE = HERE.parents[1] / "bridge" / "src"
+STORED = [HERE / "version1.tbpolicy", HERE / "version2.tbpolicy"]
 INTERPRETER = [*sorted((SOURCE / "policy").glob("*.c")), SOURCE / "buffer.c"]
 FLAGS = ["-std=c11", "-ffp-contract=off", "-DTB_STATIC", f"-I{SOURCE.parent}/include"]
 SANITIZE = [
@@ -36,6 +37,7 @@ PROCESSORS = {
         "wasm-ld",
         ["node", HERE / "c/wasi.mjs"],
     ),
+    "wasm-mvp": (["--target=wasm32-wasi", "-mcpu=mvp"], "wasm-ld", ["node", HERE / "c/wasi.mjs"]),
 }
 
 
@@ -53,7 +55,7 @@ def run(*command, **options):
 def play(policy_files, tmp_path_factory):
     """`play(processor, mode)` gives, for each policy and batch size, a hash and the failures."""
     folder = tmp_path_factory.mktemp("play")
-    files = b"".join(map(Path.read_bytes, [HERE / "version1.tbpolicy", *policy_files.values()]))
+    files = b"".join(map(Path.read_bytes, [*STORED, *policy_files.values()]))
 
     @functools.cache
     def build(processor):
@@ -75,29 +77,38 @@ def play(policy_files, tmp_path_factory):
     return hashes
 
 
-def test_the_bits_are_the_same_at_any_batch_size_and_in_every_release(play):
+def test_the_bits_are_the_same_at_any_batch_size_and_in_every_release(play, policy_files):
     hashes, failures = np.moveaxis(play("x86-64", b"B"), -1, 0)
-    assert len(set(hashes[1:, 0])) == 4
+    assert len(set(hashes[len(STORED) :, 0])) == len(policy_files)
     assert (hashes == hashes[:, :1]).all()
     assert not failures.any()
     # Replays and other players' machines rely on it, so a change here needs a new version.
-    assert hashes[0, 0] == 0x5A4583F108B6E24B
+    assert hashes[: len(STORED), 0].tolist() == [0x5A4583F108B6E24B, 0x9671017554FB0AC5]
 
 
 @pytest.mark.parametrize(
-    ("processor", "mode"), [("x86-64", b"A"), ("x86-64", b"F"), ("arm64", b"B"), ("wasm", b"B")]
+    ("processor", "mode"),
+    [
+        ("x86-64", b"A"),
+        ("x86-64", b"W"),
+        ("x86-64", b"F"),
+        ("arm64", b"B"),
+        ("wasm", b"B"),
+        ("wasm-mvp", b"B"),
+    ],
 )
 def test_the_bits_are_the_same_on_any_processor_and_in_any_mode(play, processor, mode):
-    if mode == b"A" and " avx2" not in Path("/proc/cpuinfo").read_text(encoding="utf-8"):
-        pytest.skip("this processor has no AVX2")
+    needed = {b"A": "avx2", b"W": "avx512_vnni"}.get(mode, "sse2")
+    if needed not in Path("/proc/cpuinfo").read_text(encoding="utf-8").split():
+        pytest.skip(f"this processor has no {needed}")
     assert play(processor, mode).tolist() == play("x86-64", b"B").tolist()
 
 
 def test_whatever_loads_runs_within_its_memory_and_allocates_nothing(policy_files, tmp_path):
     sources = [HERE / "c/fuzz.c", *INTERPRETER, SOURCE / "processor.c"]
-    wrap = "-Wl,--wrap=calloc,--wrap=realloc"
+    wrap = "-Wl,--wrap=calloc,--wrap=realloc,--wrap=tb_widest_vectors"
     run("gcc", *FLAGS, *SANITIZE, wrap, *sources, "-lm", "-o", tmp_path / "fuzz")
-    counts = run(tmp_path / "fuzz", 1, 2000, *policy_files.values())
+    counts = run(tmp_path / "fuzz", 1, 1000, *policy_files.values())
     refused, ran, allocations = map(int, counts.split())
     assert min(refused, ran) > 1000
     assert allocations == 0

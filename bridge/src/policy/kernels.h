@@ -9,66 +9,147 @@
 #include "program.h"
 #include "vector_math.h"
 
-/* Writes the first `count` lanes, or all. It rewrites the floats after them with their own bits. */
-INLINE void store_some(float *to, floats x, uint32_t count) {
-    static const int32_t ramp[] = {-1, -1, -1, -1, -1, -1, -1, -1, 0, 0, 0, 0, 0, 0, 0, 0};
-    if (count < LANES) {
-        integers wanted;
-        __builtin_memcpy(&wanted, ramp + 8 - count, sizeof wanted);
-        x = choose(wanted, x, load(to));
-    }
-    store(to, x);
+#include "intrinsics.h"
+#include "products.h"
+
+/* ---- Inputs and copies --------------------------------------------------------------------- */
+
+INLINE floats take(floats x, integers *exponents) {
+    integers exponent = (integers)((bits)x & EXPONENT_BITS);
+    *exponents = larger(*exponents, exponent);
+    return choose(exponent == 0, splat(0), x);
 }
 
-/* ---- Inputs -------------------------------------------------------------------------------- */
-
 TARGET static int take_floats(float *out, const float *values, uint32_t count) {
-    integers infinite = {0};
-    uint32_t done = 0;
-    for (; done + LANES <= count; done += LANES) {
-        floats x = load(values + done);
-        bits exponent = (bits)x & EXPONENT_BITS;
-        infinite |= exponent == EXPONENT_BITS;
-        store(out + done, choose(exponent == 0u, splat(0), x));
-    }
-    int finite = 1;
-    for (int lane = 0; lane < LANES; lane++) finite &= !infinite[lane];
+    integers exponents = {0};
+    size_t done = 0;
+    for (; done + LANES <= count; done += LANES)
+        store(out + done, take(load(values + done), &exponents));
     /* The caller's table has no slack for a whole vector. */
-    for (; done < count; done++) {
-        uint32_t word;
-        __builtin_memcpy(&word, values + done, sizeof word);
-        finite &= (word & EXPONENT_BITS) != EXPONENT_BITS;
-        out[done] = word & EXPONENT_BITS ? values[done] : 0;
-    }
-    return finite;
+    if (done < count)
+        store_some(out + done, take(load_some(values + done, count % LANES), &exponents),
+                   count % LANES);
+    return !nonzero_lanes(as_number(exponents == (int32_t)EXPONENT_BITS));
 }
 
 TARGET static void take_bytes(float *restrict out, const uint8_t *restrict values, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) out[i] = values[i];
 }
 
+TARGET static void copy(const tb_agents *agents, const tb_step *step) {
+    const tb_policy *policy = agents->policy;
+    const tb_instruction *instruction = step->instruction;
+    const tb_stretch *first = (const void *)(policy->tables + instruction->copy.stretches);
+    const tb_stretch *end = first + instruction->copy.count;
+    for (size_t agent = 0; agent < agents->count; agent++) {
+        float *row = agents->rows + agent * policy->row_stride, *out = row + instruction->out;
+        const float *constants = policy->constants;
+        for (const tb_stretch *next = first; next < end; next++) {
+            const tb_stretch s = *next;
+            const float *from =
+                (s.address & TB_CONSTANT ? constants : row) + (s.address & ~TB_CONSTANT);
+            if (s.length >= 4 && (s.step == 0 || s.step == 1)) {
+                for (uint32_t i = 0; i < s.length; i += LANES)
+                    store_some(out + i, s.step ? load(from + i) : splat(*from), s.length - i);
+            } else {
+#if defined(__clang__)
+#pragma clang loop vectorize(disable) unroll_count(4)
+#endif
+                for (ptrdiff_t i = 0; i < (ptrdiff_t)s.length; i++) out[i] = from[i * s.step];
+            }
+            out += s.length;
+        }
+    }
+}
+
 /* ---- Map ----------------------------------------------------------------------------------- */
 
-/* An operand's values for one line of the output. A step of 0 repeats one vector. */
-typedef struct line {
-    const float *values;
-    size_t step;
-} line;
+/* An operand's values. A step of 0 repeats them. */
+typedef struct operand {
+    const float *first;
+    size_t agent_step, outer_step, inner_step;
+} operand;
 
-#define EACH(function, result)                                                                     \
+/* A map for all agents, in a copy which no store can alias. */
+typedef struct mapping {
+    operand a, b, c;
+    float *out;
+    size_t out_step, agents, outer, inner;
+} mapping;
+
+INLINE operand operand_of(const tb_agents *agents, tb_operand given) {
+    tb_place place = tb_place_of(agents, given.address);
+    return (operand){place.first, place.agent_step, given.outer_step, given.inner_step};
+}
+
+INLINE mapping mapping_of(const tb_agents *agents, const tb_instruction *instruction) {
+    return (mapping){
+        .a = operand_of(agents, instruction->map[0]),
+        .b = operand_of(agents, instruction->map[1]),
+        .c = operand_of(agents, instruction->map[2]),
+        .out = agents->rows + instruction->out,
+        .out_step = agents->policy->row_stride,
+        .agents = agents->count,
+        .outer = instruction->outer,
+        .inner = instruction->inner,
+    };
+}
+
+INLINE const float *line_of(operand x, size_t agent, size_t o) {
+    return x.first + agent * x.agent_step + o * x.outer_step;
+}
+
+INLINE floats values_of(operand x, size_t agent, size_t o, size_t i) {
+    return x.inner_step ? load(line_of(x, agent, o) + i) : splat(*line_of(x, agent, o));
+}
+
+#define EACH_LINE                                                                                  \
+    for (size_t agent = 0; agent < m.agents; agent++)                                              \
+        for (size_t o = 0; o < m.outer; o++)
+
+/* Arithmetic costs less than the loop around it, so each function has a loop for each kind of `b`,
+ * which takes only whole vectors. */
+#define ARITHMETIC(function, result)                                                               \
     case function:                                                                                 \
-        for (uint32_t i = 0; i < count; i += LANES) {                                              \
-            floats a = load(first.values + i * first.step);                                        \
-            floats b = load(second.values + i * second.step);                                      \
-            floats c = load(third.values + i * third.step);                                        \
-            (void)b, (void)c;                                                                      \
-            store_some(out + i, result, count - i);                                                \
+        EACH_LINE {                                                                                \
+            const float *first = line_of(m.a, agent, o), *second = line_of(m.b, agent, o);         \
+            float *out = m.out + agent * m.out_step + o * m.inner;                                 \
+            floats a, b = splat(*second);                                                          \
+            if (m.b.inner_step)                                                                    \
+                for (size_t i = 0; i < m.inner; i += LANES)                                        \
+                    a = load(first + i), b = load(second + i), store(out + i, result);             \
+            else                                                                                   \
+                for (size_t i = 0; i < m.inner; i += LANES)                                        \
+                    a = load(first + i), store(out + i, result);                                   \
         }                                                                                          \
         break
 
-INLINE void map_line(uint32_t function, float *out, uint32_t count, line first, line second,
-                     line third) {
-    switch (function) {
+TARGET __attribute__((noinline)) static void map_arithmetic(const tb_agents *agents,
+                                                            const tb_instruction *instruction) {
+    const mapping m = mapping_of(agents, instruction);
+    switch (instruction->function) {
+        ARITHMETIC(TB_MAP_ADD, a + b);
+        ARITHMETIC(TB_MAP_SUBTRACT, a - b);
+        ARITHMETIC(TB_MAP_MULTIPLY, a * b);
+        ARITHMETIC(TB_MAP_MAXIMUM, maximum(a, b));
+    }
+}
+
+#define EACH(function, result)                                                                     \
+    case function:                                                                                 \
+        EACH_LINE for (size_t i = 0; i < m.inner; i += LANES) {                                    \
+            floats a = values_of(m.a, agent, o, i), b = values_of(m.b, agent, o, i);               \
+            floats c = values_of(m.c, agent, o, i);                                                \
+            (void)b, (void)c;                                                                      \
+            store_some(m.out + agent * m.out_step + o * m.inner + i, result,                       \
+                       (uint32_t)(m.inner - i));                                                   \
+        }                                                                                          \
+        break
+
+TARGET __attribute__((noinline)) static void map_any(const tb_agents *agents,
+                                                     const tb_instruction *instruction) {
+    const mapping m = mapping_of(agents, instruction);
+    switch (instruction->function) {
         EACH(TB_MAP_ADD, a + b);
         EACH(TB_MAP_SUBTRACT, a - b);
         EACH(TB_MAP_MULTIPLY, a * b);
@@ -93,130 +174,15 @@ INLINE void map_line(uint32_t function, float *out, uint32_t count, line first, 
     }
 }
 
-TARGET static void map(const tb_policy *policy, const tb_instruction *instruction,
-                       uint32_t agents) {
-    const tb_instruction own = *instruction; /* a copy, which no store can alias */
-    tb_place places[TB_MAP_OPERANDS];
-    for (int n = 0; n < TB_MAP_OPERANDS; n++) places[n] = tb_place_of(policy, own.map[n].address);
-    for (size_t agent = 0; agent < agents; agent++) {
-        float *out = policy->rows + agent * policy->row_stride + own.out;
-        for (size_t o = 0; o < own.outer; o++, out += own.inner) {
-            float repeated[TB_MAP_OPERANDS][LANES];
-            line lines[TB_MAP_OPERANDS];
-            UNROLLED for (int n = 0; n < TB_MAP_OPERANDS; n++) {
-                const float *values =
-                    places[n].first + agent * places[n].agent_step + o * own.map[n].outer_step;
-                if (!own.map[n].inner_step) {
-                    store(repeated[n], splat(*values));
-                    values = repeated[n];
-                }
-                lines[n] = (line){values, own.map[n].inner_step};
-            }
-            map_line(own.function, out, own.inner, lines[0], lines[1], lines[2]);
-        }
-    }
+TARGET static void map(const tb_agents *agents, const tb_step *step) {
+    const tb_instruction *instruction = step->instruction;
+    const uint32_t arithmetic =
+        1u << TB_MAP_ADD | 1u << TB_MAP_SUBTRACT | 1u << TB_MAP_MULTIPLY | 1u << TB_MAP_MAXIMUM;
+    if (arithmetic >> instruction->function & 1 && instruction->inner % LANES == 0 &&
+        instruction->map[0].inner_step)
+        map_arithmetic(agents, instruction);
+    else
+        map_any(agents, instruction);
 }
 
-/* ---- Matrix products ----------------------------------------------------------------------- */
-
-/* A tile keeps eight vectors of sums in registers: several rows of one panel, so that they share
- * its weights, or for a row that is left over, several panels. */
-#define PANEL_VECTORS (TB_PANEL / LANES)
-#define TILE (8 / PANEL_VECTORS)
-
-/* One group's product, for agents that share its right side. */
-typedef struct product {
-    const uint32_t *starts, *offsets;
-    const float *right, *bias;
-    uint32_t depth, columns, rows_each;
-    size_t left_step, out_step; /* from one agent to the next */
-} product;
-
-/* Walks through the rows of one agent after another. */
-typedef struct cursor {
-    const float *left;
-    float *out;
-    uint32_t row;
-} cursor;
-
-INLINE void next_row(const product *p, cursor *at, const float **left, float **out) {
-    if (at->row == p->rows_each) *at = (cursor){at->left + p->left_step, at->out + p->out_step, 0};
-    *left = at->left + p->starts[at->row];
-    *out = at->out + (size_t)at->row++ * p->columns;
-}
-
-/* `rows` and `panels` are constants, so that the loops over them unroll. */
-INLINE void multiply_tile(const product *p, const float *const *left, float *const *out,
-                          uint32_t column, const int rows, const int panels) {
-    const size_t depth = p->depth;
-    const int vectors = panels * PANEL_VECTORS;
-    const float *right = p->right + column * depth;
-    floats sums[8];
-    UNROLLED for (int n = 0; n < rows * vectors; n++) {
-        sums[n] = load(p->bias + column + n % vectors * LANES);
-    }
-    for (size_t k = 0; k < depth; k++, right += TB_PANEL) {
-        uint32_t offset = p->offsets[k];
-        UNROLLED for (int n = 0; n < rows * vectors; n++) {
-            int panel = n % vectors / PANEL_VECTORS, lane = n % PANEL_VECTORS * LANES;
-            floats weights = load(right + panel * depth * TB_PANEL + lane);
-            sums[n] += left[n / vectors][offset] * weights;
-        }
-    }
-    UNROLLED for (int n = 0; n < rows * vectors; n++) {
-        uint32_t first = column + n % vectors * LANES;
-        if (first < p->columns) store_some(out[n / vectors] + first, sums[n], p->columns - first);
-    }
-}
-
-INLINE void multiply(const product *p, cursor start, uint32_t rows) {
-    const float *left[TILE];
-    float *out[TILE];
-    cursor at = start;
-    for (uint32_t column = 0; rows >= TILE && column < p->columns; column += TB_PANEL) {
-        at = start;
-        for (uint32_t tile = 0; tile < rows / TILE; tile++) {
-            UNROLLED for (int n = 0; n < TILE; n++) next_row(p, &at, left + n, out + n);
-            multiply_tile(p, left, out, column, TILE, 1);
-        }
-    }
-    for (uint32_t row = 0; row < rows % TILE; row++) {
-        next_row(p, &at, left, out);
-        uint32_t column = 0;
-        for (; column + (TILE - 1) * TB_PANEL < p->columns; column += TILE * TB_PANEL)
-            multiply_tile(p, left, out, column, 1, TILE);
-        for (; column < p->columns; column += TB_PANEL) multiply_tile(p, left, out, column, 1, 1);
-    }
-}
-
-TARGET static void matmul(const tb_policy *policy, const tb_instruction *instruction,
-                          uint32_t agents) {
-    const tb_windows *windows = &instruction->matmul.left;
-    tb_place left = tb_place_of(policy, windows->address);
-    tb_place right = tb_place_of(policy, instruction->matmul.right);
-    tb_place bias = tb_place_of(policy, instruction->matmul.bias);
-    uint32_t groups = instruction->matmul.groups, rows_each = instruction->outer / groups;
-    size_t width = (instruction->inner + TB_PANEL - 1) / TB_PANEL * TB_PANEL;
-    uint32_t together = right.agent_step || bias.agent_step ? 1 : agents;
-    for (size_t agent = 0; agent < agents; agent += together) {
-        float *out = policy->rows + agent * policy->row_stride + instruction->out;
-        for (size_t group = 0; group < groups; group++) {
-            const product p = {
-                .starts = policy->tables + windows->starts + group * rows_each,
-                .offsets = policy->tables + windows->offsets,
-                .right = right.first + agent * right.agent_step + group * width * windows->depth,
-                .bias = bias.first + agent * bias.agent_step + group * width,
-                .depth = windows->depth,
-                .columns = instruction->inner,
-                .rows_each = rows_each,
-                .left_step = left.agent_step,
-                .out_step = policy->row_stride,
-            };
-            cursor start = {left.first + agent * left.agent_step,
-                            out + group * rows_each * instruction->inner, 0};
-            multiply(&p, start, together * rows_each);
-        }
-    }
-}
-
-const tb_kernels KERNELS = {map, matmul, take_floats, take_bytes};
+const tb_kernels KERNELS = {copy, map, matmul, matmul_int8, take_floats, take_bytes};

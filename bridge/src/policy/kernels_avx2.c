@@ -3,7 +3,7 @@
 
 #if defined(__x86_64__)
 #define LANES 8
-#define TARGET __attribute__((target("avx2")))
+#define TARGET __attribute__((target("avx2,bmi")))
 #define KERNELS tb_avx2_kernels
 #include "kernels.h"
 #endif

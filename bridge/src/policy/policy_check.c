@@ -19,6 +19,10 @@ static int row_holds(const tb_policy *policy, uint32_t address, uint64_t count) 
     return !(address & TB_CONSTANT) && holds(policy, address, count);
 }
 
+static int constants_hold(const tb_policy *policy, uint32_t address, uint64_t count) {
+    return (address & TB_CONSTANT) && holds(policy, address, count);
+}
+
 static int tables_hold(const tb_policy *policy, uint32_t start, uint64_t count) {
     return start + count <= policy->table_size;
 }
@@ -30,12 +34,17 @@ static uint64_t largest_entry(const tb_policy *policy, uint32_t start, uint32_t 
     return largest;
 }
 
+/* The floats from the windows' address to the last that they read, or more than anything holds. */
+static uint64_t reach_of(const tb_policy *policy, const tb_windows *windows, uint32_t count) {
+    if (!windows->depth || !tables_hold(policy, windows->starts, count) ||
+        !tables_hold(policy, windows->offsets, windows->depth))
+        return UINT64_MAX;
+    return largest_entry(policy, windows->starts, count) +
+           largest_entry(policy, windows->offsets, windows->depth) + 1;
+}
+
 static int windows_fit(const tb_policy *policy, const tb_windows *windows, uint32_t count) {
-    return windows->depth && tables_hold(policy, windows->starts, count) &&
-           tables_hold(policy, windows->offsets, windows->depth) &&
-           holds(policy, windows->address,
-                 largest_entry(policy, windows->starts, count) +
-                     largest_entry(policy, windows->offsets, windows->depth) + 1);
+    return holds(policy, windows->address, reach_of(policy, windows, count));
 }
 
 static int copy_fits(const tb_policy *policy, const tb_instruction *instruction, uint64_t values) {
@@ -62,17 +71,19 @@ static int map_fits(const tb_policy *policy, const tb_instruction *instruction) 
     return instruction->function < TB_MAP_FUNCTIONS;
 }
 
-static uint64_t padded_columns(const tb_instruction *instruction) {
-    return ((uint64_t)instruction->inner + TB_PANEL - 1) / TB_PANEL * TB_PANEL;
-}
-
 static int matmul_fits(const tb_policy *policy, const tb_instruction *instruction) {
+    const tb_windows *left = &instruction->matmul.left;
     uint32_t groups = instruction->matmul.groups;
     if (!groups || instruction->outer % groups) return 0;
-    uint64_t columns = groups * padded_columns(instruction);
-    return windows_fit(policy, &instruction->matmul.left, instruction->outer) &&
-           holds(policy, instruction->matmul.bias, columns) &&
-           holds(policy, instruction->matmul.right, columns * instruction->matmul.left.depth);
+    uint64_t columns = groups * tb_padded_columns(instruction);
+    if (!holds(policy, instruction->matmul.bias, columns)) return 0;
+    if (instruction->kind == TB_OP_MATMUL)
+        return windows_fit(policy, left, instruction->outer) &&
+               holds(policy, instruction->matmul.right, columns * left->depth);
+    return policy->version >= 2 && row_holds(policy, left->address, instruction->matmul.span) &&
+           reach_of(policy, left, instruction->outer) <= instruction->matmul.span &&
+           constants_hold(policy, instruction->matmul.scales, columns) &&
+           constants_hold(policy, instruction->matmul.right, columns * left->depth / 2);
 }
 
 static int lookup_fits(const tb_policy *policy, const tb_instruction *instruction) {
@@ -102,6 +113,7 @@ static int sources_fit(const tb_policy *policy, const tb_instruction *instructio
         return instruction->function < TB_REDUCE_FUNCTIONS && instruction->inner == 1 &&
                windows_fit(policy, &instruction->reduce, instruction->outer);
     case TB_OP_MATMUL:
+    case TB_OP_MATMUL_INT8:
         return matmul_fits(policy, instruction);
     case TB_OP_LOOKUP:
         return lookup_fits(policy, instruction);
@@ -111,8 +123,9 @@ static int sources_fit(const tb_policy *policy, const tb_instruction *instructio
 }
 
 static uint64_t work_of(const tb_instruction *instruction, uint64_t values) {
-    if (instruction->kind == TB_OP_MATMUL)
-        return instruction->outer * padded_columns(instruction) * instruction->matmul.left.depth;
+    if (instruction->kind == TB_OP_MATMUL) return tb_products_of(instruction);
+    if (instruction->kind == TB_OP_MATMUL_INT8)
+        return tb_products_of(instruction) + (uint64_t)instruction->matmul.span * VALUE_WORK;
     if (instruction->kind == TB_OP_REDUCE) values *= instruction->reduce.depth;
     return values * VALUE_WORK;
 }

@@ -9,8 +9,10 @@
 #define MAGIC "TBPOLICY"
 #define ALIGNMENT 64 /* of the constants and the rows: a cache line */
 
-/* A pass shares each weight among its agents, and its rows should stay in the processor's cache. */
+/* A pass shares each weight among its agents, and its rows should stay in the processor's cache.
+ * Weights that are too large for it are worth sharing among more, so the rows may be as large. */
 #define PASS_BYTES (512u << 10)
+#define MOST_PASS_BYTES (4u << 20)
 #define SMALLEST_PASS 8
 #define LARGEST_PASS 32
 #define LONE_ROW_BYTES (4u << 20) /* agents with rows beyond this go one at a time */
@@ -135,9 +137,16 @@ static void *allocate_aligned(size_t size, void **block) {
 static int make_rows(tb_policy *policy) {
     /* An odd number of cache lines, so that the agents' rows fall into different sets of them. */
     const uint32_t line = ALIGNMENT / sizeof(float);
-    policy->row_stride = ((policy->row_size + line - 1) / line | 1) * line;
+    uint32_t lines = (policy->row_size + line - 1) / line;
+    policy->quantized_at = lines * line;
+    /* A line for the scale, and 16 bits for each value and for the 0 after them. */
+    if (policy->most_quantized) lines += 1 + policy->most_quantized / 2 / line + 1;
+    policy->row_stride = (lines | 1) * line;
     size_t row_bytes = policy->row_stride * sizeof(float);
-    size_t fitting = PASS_BYTES / row_bytes / SMALLEST_PASS * SMALLEST_PASS;
+    size_t pass_bytes = policy->constant_count * sizeof(float);
+    if (pass_bytes < PASS_BYTES) pass_bytes = PASS_BYTES;
+    if (pass_bytes > MOST_PASS_BYTES) pass_bytes = MOST_PASS_BYTES;
+    size_t fitting = pass_bytes / row_bytes / SMALLEST_PASS * SMALLEST_PASS;
     if (fitting > LARGEST_PASS) fitting = LARGEST_PASS;
     policy->pass_size = fitting                      ? (uint32_t)fitting
                         : row_bytes > LONE_ROW_BYTES ? 1
@@ -160,10 +169,11 @@ static const char *check_header(const uint8_t *bytes, size_t size, tb_buffer *wh
         return tb_buffer_print(why, "This is not a .tbpolicy file. Make one from an ONNX model "
                                     "with `tickbridge export`.");
     if (header.version > TB_POLICY_VERSION)
-        return tb_buffer_print(why,
-                               "The policy file has version %u, and this tickbridge reads version "
-                               "%d. Upgrade tickbridge, or export the model with this version.",
-                               (unsigned)header.version, TB_POLICY_VERSION);
+        return tb_buffer_print(
+            why,
+            "The policy file has version %u, and this tickbridge reads up to "
+            "version %d. Upgrade tickbridge, or export the model with this version.",
+            (unsigned)header.version, TB_POLICY_VERSION);
     if (size > TB_POLICY_MAX_FILE)
         return tb_buffer_print(why, "The policy file is too large: the limit is %u MiB.",
                                TB_POLICY_MAX_FILE >> 20);
@@ -179,10 +189,13 @@ static const char *fill(tb_policy *policy, const void *bytes, size_t size, tb_bu
     uint32_t *words = allocate_aligned(size, &policy->file_block);
     if (words) {
         reader r = {memcpy(words, bytes, size), sizeof(file_header) / 4, size / 4, 0};
+        policy->version = words[offsetof(file_header, version) / 4];
         const char *fault = read_body(&r, policy);
         if (fault)
             return tb_buffer_print(why, "The policy file is damaged or too large: %s.", fault);
-        if (make_rows(policy)) return NULL;
+        if (tb_plan_program(policy, &policy->sampled) &&
+            tb_plan_program(policy, &policy->deterministic) && make_rows(policy))
+            return NULL;
     }
     return tb_buffer_print(why, "There is not enough memory for the policy.");
 }
@@ -206,6 +219,8 @@ void tb_policy_retain(tb_policy *policy) {
 void tb_policy_release(tb_policy *policy) {
     if (!policy || --policy->references) return;
     free(policy->action_names);
+    free(policy->sampled.steps);
+    free(policy->deterministic.steps);
     free(policy->file_block);
     free(policy->row_block);
     free(policy);

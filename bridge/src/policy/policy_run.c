@@ -5,6 +5,9 @@
 #include "program.h"
 
 #define NOT_A_NUMBER __builtin_nanf("")
+/* Below this, a run mostly waits for its last results, which AVX-512 delivers later. */
+#define FEWEST_WIDE_PRODUCTS 8192
+#define WINDOWS 4 /* that are summed together */
 
 /* ---- States -------------------------------------------------------------------------------- */
 
@@ -67,8 +70,9 @@ typedef struct pass {
     const tb_policy *policy;
     const tb_policy_batch *batch;
     const tb_kernels *kernels;
-    uint32_t first, count; /* of the batch's agents */
-    uint64_t failed;       /* a bit for each */
+    tb_agents all;
+    uint32_t first;  /* in the batch */
+    uint64_t failed; /* a bit for each agent */
 } pass;
 
 static size_t table_row(const pass *p, uint32_t agent) {
@@ -80,7 +84,7 @@ static tb_policy_state *state_of(const pass *p, uint32_t agent) {
 }
 
 static const float *values_at(const pass *p, uint32_t agent, uint32_t address) {
-    tb_place place = tb_place_of(p->policy, address);
+    tb_place place = tb_place_of(&p->all, address);
     return place.first + agent * place.agent_step;
 }
 
@@ -102,22 +106,6 @@ static void read_mask(const pass *p, uint32_t agent, float *out, uint32_t count)
 static void draw(tb_policy_state *state, float *out, uint32_t count) {
     for (uint32_t i = 0; i < count; i++)
         out[i] = ((float)(int32_t)(next_random(&state->random) >> 41) + 0.5f) * 0x1p-23f;
-}
-
-static void copy(const pass *p, uint32_t agent, const tb_instruction *instruction, float *out) {
-    const tb_stretch *stretch = (const void *)(p->policy->tables + instruction->copy.stretches);
-    for (uint32_t n = 0; n < instruction->copy.count; n++, out += stretch++->length) {
-        const float *from = values_at(p, agent, stretch->address);
-        ptrdiff_t step = stretch->step, length = (ptrdiff_t)stretch->length;
-        if (step == 1) {
-            memmove(out, from, (size_t)length * sizeof(float));
-        } else {
-#if defined(__clang__)
-#pragma clang loop vectorize(disable)
-#endif
-            for (ptrdiff_t i = 0; i < length; i++) out[i] = from[i * step];
-        }
-    }
 }
 
 static float reduce_window(uint32_t function, const float *values, const uint32_t *offsets,
@@ -144,12 +132,27 @@ static float reduce_window(uint32_t function, const float *values, const uint32_
     return (float)best;
 }
 
+/* Each addition waits for the one before it, so several sums take no longer than one. */
+static void sum_windows(float *out, const float *values, const uint32_t *starts,
+                        const uint32_t *offsets, uint32_t depth) {
+    const float *window[WINDOWS];
+    float sums[WINDOWS];
+    for (int n = 0; n < WINDOWS; n++) sums[n] = (window[n] = values + starts[n])[offsets[0]];
+    for (uint32_t k = 1; k < depth; k++)
+        for (int n = 0; n < WINDOWS; n++) sums[n] += window[n][offsets[k]];
+    memcpy(out, sums, sizeof sums);
+}
+
 static void reduce(const pass *p, uint32_t agent, const tb_instruction *instruction, float *out) {
     const tb_windows *windows = &instruction->reduce;
     const float *values = values_at(p, agent, windows->address);
     const uint32_t *starts = p->policy->tables + windows->starts;
     const uint32_t *offsets = p->policy->tables + windows->offsets;
-    for (uint32_t o = 0; o < instruction->outer; o++)
+    uint32_t o = 0;
+    if (instruction->function == TB_REDUCE_SUM)
+        for (; o + WINDOWS <= instruction->outer; o += WINDOWS)
+            sum_windows(out + o, values, starts + o, offsets, windows->depth);
+    for (; o < instruction->outer; o++)
         out[o] = reduce_window(instruction->function, values + starts[o], offsets, windows->depth);
 }
 
@@ -168,18 +171,12 @@ static void look_up(const pass *p, uint32_t agent, const tb_instruction *instruc
 
 /* ---- Passes -------------------------------------------------------------------------------- */
 
-static void execute(pass *p, const tb_instruction *instruction) {
+/* Not inlined, so that the instructions with a kernel do not pay for its registers. */
+__attribute__((noinline)) static void execute_for_each(pass *p, const tb_instruction *instruction,
+                                                       uint32_t first_agent, uint32_t agent_count) {
     const tb_policy *policy = p->policy;
-    if (instruction->kind == TB_OP_MAP) {
-        p->kernels->map(policy, instruction, p->count);
-        return;
-    }
-    if (instruction->kind == TB_OP_MATMUL) {
-        p->kernels->matmul(policy, instruction, p->count);
-        return;
-    }
     uint32_t count = instruction->outer * instruction->inner;
-    for (uint32_t agent = 0; agent < p->count; agent++) {
+    for (uint32_t agent = first_agent; agent < first_agent + agent_count; agent++) {
         float *out = policy->rows + (size_t)agent * policy->row_stride + instruction->out;
         switch (instruction->kind) {
         case TB_OP_READ_SENSOR:
@@ -194,9 +191,6 @@ static void execute(pass *p, const tb_instruction *instruction) {
         case TB_OP_DRAW:
             draw(state_of(p, agent), out, count);
             break;
-        case TB_OP_COPY:
-            copy(p, agent, instruction, out);
-            break;
         case TB_OP_REDUCE:
             reduce(p, agent, instruction, out);
             break;
@@ -204,6 +198,26 @@ static void execute(pass *p, const tb_instruction *instruction) {
             look_up(p, agent, instruction, out);
             break;
         }
+    }
+}
+
+static inline void execute(pass *p, const tb_step *step, const tb_step *end, uint32_t first_agent,
+                           uint32_t agent_count) {
+    const tb_policy *policy = p->policy;
+    const tb_agents agents = {policy, policy->rows + (size_t)first_agent * policy->row_stride,
+                              agent_count};
+    for (; step < end; step++) {
+        uint32_t kind = step->instruction->kind;
+        if (kind == TB_OP_MAP)
+            p->kernels->map(&agents, step);
+        else if (kind == TB_OP_MATMUL)
+            p->kernels->matmul(&agents, step);
+        else if (kind == TB_OP_COPY)
+            p->kernels->copy(&agents, step);
+        else if (kind == TB_OP_MATMUL_INT8)
+            p->kernels->matmul_int8(&agents, step);
+        else
+            execute_for_each(p, step->instruction, first_agent, agent_count);
     }
 }
 
@@ -229,24 +243,31 @@ static int deliver(const pass *p, uint32_t agent, uint32_t result_address) {
     return sound;
 }
 
-static const tb_kernels *widest_kernels(void) {
+static const tb_kernels *kernels_for(uint64_t products) {
 #if defined(__x86_64__)
-    if (tb_widest_vectors() >= TB_AVX2) return &tb_avx2_kernels;
+    tb_vectors widest = tb_widest_vectors();
+    if (widest == TB_AVX512 && products >= FEWEST_WIDE_PRODUCTS) return &tb_avx512_kernels;
+    if (widest >= TB_AVX2) return &tb_avx2_kernels;
 #endif
+    (void)products;
     return &tb_baseline_kernels;
 }
 
 uint32_t tb_policy_run(tb_policy *policy, const tb_policy_batch *batch) {
     const tb_program *program = batch->deterministic ? &policy->deterministic : &policy->sampled;
     uint64_t callers_mode = swap_float_mode(STANDARD_MODE);
-    pass p = {.policy = policy, .batch = batch, .kernels = widest_kernels()};
+    const tb_kernels *kernels = kernels_for((uint64_t)program->products * batch->count);
+    pass p = {policy, batch, kernels, {policy, policy->rows, 0}, 0, 0};
     uint32_t failures = 0;
-    for (; p.first < batch->count; p.first += p.count) {
+    for (; p.first < batch->count; p.first += p.all.count) {
         uint32_t left = batch->count - p.first;
-        p.count = left < policy->pass_size ? left : policy->pass_size;
+        p.all.count = left < policy->pass_size ? left : policy->pass_size;
         p.failed = 0;
-        for (uint32_t n = 0; n < program->count; n++) execute(&p, &program->instructions[n]);
-        for (uint32_t agent = 0; agent < p.count; agent++) {
+        const tb_step *together = program->steps + program->steps_alone;
+        for (uint32_t agent = 0; program->steps_alone && agent < p.all.count; agent++)
+            execute(&p, program->steps, together, agent, 1);
+        execute(&p, together, program->steps + program->count, 0, p.all.count);
+        for (uint32_t agent = 0; agent < p.all.count; agent++) {
             uint8_t failed = !deliver(&p, agent, program->result);
             if (batch->failed) batch->failed[p.first + agent] = failed;
             failures += failed;

@@ -22,7 +22,8 @@ typedef enum tb_instruction_kind {
     TB_OP_MAP,
     TB_OP_REDUCE,
     TB_OP_MATMUL,
-    TB_OP_LOOKUP
+    TB_OP_LOOKUP,
+    TB_OP_MATMUL_INT8 /* from version 2 on */
 } tb_instruction_kind;
 
 /* A comparison gives 1 or 0. TB_MAP_SELECT gives its second operand unless its first is 0. */
@@ -92,8 +93,9 @@ typedef struct tb_instruction {
         struct {
             tb_windows left; /* `groups` equal runs of rows, each with its own matrix and bias */
             uint32_t groups;
-            uint32_t right; /* [groups, panels, depth, TB_PANEL] */
-            uint32_t bias;  /* [groups, panels, TB_PANEL] */
+            uint32_t right;        /* [groups, panels, depth, TB_PANEL] */
+            uint32_t bias;         /* [groups, panels, TB_PANEL] */
+            uint32_t scales, span; /* only for TB_OP_MATMUL_INT8; `scales` is as `bias` */
         } matmul;
         struct {
             uint32_t indices; /* [outer]; one that is out of range gives NaN */
@@ -103,10 +105,32 @@ typedef struct tb_instruction {
     };
 } tb_instruction;
 
+/* TB_OP_MATMUL_INT8 first rounds `span` floats from its address on, with one scale for the agent.
+ * Each of its offsets then stands for a pair of values, that one and the next, and `right` has two
+ * signed bytes where TB_OP_MATMUL has a float. Sums of integers are exact, and a result is
+ * sum * (scale * the column's scale) + bias. */
+typedef struct tb_quantized {
+    float scale;      /* NaN if a value is not finite */
+    float factor;     /* its inverse */
+    float unused[14]; /* the rest of a cache line */
+    int16_t values[]; /* [span], and then 0 */
+} tb_quantized;
+
+/* An instruction, and what the loader has worked out about it. */
+typedef struct tb_step {
+    const tb_instruction *instruction;
+    /* If TB_OP_MATMUL may skip zeros, the length of the runs in which its offsets count up by
+     * one. Otherwise 0. */
+    uint32_t run;
+} tb_step;
+
 typedef struct tb_program {
     const tb_instruction *instructions;
+    tb_step *steps;
+    uint32_t products; /* the multiplications of one agent's matrix products */
     uint32_t count;
-    uint32_t result; /* in the row: continuous actions, choices, then the next memory */
+    uint32_t steps_alone; /* An agent goes through these first, while its row is in the cache. */
+    uint32_t result;      /* in the row: continuous actions, choices, then the next memory */
 } tb_program;
 
 typedef struct tb_policy_state {
@@ -115,7 +139,7 @@ typedef struct tb_policy_state {
 } tb_policy_state;
 
 struct tb_policy {
-    uint32_t references;
+    uint32_t references, version;
     tb_behavior_spec spec;
     tb_sensor_spec sensors[TB_MAX_SENSORS];
     tb_action_name *action_names;
@@ -124,20 +148,37 @@ struct tb_policy {
     const float *constants;
     const uint32_t *tables;
     tb_program sampled, deterministic;
-    float *rows;                    /* [pass_size, row_stride] */
-    uint32_t pass_size, row_stride; /* a batch is run `pass_size` agents at a time */
-    void *file_block, *row_block;   /* as allocated; every pointer above leads into one of them */
+    float *rows;                           /* [pass_size, row_stride] */
+    uint32_t pass_size, row_stride;        /* a batch is run `pass_size` agents at a time */
+    uint32_t quantized_at, most_quantized; /* each row has room for a tb_quantized after its end */
+    void *file_block, *row_block;          /* as allocated: the file's copy, and the rows */
 };
 
-/* The same address for each agent of a pass. */
+/* Agents that go through an instruction together. Their rows follow each other. */
+typedef struct tb_agents {
+    const tb_policy *policy;
+    float *rows;
+    uint32_t count;
+} tb_agents;
+
+/* The same address for each of them. */
 typedef struct tb_place {
     const float *first;
     size_t agent_step;
 } tb_place;
 
-static inline tb_place tb_place_of(const tb_policy *policy, uint32_t address) {
+static inline tb_place tb_place_of(const tb_agents *agents, uint32_t address) {
+    const tb_policy *policy = agents->policy;
     if (address & TB_CONSTANT) return (tb_place){policy->constants + (address - TB_CONSTANT), 0};
-    return (tb_place){policy->rows + address, policy->row_stride};
+    return (tb_place){agents->rows + address, policy->row_stride};
+}
+
+static inline uint64_t tb_padded_columns(const tb_instruction *instruction) {
+    return ((uint64_t)instruction->inner + TB_PANEL - 1) / TB_PANEL * TB_PANEL;
+}
+
+static inline uint64_t tb_products_of(const tb_instruction *matmul) {
+    return matmul->outer * tb_padded_columns(matmul) * matmul->matmul.left.depth;
 }
 
 static inline uint64_t tb_sensor_values(const tb_sensor_spec *sensor) {
@@ -150,13 +191,18 @@ static inline uint64_t tb_sensor_values(const tb_sensor_spec *sensor) {
 /* Returns NULL, or what is wrong: an address out of bounds, or too much work. */
 const char *tb_check_program(const tb_policy *policy, const tb_program *program);
 
+/* Fills a checked program's `steps`. Returns 0 if there is no memory for them. */
+int tb_plan_program(tb_policy *policy, tb_program *program);
+
 /* Copies as much of a text as fits into a caller's `error`, unless that is NULL, and frees it. */
 void tb_hand_over_error(tb_buffer *text, char *error);
 
 /* The parts that are built for each width of vector. All widths give the same bits. */
 typedef struct tb_kernels {
-    void (*map)(const tb_policy *policy, const tb_instruction *instruction, uint32_t agents);
-    void (*matmul)(const tb_policy *policy, const tb_instruction *instruction, uint32_t agents);
+    void (*copy)(const tb_agents *agents, const tb_step *step);
+    void (*map)(const tb_agents *agents, const tb_step *step);
+    void (*matmul)(const tb_agents *agents, const tb_step *step);
+    void (*matmul_int8)(const tb_agents *agents, const tb_step *step);
     /* Copies, with denormals as 0 since they are slow. Returns 0 if a value is not finite. */
     int (*take_floats)(float *out, const float *values, uint32_t count);
     void (*take_bytes)(float *out, const uint8_t *values, uint32_t count);
@@ -164,7 +210,7 @@ typedef struct tb_kernels {
 
 extern const tb_kernels tb_baseline_kernels;
 #if defined(__x86_64__)
-extern const tb_kernels tb_avx2_kernels;
+extern const tb_kernels tb_avx2_kernels, tb_avx512_kernels;
 #endif
 
 #endif

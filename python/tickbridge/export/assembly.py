@@ -16,19 +16,19 @@ from tickbridge.export.machine import (
     Address,
     Argument,
     Instruction,
+    Kind,
     OffsetTable,
     Program,
     Stretches,
 )
 from tickbridge.policy.files import POLICY_MAGIC
 
-VERSION = 1
 HEADER = struct.Struct("<8sIII")  # magic, version, the file's size, CRC-32 of what follows
 
 _CONSTANT = 1 << 31  # set in the address of a constant
 _INSTRUCTION_WORDS = 14
 _LINE = 16  # words in a cache line
-_VECTOR = 8  # floats in the widest vector
+_VECTOR = 16  # floats in the widest vector
 
 
 class _Pool:
@@ -57,12 +57,15 @@ def assemble(
     body = _spec_bytes(spec) + _words([memory_size, max(row_size for row_size, _ in encoded)])
     body += b"".join(program for _, program in encoded)
     body += _words([len(tables.data) // 4]) + tables.data + _words([len(constants.data) // 4])
-    return seal(body + bytes(-(HEADER.size + len(body)) % (4 * _LINE)) + constants.data)
+    body += bytes(-(HEADER.size + len(body)) % (4 * _LINE)) + constants.data
+    # The earliest version that can hold the programs, so that games with an older addon load it.
+    kinds = {each.kind for program in (sampled, deterministic) for each in program.instructions}
+    return seal(body, 2 if Kind.MATMUL_INT8 in kinds else 1)
 
 
-def seal(body: bytes) -> bytes:
+def seal(body: bytes, version: int) -> bytes:
     """Puts the header before the rest of a file."""
-    return HEADER.pack(POLICY_MAGIC, VERSION, HEADER.size + len(body), zlib.crc32(body)) + body
+    return HEADER.pack(POLICY_MAGIC, version, HEADER.size + len(body), zlib.crc32(body)) + body
 
 
 def _words(numbers: Iterable[int] | NDArray[Any]) -> bytes:

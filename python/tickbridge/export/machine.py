@@ -24,7 +24,9 @@ ZERO = 0  # The first block is the constant 0, so numpy's own padding means the 
 Addresses = NDArray[np.int64]
 
 Kind = IntEnum(
-    "Kind", "READ_SENSOR READ_MASK READ_MEMORY DRAW COPY MAP REDUCE MATMUL LOOKUP", start=0
+    "Kind",
+    "READ_SENSOR READ_MASK READ_MEMORY DRAW COPY MAP REDUCE MATMUL LOOKUP MATMUL_INT8",
+    start=0,
 )
 Map = IntEnum(
     "Map",

@@ -21,17 +21,19 @@ class Trial(NamedTuple):
     mask: NDArray[np.bool_]
 
 
-def made_up_trials(spec: BehaviorSpec) -> Iterator[Trial]:
+def made_up_trials(spec: BehaviorSpec, rows: int = ROWS) -> Iterator[Trial]:
     random = np.random.default_rng(0)
     for style in _STYLES:
-        mask = random.random((ROWS, sum(spec.discrete_branches))) < 0.7
+        mask = random.random((rows, sum(spec.discrete_branches))) < 0.7
         for columns in branch_columns(spec):
-            mask[np.arange(ROWS), random.integers(columns.start, columns.stop, ROWS)] = True
-        yield Trial({s.name: _observations(s, style, random) for s in spec.sensors}, mask)
+            mask[np.arange(rows), random.integers(columns.start, columns.stop, rows)] = True
+        yield Trial({s.name: _observations(s, style, rows, random) for s in spec.sensors}, mask)
 
 
-def _observations(sensor: SensorSpec, style: str, random: np.random.Generator) -> NDArray[Any]:
-    shape = (ROWS, *sensor.shape)
+def _observations(
+    sensor: SensorSpec, style: str, rows: int, random: np.random.Generator
+) -> NDArray[Any]:
+    shape = (rows, *sensor.shape)
     values: NDArray[Any]
     if style == "binary":
         values = random.integers(0, 2, shape)
@@ -41,6 +43,6 @@ def _observations(sensor: SensorSpec, style: str, random: np.random.Generator) -
         values = random.random(shape) if style == "unit" else random.normal(size=shape)
     if style == "sparse":
         # As in a list of entities that is empty, partly filled or full.
-        for row in range(ROWS):
-            values[row, row * shape[1] // (ROWS - 1) :] = 0
+        for row in range(rows):
+            values[row, row * shape[1] // (rows - 1) :] = 0
     return values.astype(sensor.dtype)

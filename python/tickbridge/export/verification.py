@@ -76,9 +76,9 @@ class _Comparison:
             except Exception as error:  # ONNX Runtime's share no base class.
                 failure = str(error).strip()
                 continue
-            decided, left = _decide(self._probe, trial, memory)
+            decided, left = decide_from(self._probe, trial, memory)
             if file and not all(
-                map(np.array_equal, decided[:2], _decide(file, trial, memory)[0][:2])
+                map(np.array_equal, decided[:2], decide_from(file, trial, memory)[0][:2])
             ):
                 raise MismatchError("its instructions give other actions on their own")
             sound = self._sound_rows(expected)
@@ -175,11 +175,11 @@ class _Comparison:
         return memory
 
 
-def _decide(
+def decide_from(
     file: PolicyFile, trial: Trial, memory: NDArray[np.float32]
 ) -> tuple[Decided, NDArray[np.float32]]:
     """Returns a file's deterministic actions, and the memory that it leaves."""
-    states = np.zeros((len(memory), file.state_size), np.uint8)
+    states = np.zeros((len(trial.mask), file.state_size), np.uint8)
     floats = states[:, RANDOM_BYTES:].view(np.float32)
     floats[:, : memory.shape[1]] = memory
     return file.run(trial.obs, trial.mask, state_addresses(states), deterministic=True), floats
@@ -190,12 +190,13 @@ def _near_ties(node: onnx.NodeProto, scores: NDArray[Any], agents: int) -> NDArr
     if scores.dtype.kind != "f" or scores.shape[axis] < 2:
         return np.zeros(agents, bool)
     ranked = np.sort(-scores if node.op_type == "ArgMin" else scores, axis)
-    close = _gaps(ranked.take(-1, axis), ranked.take(-2, axis)) <= 2 * TOLERANCE
+    close = relative_gaps(ranked.take(-1, axis), ranked.take(-2, axis)) <= 2 * TOLERANCE
     by_agent = close.reshape(agents, -1) if close.size % agents == 0 else close.reshape(1, -1)
     return np.broadcast_to(by_agent.any(axis=1), agents)
 
 
-def _gaps(expected: NDArray[Any], found: NDArray[Any]) -> NDArray[np.float64]:
+def relative_gaps(expected: NDArray[Any], found: NDArray[Any]) -> NDArray[np.float64]:
+    """Returns differences that are absolute, and relative for values above 1."""
     wanted, got = (np.clip(x.astype(np.float64), -LARGEST, LARGEST) for x in (expected, found))
     gaps: NDArray[np.float64] = np.abs(got - wanted) / np.maximum(np.abs(wanted), 1)
     return gaps
@@ -211,7 +212,9 @@ def _largest_gap(
     """Returns -inf if no agent's values could be compared."""
     if decided.failed is not None and (decided.failed & sound).any():
         raise MismatchError("it gives NaN or no valid action where ONNX Runtime gives actions")
-    gaps = {name: _gaps(values, found[name]).max(axis=1) for name, values in expected.items()}
+    gaps = {
+        name: relative_gaps(values, found[name]).max(axis=1) for name, values in expected.items()
+    }
     for name, gap in gaps.items():
         if (worst := gap[judged].max(initial=0)) > TOLERANCE:
             raise MismatchError(

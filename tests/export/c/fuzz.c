@@ -2,6 +2,7 @@
  * it loads. Prints how many were refused, how many ran, and how often running allocated. */
 #include <stdio.h>
 
+#include "../../../bridge/src/processor.h"
 #include "agents.h"
 
 #define HEADER_WORDS 5
@@ -20,6 +21,14 @@ void *__wrap_calloc(size_t count, size_t size) {
 void *__wrap_realloc(void *memory, size_t size) {
     allocations++;
     return __real_realloc(memory, size);
+}
+
+tb_vectors __real_tb_widest_vectors(void);
+
+/* Each run takes the next of the widths that this processor has. */
+tb_vectors __wrap_tb_widest_vectors(void) {
+    static unsigned runs;
+    return (tb_vectors)(TB_BASELINE + runs++ % __real_tb_widest_vectors());
 }
 
 static uint8_t *read_file(const char *path, size_t *size) {

@@ -1,7 +1,8 @@
 /* Reads a mode's letter and then policy files, end to end. Writes, for each policy and batch size,
  * a hash of all actions and states and the number of failures, as two 64-bit numbers.
  *
- * The modes are B for four lanes, A for AVX2, and F for a caller that flushes denormals. */
+ * The modes are B for four lanes, A for AVX2, W for AVX-512, and F for a caller that flushes
+ * denormals. */
 #include <unistd.h>
 
 #include "../../../bridge/src/processor.h"
@@ -13,7 +14,7 @@
 static char mode;
 
 tb_vectors tb_widest_vectors(void) {
-    return mode == 'A' ? TB_AVX2 : TB_BASELINE;
+    return mode == 'W' ? TB_AVX512 : mode == 'A' ? TB_AVX2 : TB_BASELINE;
 }
 
 static uint64_t hash(uint64_t sum, const void *bytes, size_t size) {

@@ -3,15 +3,18 @@
 import argparse
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tickbridge.cli import arguments
 from tickbridge.errors import InputError
 
 if TYPE_CHECKING:
     from tickbridge.bridge.specs import BehaviorSpec
+    from tickbridge.export.exporting import Export
     from tickbridge.export.trials import Trial
     from tickbridge.policy.model import Model
+
+_EPISODES = 50
 
 
 def add_parser(subparsers: arguments.Subparsers) -> None:
@@ -35,6 +38,12 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
         metavar="TENSOR=ROLE",
         help="say what an input or output is for, as for serve",
     )
+    parser.add_argument(
+        "--int8",
+        action="store_true",
+        help="round the weights to 8 bits: faster, and a quarter of the size. Reports how well "
+        "the result agrees with the float32 policy, and with --launch the return of each",
+    )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     group = parser.add_argument_group("game")
     group.add_argument(
@@ -43,6 +52,12 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
         metavar="GAME",
         help=f"{arguments.GAME_HELP}; needed unless the model records its game's layout, as those "
         "from train do",
+    )
+    group.add_argument(
+        "--episodes",
+        type=arguments.count,
+        metavar="N",
+        help=f"with --int8, how many episodes each policy plays (default: {_EPISODES})",
     )
     arguments.add_run_flags(group, "seed")
     parser.set_defaults(run=run)
@@ -53,6 +68,10 @@ def run(args: argparse.Namespace) -> int:
     from tickbridge.export.exporting import export_model, warning_once
     from tickbridge.policy.model import Model
 
+    if args.episodes is not None and not (args.int8 and args.game is not None):
+        raise InputError(
+            "--episodes measures an 8-bit policy in its game. Add --int8 and --launch."
+        )
     model = Model(args.model.expanduser())
     out = _destination(args.out, model.path)
     mappings = arguments.mappings(args.map)
@@ -63,18 +82,52 @@ def run(args: argparse.Namespace) -> int:
     mapping = mappings.get(None, {}) | mappings.get(behavior, {})
     with warning_once():
         spec, seen = _meet_behavior(args, model, behavior, mapping)
-        export = export_model(model, spec, mapping, seen)
-    write_if_different(out, export.data)
+        export = export_model(model, spec, mapping, seen, int8=args.int8)
+    data = export.int8 or export.data
+    facts = {"file": str(out), "behavior": spec.name, "bytes": len(data)}
+    lines = [
+        f"Wrote {out} for '{spec.name}' ({len(data):,} bytes). "
+        f"{'In float32 it' if args.int8 else 'It'} differs from ONNX Runtime by at most "
+        f"{export.difference:.1e}{' in the game and' * bool(seen)} on made-up batches."
+    ]
+    if args.int8:
+        facts["int8"], report = _measure_int8(args, export)
+        lines += report
+    write_if_different(out, data)
     if args.json:
-        facts = {"file": str(out), "behavior": spec.name, "bytes": len(export.data)}
         print(json.dumps(facts | {"difference": export.difference}))
     else:
-        print(
-            f"Wrote {out} for '{spec.name}' ({len(export.data):,} bytes). It differs from ONNX "
-            f"Runtime by at most {export.difference:.1e}{' in the game and' * bool(seen)} on "
-            "made-up batches.\nPut it in the agent's Policy slot."
-        )
+        print(*lines, "Put it in the agent's Policy slot.", sep="\n")
     return 0
+
+
+def _measure_int8(args: argparse.Namespace, export: "Export") -> tuple[dict[str, Any], list[str]]:
+    """Returns the figures for JSON, and as sentences. Raises if too much is lost."""
+    from tickbridge.export.fidelity import Agreement, made_up_agreement, play
+
+    original, quantized = export.files()
+    facts: dict[str, Any] = {"float32_bytes": len(export.data)}
+    agreement, returns = Agreement(), "Add --launch GAME to measure the return of each."
+    if args.game is not None:
+        run_spec, episodes = arguments.run_spec(args), args.episodes or _EPISODES
+        before, agreement = play(run_spec, original, episodes, shadow=quantized)
+        agreement.check()
+        after, _ = play(run_spec, quantized, episodes)
+        facts["played"] = {"float32": before._asdict(), "int8": after._asdict()}
+        returns = f"From the same seed, it had {after}, and the float32 policy {before}."
+    in_game = agreement.decisions > 0
+    if not in_game:
+        agreement = made_up_agreement(original, quantized)
+        agreement.check()
+    facts |= {
+        "in_game": in_game,
+        "decisions": agreement.decisions,
+        "same_choices": agreement.same_choices,
+        "mean_difference": agreement.mean_difference,
+    }
+    where = "in the game" if in_game else "on made-up batches"
+    beside = f"Beside the float32 policy ({len(export.data):,} bytes) {where}, {agreement}."
+    return facts, [beside, returns]
 
 
 def _destination(given: Path | None, model: Path) -> Path:
