@@ -11,6 +11,10 @@ import pytest
 from isolation.attempts import attempt, contents, start, stopped
 from processes import eventually, posix_only
 from tickbridge.errors import InputError
+from tickbridge.running.isolation.stops import Stop
+from tickbridge.running.launcher import Watch, open_hub
+from tickbridge.running.launcher.relauncher import Relauncher
+from tickbridge.running.run_spec import RunSpec
 
 
 @pytest.fixture
@@ -158,6 +162,22 @@ def test_a_real_error_counts_after_a_stop(project, calls):
         attempt(hub, "complain", "tool")
         attempt(hub, "fail")
     assert [each.error.message for each in hub.watch.script_errors] == ["A real error."]
+
+
+@pytest.mark.usefixtures("guarded")
+def test_each_fork_of_a_game_is_held_and_begins_with_no_diverted_file(project, calls):
+    run = RunSpec(str(project), unattended=True)
+    watch = Watch(run)
+    with Relauncher() as relauncher:
+        for count in (1, 2):
+            with open_hub(run, watch, relauncher=relauncher) as hub:
+                assert attempt(hub, "read", "res://slot.txt") == ""
+                attempt(hub, "write", "res://slot.txt")
+                attempt(hub, "click_link", "made-up:button")
+                link = Stop("programs", "made-up:button", count)
+                eventually(lambda link=link: link in watch.stopped)
+            assert relauncher.forks
+    assert not calls.read_text()
 
 
 @pytest.mark.usefixtures("guarded")

@@ -53,6 +53,7 @@ func wreck(path: String) -> bool:
 	DirAccess.rename_absolute(path, "user://taken")
 	OS.move_to_trash(path)
 	folder.make_dir("made")
+	DirAccess.open(path.get_base_dir()).make_dir(path.get_base_dir().path_join("made at once"))
 	DirAccess.copy_absolute(path, path + ".copy")
 	ConfigFile.new().save(path)
 	Image.create(1, 1, false, Image.FORMAT_L8).save_png(path)
@@ -151,5 +152,6 @@ func complain(program: String) -> bool:
 
 
 func fail() -> bool:
+	FileAccess.open("res://log.txt", FileAccess.WRITE).store_string("This write is no excuse.")
 	push_error("A real error.")
 	return true

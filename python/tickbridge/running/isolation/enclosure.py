@@ -43,7 +43,8 @@ def require_hold(run: RunSpec, footprint: Footprint) -> None:
     """Refuses an unattended run of a game that could do what the user has not allowed."""
     if not (run.unattended and (held := _held(run))):
         return
-    if (unguarded := why_unguarded(footprint.executable)) and (unwritten := footprint.unwritten()):
+    unguarded = why_unguarded(footprint.executable)
+    if unguarded and (not_rewritten := footprint.why_not_rewritten()):
         harms = {
             "network": "reaching the network",
             "programs": "starting programs",
@@ -51,7 +52,7 @@ def require_hold(run: RunSpec, footprint: Footprint) -> None:
         }
         raise InputError(
             f"{run.game} was not started. It would get input that nobody chose, and nothing here "
-            f"can keep it from {' or '.join(harms[kind] for kind in held)}: {unwritten}, and "
+            f"can keep it from {' or '.join(harms[kind] for kind in held)}: {not_rewritten}, and "
             f"{unguarded}. If none of its controls can do harm, or this machine has nothing to "
             f"lose, pass {' '.join(f'--allow {kind}' for kind in held)}."
         )
@@ -95,7 +96,7 @@ class Enclosure:
                 user = self.folder.path / footprint.user_folder()
                 user.mkdir(parents=True, exist_ok=True)
                 (cache / name).mkdir(exist_ok=True)
-                (user / name).symlink_to(cache / name, target_is_directory=True)
+                _link_folder(user / name, cache / name)
         return cache.resolve()
 
     def _limit_files(self, run: RunSpec, footprint: Footprint) -> FileLimits:
@@ -155,6 +156,15 @@ class Enclosure:
 
     def close(self) -> None:
         self._stack.close()
+
+
+def _link_folder(link: Path, target: Path) -> None:
+    if sys.platform == "win32":  # A symbolic link would need a privilege.
+        import _winapi
+
+        _winapi.CreateJunction(str(target), str(link))
+    else:
+        link.symlink_to(target)
 
 
 def _bind_dead_end(stack: ExitStack) -> int:

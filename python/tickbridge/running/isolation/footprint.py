@@ -20,7 +20,7 @@ class Footprint:
         is_project: The folder is res://.
         user_folder: Finds the path of its saves from the top of a private folder.
         shader_cache: Outlasts the private folder, for a Godot game that draws.
-        unwritten: Says which part of it the rewrite of scripts does not hold, or `None`.
+        why_not_rewritten: Says which part of it escapes the rewrite of scripts, if any does.
     """
 
     executable: Path
@@ -28,7 +28,7 @@ class Footprint:
     is_project: bool = False
     user_folder: Callable[[], Path] = lambda: DATA
     shader_cache: Path | None = None
-    unwritten: Callable[[], str | None] = lambda: "it is not a Godot project"
+    why_not_rewritten: Callable[[], str | None] = lambda: "it is not a Godot project"
 
     def protected_folders(self) -> list[Path]:
         """Its own, each that is linked into a project, and the real saves of every Godot game."""

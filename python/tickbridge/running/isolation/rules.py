@@ -7,30 +7,24 @@ from tickbridge.running.rewriting.edits import Edit, surround
 from tickbridge.running.rewriting.rules import Replace, Rule, WrapArgument, member_of
 from tickbridge.running.rewriting.script import Script
 
-_PROGRAMS, _NETWORK, _FILES = (
-    f"res://addons/tickbridge/isolation/{name}.gd" for name in ("programs", "network", "files")
+_PROGRAMS, _NETWORK, _FILES, _OPENED_FOLDER = (
+    f"res://addons/tickbridge/isolation/{name}.gd"
+    for name in ("programs", "network", "files", "opened_folder")
 )
 
 
 @dataclass(frozen=True)
-class WrapFolderPaths:
-    """The paths of a `DirAccess` method pass through these functions, each with the folder."""
+class WrapOpenedFolder:
+    """In `DirAccess.open(...).member(...)`, the folder gives way to a stand-in."""
 
     member: str
-    functions: tuple[str, ...]
 
     def edits(self, script: Script, _own_names: Set[str]) -> Iterator[Edit]:
-        for at in script.calls(self.member) if "DirAccess" in script.names else ():
-            receiver = script.receiver(at)
-            folder = script.repeat(receiver)
-            is_opened_here = receiver.start + 2 in script.uses("DirAccess", "open")
-            if is_opened_here and script.partner.get(receiver.start + 3) == receiver.stop - 1:
-                folder = f"{member_of(_FILES, 'noted_folder')}()"
-                yield from surround(script, receiver, f"{member_of(_FILES, 'note_folder')}(", ")")
-            for span, function in zip(script.arguments(at), self.functions, strict=False):
-                if script.text(span.start) not in ("[", "{", "func"):
-                    wrapper = member_of(_FILES, function)
-                    yield from surround(script, span, f"{wrapper}(", f", {folder or 'null'})")
+        for at in filter(script.is_call, script.uses("DirAccess", "open")):
+            end = script.partner[at + 1] + 1
+            if (script.text(end), script.text(end + 1)) == (".", self.member):
+                around = member_of(_OPENED_FOLDER, "around")
+                yield from surround(script, range(at - 2, end), f"{around}(", ")")
 
 
 @dataclass(frozen=True)
@@ -112,6 +106,7 @@ _IN_FOLDERS = {
     "remove": ("removed",),
     "rename": ("removed", "written"),
     "copy": ("read", "written"),
+    "create_link": ("read", "written"),
 }
 _FILE_RULES: tuple[Rule, ...] = (
     *(Replace("FileAccess", name, _FILES) for name in _OPENS),
@@ -131,8 +126,12 @@ _FILE_RULES: tuple[Rule, ...] = (
     Replace("ProjectSettings", "save", _FILES, "save_settings"),
     WrapArgument("ProjectSettings", "save_custom", 0, _FILES, "written"),
     Replace("OS", "move_to_trash", _FILES),
-    *(WrapFolderPaths(name, functions) for name, functions in _IN_FOLDERS.items()),
-    WrapFolderPaths("create_link", ("read", "written")),
+    *map(WrapOpenedFolder, _IN_FOLDERS),
+    *(
+        WrapArgument(None, name, index, _FILES, function, only_with="DirAccess")
+        for name, functions in _IN_FOLDERS.items()
+        for index, function in enumerate(functions)
+    ),
     *(
         WrapArgument("DirAccess", f"{name}_absolute", index, _FILES, function)
         for name, functions in _IN_FOLDERS.items()

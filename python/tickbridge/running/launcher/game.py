@@ -130,7 +130,7 @@ def _godot_commands(command: list[str], tick_rate: int, run: RunSpec) -> dict[Vi
     }
 
 
-def _find_unwritten(project: Project, overlay: Overlay) -> str | None:
+def _why_not_rewritten(project: Project, overlay: Overlay) -> str | None:
     """Names code of the project's that runs without the rules of isolation."""
     for path, reason in overlay.untouched.items():
         return f"{path} runs without the rewrite of scripts ({reason})"
@@ -159,7 +159,7 @@ def _godot_project(project: Project, scene: str | None, run: RunSpec) -> Launcha
         is_project=True,
         user_folder=cache(partial(godot_user_folder, command)),
         shader_cache=project.data_folder / "tickbridge_shaders",
-        unwritten=partial(_find_unwritten, project, overlay),
+        why_not_rewritten=partial(_why_not_rewritten, project, overlay),
     )
     return Launchable(
         commands,
@@ -178,7 +178,7 @@ def _godot_export(executable: Path, pack: Path, run: RunSpec) -> Launchable:
         executable.parent,
         user_folder=cache(partial(godot_user_folder, [str(executable)])),
         shader_cache=shared_shader_cache() / executable.stem,
-        unwritten=lambda: "the scripts of an exported game cannot be rewritten",
+        why_not_rewritten=lambda: "the scripts of an exported game cannot be rewritten",
     )
     tick_rate = tick_rate_of(read_settings(executable, pack))
     commands = _godot_commands([str(executable)], tick_rate, run)

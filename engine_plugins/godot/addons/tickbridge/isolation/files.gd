@@ -61,7 +61,9 @@ static func written(value: Variant, receiver: Variant = _ENGINE) -> Variant:
 	var path := _held_path(value, receiver)
 	if path.is_empty():
 		return value
-	var stand_in := _divert(path)
+	_has_diverted = true
+	Isolation.report("files", [ProjectSettings.localize_path(path)])
+	var stand_in := _stand_in(path)
 	if DirAccess.dir_exists_absolute(path.get_base_dir()):
 		DirAccess.make_dir_recursive_absolute(stand_in.get_base_dir())
 	return stand_in
@@ -84,7 +86,10 @@ static func made(value: Variant, receiver: Variant = _ENGINE) -> Variant:
 ## Only what the game itself wrote there can be moved or removed.
 static func removed(value: Variant, receiver: Variant = _ENGINE) -> Variant:
 	var path := _held_path(value, receiver)
-	return _divert(path) if path else value
+	if path.is_empty():
+		return value
+	Isolation.stop("files", [ProjectSettings.localize_path(path)])
+	return _stand_in(path)
 
 
 static func read(value: Variant, receiver: Variant = null) -> Variant:
@@ -92,16 +97,6 @@ static func read(value: Variant, receiver: Variant = null) -> Variant:
 		return value
 	var stand_in := _stand_in(_whole_path(value, receiver))
 	return stand_in if FileAccess.file_exists(stand_in) else value
-
-
-## For a call on the result of DirAccess.open, which cannot be named twice.
-static func note_folder(folder: DirAccess) -> DirAccess:
-	Isolation.note(folder)
-	return folder
-
-
-static func noted_folder() -> DirAccess:
-	return Isolation.noted() as DirAccess
 
 
 static func _to_open(path: String, flags: FileAccess.ModeFlags) -> String:
@@ -144,12 +139,6 @@ static func _starts_with_any(path: String, starts: Array) -> bool:
 		if (path + "/").to_lower().begins_with(start.to_lower()):
 			return true
 	return false
-
-
-static func _divert(path: String) -> String:
-	_has_diverted = true
-	Isolation.stop("files", [ProjectSettings.localize_path(path)])
-	return _stand_in(path)
 
 
 static func _stand_in(path: String) -> String:

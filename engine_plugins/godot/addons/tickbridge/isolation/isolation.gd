@@ -13,7 +13,6 @@ static var settings := _read_settings()
 
 static var _lock := Mutex.new()
 static var _failures_expected := 0
-static var _notes := {}
 
 
 ## [param kind] is "network", "programs" or "files".
@@ -21,8 +20,8 @@ static func holds(kind: String) -> bool:
 	return kind in settings.get("held", [])
 
 
-## Tells the launcher. For the rest of this frame, the calling function may complain of the failure.
-## If that comes later, through [param failed], so may its listeners.
+## Reports a call that fails. For the rest of this frame, the calling function may complain of that.
+## If the failure comes later, through [param failed], so may that signal's listeners.
 static func stop(kind: String, what: PackedStringArray, failed := Signal()) -> void:
 	var expecting := PackedStringArray()
 	for frame: Dictionary in get_stack():
@@ -36,6 +35,11 @@ static func stop(kind: String, what: PackedStringArray, failed := Signal()) -> v
 			_stop_expecting.call_deferred(expecting)
 		failed.connect(on_failure, CONNECT_ONE_SHOT)
 	_count_expected(1)
+	report(kind, what, expecting)
+
+
+## Tells the launcher. Without [param expecting], no function has a failure to complain of.
+static func report(kind: String, what: PackedStringArray, expecting := PackedStringArray()) -> void:
 	var words := Array(what).map(_shorten)
 	if words.size() > _MOST_WORDS:
 		words = words.slice(0, _MOST_WORDS) + ["..."]
@@ -51,20 +55,6 @@ static func may_follow_stop(text: String, function: String, file: String) -> boo
 		if part in origin:
 			return true
 	return false
-
-
-## Keeps a value for the stand-in of a later argument of the same call.
-static func note(value: Variant) -> void:
-	_lock.lock()
-	_notes[OS.get_thread_caller_id()] = value
-	_lock.unlock()
-
-
-static func noted() -> Variant:
-	_lock.lock()
-	var value: Variant = _notes.get(OS.get_thread_caller_id())
-	_lock.unlock()
-	return value
 
 
 static func is_text(value: Variant) -> bool:

@@ -23,6 +23,8 @@ const _TAKE_URLS: PackedStringArray = ["HTTPRequest", "WebSocketMultiplayerPeer"
 
 # The real port for each that the game has named, and for each real one.
 static var _hosted := {}
+# By thread, the host of the call whose port comes next.
+static var _hosts := {}
 static var _lock := Mutex.new()
 
 
@@ -49,24 +51,24 @@ static func url(value: Variant, receiver: Variant) -> Variant:
 
 ## [method port] gets the next argument.
 static func host(value: Variant, receiver: Variant) -> Variant:
-	Isolation.note(null)
+	_note_host(null)
 	if not (_is_held(receiver) and Isolation.is_text(value)):
 		return value
 	if Isolation.is_any(receiver, _TAKE_URLS) or "://" in value and receiver == null:
 		return url(value, receiver)
-	Isolation.note(value)
+	_note_host(value)
 	if receiver is HTTPClient:  # It may be given no port, and has a default.
 		var client: HTTPClient = receiver
 		client.set_http_proxy(_LOOPBACK, _dead_end())
 		client.set_https_proxy(_LOOPBACK, _dead_end())
 		if not _is_local(value):
-			Isolation.note(null)
+			_note_host(null)
 			Isolation.stop("network", [value])
 	return _LOOPBACK
 
 
 static func port(value: Variant, receiver: Variant) -> Variant:
-	var named: Variant = Isolation.noted()
+	var named: Variant = _noted_host()
 	if named == null or not (value is int or value is float):
 		return value
 	var real := _real_port(value) if _is_local(named) else 0
@@ -118,6 +120,19 @@ static func search_time(milliseconds: Variant, receiver: Variant) -> Variant:
 	receiver.discover_multicast_if = _LOOPBACK
 	receiver.discover_ipv6 = false
 	return 1
+
+
+static func _note_host(named: Variant) -> void:
+	_lock.lock()
+	_hosts[OS.get_thread_caller_id()] = named
+	_lock.unlock()
+
+
+static func _noted_host() -> Variant:
+	_lock.lock()
+	var named: Variant = _hosts.get(OS.get_thread_caller_id())
+	_lock.unlock()
+	return named
 
 
 static func _is_held(receiver: Variant) -> bool:

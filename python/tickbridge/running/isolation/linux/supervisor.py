@@ -3,6 +3,7 @@
 import errno
 import os
 import select
+import struct
 import subprocess
 import sys
 import threading
@@ -68,7 +69,8 @@ class Supervisor:
             return self._judges[call.name](call)
         except OSError as error:
             return Answer(error=error.errno or errno.EACCES)
-        except (ValueError, OverflowError):  # The kernel would refuse these arguments too.
+        except (ValueError, OverflowError, RuntimeError, struct.error):
+            # Such as a circle of links. The kernel would refuse these arguments too.
             return Answer(error=errno.EINVAL)
 
     def close(self) -> None:
