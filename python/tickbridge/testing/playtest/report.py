@@ -1,6 +1,7 @@
 """Outcomes as one HTML page, which loads nothing else and runs no script."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from tickbridge.common.text import command_line, counted, number, printable
@@ -85,7 +86,9 @@ def _draw_map(outcome: Outcome) -> LevelMap | None:
         )
         marks.append(mark)
     level = (traces.first_placed or 0) + _SETTLING_EXCHANGES
-    level_map = draw_map(outcome.scenario, traces.heat, marks, outcome.recording.draft, level)
+    # Without saves of its own, a replay takes those of its recording.
+    run = outcome.scenario if outcome.lacks_saves else replace(outcome.scenario, saves=None)
+    level_map = draw_map(run, traces.heat, marks, outcome.recording.draft, level)
     if unmarked := len(outcome.failures) - len(failures) + outcome.more_failures:
         level_map.notes.append(f"The map leaves out {counted(unmarked, 'more failure')}.")
     return level_map if level_map.picture or level_map.clips else None
