@@ -25,6 +25,8 @@ _OPENING = frozenset("([{")
 _ENDS_STATEMENT = frozenset((";", ",", *CLOSING))
 _PREFIX_SYMBOLS = frozenset("([{-+~!")
 _JOINING_WORDS = frozenset(("elif", "else", "as", "is", "in", "and", "or"))
+_JUMPS = frozenset(("return", "break", "continue"))
+_LEAVING = _JUMPS | {"await"}
 _REGIONS = ("@warning_ignore_start", "@warning_ignore_restore")
 # A statement with one of these may never finish: it waits, or a script error ends its function.
 _MAY_STOP = frozenset(("await", "(", "[", ".", "/", "%", "/=", "%=", "as"))
@@ -46,7 +48,7 @@ class Decision(Struct, array_like=True):
 
     Attributes:
         outcomes: A counter for each: true and then false, or each arm.
-        tries: For a `match` that may take no arm, its own counter. That is one more outcome.
+        tries: If the last outcome has no counter, one that counts all outcomes together.
     """
 
     line: int
@@ -96,6 +98,7 @@ class _Walk:
         self._at = 0
         self._indent = 0  # of the innermost block that has lines of its own
         self._statement_line = 0
+        self._has_jumped = False  # in the statement that has just been read
         self._open: list[ProbedFunction] = []
         self._member = ""  # the latest variable of a class, which owns accessors and lambdas
         self._lambdas: dict[str, int] = {}
@@ -208,14 +211,13 @@ class _Walk:
         self._indent = outer if indent is None else indent
         first = counter = self._probe()
         while True:
-            goes_on = self._statement(counter)
+            following = self._statement(counter, indent)
             while self._text(self._at) == ";":
                 self._at += 1
             if not self._is_in_block(indent):
                 self._indent = outer
                 return first
-            if not goes_on:
-                counter = self._probe()
+            counter = self._probe() if following is None else following
 
     def _probe(self) -> int:
         """It stands before the statement's annotations, which would otherwise apply to it."""
@@ -224,12 +226,12 @@ class _Walk:
         self.edits += surround(self._script, rest, f"{_call('hit', counter)}; ", "")
         return counter
 
-    def _statement(self, counter: int) -> bool:
-        """Returns whether the next statement is sure to follow, and so shares its block."""
+    def _statement(self, counter: int, indent: int | None) -> int | None:
+        """Returns the next statement's counter, unless that needs a new probe."""
         script = self._script
         if self._text(self._at) in _REGIONS and script.is_call(self._at):
             self._at = script.partner[self._at + 1] + 1
-            return True
+            return counter
         start = self._at = script.opening_word(self._at)
         if not self._begins_statement():
             raise self._lost()
@@ -238,8 +240,9 @@ class _Walk:
         is_comment = script.token(start).kind == "string" and self._begins_line(start + 1)
         if word != "const" and not is_comment:
             self.probes.lines.append((self._statement_line, counter))
+        following = None
         if word == "if":
-            self._if()
+            following = self._if(indent)
         elif word == "match":
             self._match(counter)
         elif word in ("for", "while"):
@@ -251,10 +254,12 @@ class _Walk:
         else:
             self._expression(_ENDS_STATEMENT, is_constant=word == "const")
             words = map(self._text, range(start, self._at))
-            return word not in ("return", "break", "continue") and _MAY_STOP.isdisjoint(words)
-        return False
+            following = counter if word not in _JUMPS and _MAY_STOP.isdisjoint(words) else None
+        self._has_jumped = word in _JUMPS
+        return following
 
-    def _if(self) -> None:
+    def _if(self, indent: int | None) -> int | None:
+        first = self._at
         while True:
             decision = Decision(self._statement_line, [])
             self.probes.decisions.append(decision)
@@ -267,14 +272,27 @@ class _Walk:
             if word == "else":
                 self._at += 1
                 decision.outcomes.append(self._body())
-                return
+                return None
+            if start == first + 1 and is_own and self._is_in_block(indent):
+                body = map(self._keyword, range(condition.stop, self._at))
+                if self._has_jumped or _LEAVING.isdisjoint(body):
+                    return self._count_false_by_next_statement(decision)
             failed = self._new_counter()
             decision.outcomes.append(failed)
             self._wrap(condition, f" or {_call('hit_false', failed)}")
             if word != "elif":
-                return
+                return None
             self._statement_line = self._line(self._at)
             self.probes.lines.append((self._statement_line, failed))
+
+    def _count_false_by_next_statement(self, decision: Decision) -> int:
+        """For a lone `if` whose body always leaves, or never does. It saves the slowest probe."""
+        following = self._probe()
+        if self._has_jumped:
+            decision.outcomes.append(following)
+        else:
+            decision.tries = following
+        return following
 
     def _wrap(self, condition: range, after: str) -> None:
         if not condition:
