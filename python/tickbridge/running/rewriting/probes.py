@@ -200,13 +200,16 @@ class _Walk:
             return self._text(self._at - 1) == ";" and self._begins_statement()
         return own == indent and self._begins_statement()
 
-    def _body(self) -> int:
-        """Reads from a heading's colon, and returns the counter of the first block."""
+    def _pass_colon(self) -> None:
         if self._text(self._at) != ":":
             raise self._lost()
         self._at += 1
         if not self._begins_statement():
             raise self._lost()
+
+    def _body(self) -> int:
+        """Reads from a heading's colon, and returns the counter of the first block."""
+        self._pass_colon()
         indent, outer = self._script.token(self._at).indent, self._indent
         self._indent = outer if indent is None else indent
         first = counter = self._probe()
@@ -303,7 +306,7 @@ class _Walk:
         decision = Decision(self._statement_line, [], counter)
         self._at += 1
         self._expression({":"})
-        self._at += 1
+        self._pass_colon()
         indent = self._script.token(self._at).indent
         if indent is None:
             raise self._lost()
