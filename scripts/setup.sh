@@ -56,12 +56,12 @@ use_godot() {
 }
 
 # On Debian, installs the programs that tests run, if that takes no password: a display with
-# software Vulkan and real key presses, and what runs or reads the other platforms' libraries.
+# software Vulkan and real key presses, genhtml, and what runs or reads other platforms' libraries.
 use_test_programs() {
     [ -f /etc/debian_version ] || return 0
     local package missing=()
     for package in xvfb xauth xdotool mesa-vulkan-drivers chromium llvm qemu-user \
-        libc6-arm64-cross; do
+        libc6-arm64-cross lcov; do
         dpkg -s "$package" > /dev/null 2>&1 || missing+=("$package")
     done
     command -v node > /dev/null || missing+=(nodejs)

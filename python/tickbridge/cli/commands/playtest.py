@@ -33,17 +33,27 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
         metavar="FILE",
         help="write an HTML page, and beside it the recordings that its commands replay",
     )
-    arguments.add_run_flags(parser.add_argument_group("game (these add to each scenario's keys)"))
+    parser.add_argument(
+        "--coverage",
+        dest="coverage_file",
+        type=Path,
+        metavar="FILE",
+        help="write the coverage of the games' GDScript, as LCOV",
+    )
+    game = parser.add_argument_group("game (these add to each scenario's keys)")
+    arguments.add_run_flags(game, "covered_addons")
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
     from tickbridge.cli.summary import progress_text
+    from tickbridge.testing.coverage.collector import Collector
     from tickbridge.testing.playtest.results import Results
     from tickbridge.testing.playtest.runner import run_scenario, scenes_of
     from tickbridge.testing.playtest.summary import outcome_text, totals_text
 
-    _check_outputs([path for path in (args.junit, args.report) if path])
+    _check_outputs([path for path in (args.junit, args.report, args.coverage_file) if path])
+    collector = Collector(args.coverage_file) if args.coverage_file else None
     flags = arguments.run_flags(args)
 
     def adjust(scenario: "Scenario") -> "Scenario":
@@ -68,6 +78,7 @@ def run(args: argparse.Namespace) -> int:
                 lambda *run: progress.show(progress_text(*run)),
                 scene,
                 adjust,
+                collector,
             )
             progress.clear()
             try:
@@ -75,6 +86,9 @@ def run(args: argparse.Namespace) -> int:
             finally:
                 print(f"{outcome_text(outcome)}\n", flush=True)
         print(totals_text(results.outcomes))
+    if collector:
+        collector.write()
+        print(collector.describe())
     if args.report:
         say(f"The report is in {args.report}")
     return max(outcome.exit_status for outcome in results.outcomes)
@@ -89,7 +103,9 @@ def _expand(names: Sequence[str]) -> Iterator[Path]:
 
 def _check_outputs(paths: Sequence[Path]) -> None:
     if len(set(map(os.path.realpath, paths))) < len(paths):
-        raise InputError("--junit and --report name the same file. Give each its own.")
+        raise InputError(
+            "Two of --junit, --report and --coverage name the same file. Give each its own."
+        )
     for path in paths:
         if path.is_dir():
             raise InputError(f"{path} is a folder. Name a file, such as {path / 'report.html'}.")

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from tickbridge.bridge.hub.info import EngineInfo
 from tickbridge.errors import BridgeError, InputError
+from tickbridge.running.coverage.counters import Counters
 from tickbridge.running.isolation.stops import Stop
 from tickbridge.running.serving import Episode
 from tickbridge.testing.playtest.samples import Samples
@@ -91,6 +92,7 @@ class Outcome:
         recording: Where the run was recorded, if that file was kept.
         lacks_saves: The saves were too large for that recording to keep.
         level_map: That of an exploration.
+        coverage: What ran in its games, once they have been launched.
     """
 
     path: Path
@@ -111,6 +113,7 @@ class Outcome:
     recording: RecordingPlace | None = None
     lacks_saves: bool = False
     level_map: "LevelMap | None" = None
+    coverage: Counters | None = None
 
     @property
     def title(self) -> str:

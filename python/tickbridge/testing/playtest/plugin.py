@@ -26,10 +26,25 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         type="args",
         default=["playtest.toml", "*.playtest.toml", "playtests/*.toml"],
     )
+    group = parser.getgroup("tickbridge")
+    group.addoption(
+        "--game-coverage", metavar="FILE", help="write the coverage of the games' GDScript, as LCOV"
+    )
+    group.addoption(
+        "--cover-addon",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="count this folder of res://addons/ in the coverage; may be repeated",
+    )
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "playtest: a tickbridge scenario file")
+    if (path := config.getoption("game_coverage")) is not None:
+        from tickbridge.testing.coverage.pytest_session import SessionCoverage
+
+        config.pluginmanager.register(SessionCoverage(path, config.getoption("cover_addon")))
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.File | None:
@@ -59,10 +74,11 @@ class ScenarioItem(pytest.Item):
 
     def runtest(self) -> None:
         from tickbridge.common.text import printable
+        from tickbridge.testing.coverage.collector import Collector
         from tickbridge.testing.playtest.runner import run_scenario
         from tickbridge.testing.playtest.summary import outcome_text
 
-        outcome = run_scenario(self.path, scene=self.scene)
+        outcome = run_scenario(self.path, scene=self.scene, collector=Collector.of_tests)
         self.add_report_section("call", "game output", printable(outcome.output))
         if outcome.verdict != "passed":
             pytest.fail(outcome_text(outcome), pytrace=False)

@@ -21,6 +21,7 @@ from tickbridge.running.launcher import Watch, open_hub
 from tickbridge.running.launcher.game import find_game
 from tickbridge.running.launcher.script_errors import ScriptError
 from tickbridge.running.serving import Episode, PolicyTable, Server
+from tickbridge.testing.coverage.collector import Collector
 from tickbridge.testing.playtest.alarm import Alarm, TimeIsUp
 from tickbridge.testing.playtest.exploring import judge_exploration
 from tickbridge.testing.playtest.failures import FailureLog, describe_script_errors
@@ -57,6 +58,7 @@ def run_scenario(
     on_progress: Callable[[Server, int | None], None] | None = None,
     scene: str | None = None,
     adjust: Callable[[Scenario], Scenario] = lambda scenario: scenario,
+    collector: Collector | None = None,
 ) -> Outcome:
     """Whatever goes wrong with the file or the game is a check of the outcome, and not raised.
 
@@ -65,11 +67,13 @@ def run_scenario(
         on_progress: Gets the server and the episodes to play, a few times a second.
         scene: One of `scenes_of`.
         adjust: Changes what the file says, as flags do.
+        collector: Gets the coverage of the run.
     """
     started = perf_counter()
     outcome = Outcome(path, scene=scene)
     try:
         scenario = adjust(read_scenario(path))
+        scenario = collector.counting(scenario) if collector else scenario
         scenario = outcome.scenario = replace(scenario, scene=scene or scenario.scene)
         with tempfile.TemporaryDirectory(prefix="tickbridge-playtest-") as scratch:
             if scenario.explore is None:
@@ -84,6 +88,8 @@ def run_scenario(
     finally:
         if recording and not outcome.recording:
             recording.draft.unlink(missing_ok=True)
+    if collector and outcome.coverage:
+        collector.add(outcome.coverage)
     if outcome.stopped:
         outcome.checks.append(Check(_STOPPED, "passed", stops_text(outcome.stopped)))
     outcome.seconds = perf_counter() - started
@@ -162,6 +168,7 @@ class _Run:
             if self._played:
                 run = stack.enter_context(with_recorded_saves(run, self._played.recording))
             hub = stack.enter_context(open_hub(run, self._watch, episode_stats=run.judges_stats))
+            self._outcome.coverage = hub.coverage
             if self._recording:
                 stack.enter_context(record(hub, self._recording, on_failure=self._lose_recording))
             selection = self._selection = Selection(

@@ -69,6 +69,9 @@ class GameSession:
         self._folder.remove()
         atexit.register(self.close)
 
+    def call_when_closed(self, callback: Callable[[], None]) -> None:
+        self._stack.callback(callback)
+
     def perform(self, action: str, *steps: RouteStep) -> Any:
         with self.doing(action):
             return self.driver.perform(*steps)
