@@ -20,7 +20,7 @@ _WINDOWS_IMPORTS = (
 # from musl's. A call to anything else fails the link, rather than the game's start.
 _BIONIC = {
     "libc.so": "abort calloc free getenv malloc memchr memcmp memcpy memmove memset qsort realloc "
-    "snprintf strchr strcmp strcpy strlen strncmp strrchr strstr vsnprintf",
+    "snprintf strchr strcmp strcpy strlen strncmp strrchr strstr strtoul vsnprintf",
     "libm.so": "ceilf cos cosf floorf fmaxf fminf sin sincosf sinf sqrt sqrtf",
 }
 _FAT_MAGIC = 0xCAFEBABE
