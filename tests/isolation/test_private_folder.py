@@ -1,11 +1,13 @@
 """A launched game has a user:// of its own."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 import tickbridge
 from isolation.attempts import attempt, contents, start
@@ -71,12 +73,17 @@ def test_an_import_leaves_the_users_home_and_files_alone(godot, tmp_path, monkey
     for source in (Path(__file__).parent / "outgoing").iterdir():
         (project / source.name).write_bytes(source.read_bytes())
     install(project)
+    Image.new("L", (1, 1)).save(project / "dot.png")
+    start(project).close()
+    # As an older Godot left it: without an option that this one has, and with no cache.
+    options = project / "dot.png.import"
+    options.write_text(options.read_text().replace("compress/hdr_compression=1\n", ""))
+    shutil.rmtree(project / ".godot")
     before = contents(tmp_path)
     start(project).close()
-    after = contents(tmp_path)
-    assert {
-        path: after[path] for path in after if path in before or path.suffix != ".uid"
-    } == before
+    assert contents(tmp_path) == before
+    assert list(project.glob(".godot/imported/dot.png-*.ctex"))
+    assert not list(home.iterdir())
 
 
 def test_bad_saves_and_permissions_are_refused(project, tmp_path, capsys):

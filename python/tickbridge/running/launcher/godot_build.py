@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 import filelock
@@ -26,6 +27,7 @@ _NOT_IMPORTED = {
     *(".onnx", ".toml", ".md", ".py", ".pt", ".npz", ".json", ".xml", ".html", ".log", ".tbrec"),
     *(".so", ".dll", ".dylib", ".cfg", ".tbpolicy", ".gdshader"),
 }
+_REMAP = re.compile(rb"^(?:importer|type|uid|valid|path[.\w]*)=[^\r\n]*", re.M)
 # Texture formats, the importers' options, and the editor plugins, which may be importers.
 _IMPORT_SETTING = re.compile(
     r"rendering/textures/(?!canvas_textures/|default_filters/)|\w+/import/"
@@ -83,9 +85,33 @@ def _editor_settings_folder(environment: Mapping[str, str]) -> Path:
     return folder
 
 
+def _imported_files(import_file: bytes) -> list[bytes]:
+    """The lines of a `.import` file that a running game goes by."""
+    return _REMAP.findall(import_file)
+
+
+@contextmanager
+def _keeping_import_files(project: Project) -> Iterator[None]:
+    """A newer Godot adds its options to each `.import` file, and those are the user's files.
+
+    Each is put back, unless the game needs what has changed in it.
+    """
+    paths = (path for path in project.files() if path.suffix == ".import")
+    originals = {path: (path.read_bytes(), path.stat()) for path in paths}
+    try:
+        yield
+    finally:
+        for path, (original, status) in originals.items():
+            written = path.read_bytes() if path.exists() else original
+            if _imported_files(written) == _imported_files(original):
+                if not path.exists() or written != original:
+                    path.write_bytes(original)
+                os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
 def _import(project: Project, godot: Path) -> None:
     """The editor saves its settings, so it gets a copy of them. They say where Blender is."""
-    with PrivateFolder() as private:
+    with PrivateFolder() as private, _keeping_import_files(project):
         environment = private.environment()
         copies = _editor_settings_folder(environment)
         copies.mkdir(exist_ok=True)

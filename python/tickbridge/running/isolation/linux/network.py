@@ -17,7 +17,7 @@ _FAMILIES = (socket.AF_INET, socket.AF_INET6)
 _LONGEST_ADDRESS = 128  # bytes
 _DNS_PORT, _FIRST_X11_PORT = 53, 6000
 _FORWARDED_DISPLAY = re.compile(r"(?:localhost|127\.0\.0\.1):(\d+)")  # as by ssh -X
-_SHORTEST = {socket.AF_INET: 8, socket.AF_INET6: 24}  # bytes, up to the end of the host
+_SHORTEST: dict[int, int] = {socket.AF_INET: 8, socket.AF_INET6: 24}  # bytes, with the host
 _MESSAGE = struct.Struct("=QI")  # how struct msghdr begins: its address, and that one's size
 # The display, sound and graphics drivers.
 _DEVICES = re.compile(r"\.X11-unix/|wayland|pulse|pipewire|jack|nvidia", re.IGNORECASE)
