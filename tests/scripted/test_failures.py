@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -126,3 +127,21 @@ def test_passes(open_game):
 def test_the_plugin_imports_nothing_heavy():
     code = "import sys, tickbridge.testing.playtest.plugin; sys.exit('numpy' in sys.modules)"
     assert subprocess.call([sys.executable, "-c", code]) == 0
+
+
+def test_a_game_that_is_opened_again_is_fresh_and_has_its_latest_files(
+    open_game, project, tmp_path, no_display
+):
+    copy = shutil.copytree(project, tmp_path / "project")
+    for _ in range(3):
+        with open_game(copy) as game:
+            assert (game.tick, game.get("Shop")["gold"]) == (0, 50)
+            game.get("Buy").click()
+            expect(game.get("Gold")).to_have_text("Gold: 30")
+    script = copy / "shop.gd"
+    script.write_text(script.read_text().replace("gold := 50", "gold := 70"))
+    with open_game(copy) as game:
+        assert game.get("Shop")["gold"] == 70
+    for _ in range(2):
+        with pytest.raises(GameAssertionError, match="As it started"):
+            open_game(copy, parameters={"broken": 1})

@@ -22,6 +22,7 @@ from tickbridge.errors import (
 )
 from tickbridge.recording.recorder import record
 from tickbridge.running.launcher import Watch, open_hub
+from tickbridge.running.launcher.relauncher import Relauncher
 from tickbridge.running.launcher.script_errors import ScriptError
 from tickbridge.running.run_spec import RunSpec
 from tickbridge.testing.driver.route import RouteStep, Target, to_message
@@ -115,6 +116,7 @@ class Driver:
     Args:
         drawn: Give a game that is not shown a renderer, for `screenshot`.
         recording: Where to record all that is done, for `tickbridge replay`.
+        relauncher: As for `open_hub`.
         quiet: As for `Watch`, and so is `on_output`.
 
     Attributes:
@@ -133,6 +135,7 @@ class Driver:
         *,
         drawn: bool = False,
         recording: Path | None = None,
+        relauncher: Relauncher | None = None,
         quiet: bool = False,
         on_output: Callable[[int, str], None] | None = None,
     ) -> None:
@@ -154,7 +157,7 @@ class Driver:
             on_event=news.hear_event,
         )
         with ExitStack() as stack:
-            self.hub = open_hub(run, watch, drawn=drawn)
+            self.hub = open_hub(run, watch, drawn=drawn, relauncher=relauncher)
             stack.callback(self.hub.close)
             if recording:
                 stack.enter_context(record(self.hub, recording))

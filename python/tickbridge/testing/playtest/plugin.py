@@ -5,7 +5,7 @@ pytest loads this in every project of the environment, so the rest is imported o
 
 import os
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ import pytest
 if TYPE_CHECKING:
     from tickbridge.bridge.hub import Hub
     from tickbridge.testing.scripted.game import Game
+    from tickbridge.testing.scripted.warm_start import WarmStart
 
 _PATTERNS = "tickbridge_scenarios"
 _GAMES = pytest.StashKey[list["Game"]]()  # that `open_game` has opened for a test
@@ -102,22 +103,33 @@ def launch_game(request: pytest.FixtureRequest) -> Iterator[Callable[..., "Hub"]
         yield launch_for_test
 
 
+@pytest.fixture(scope="session")
+def _tickbridge_warm_start() -> Iterator["WarmStart"]:
+    from tickbridge.testing.scripted.warm_start import WarmStart
+
+    with closing(WarmStart()) as warm_start:
+        yield warm_start
+
+
 @pytest.fixture
-def open_game(request: pytest.FixtureRequest) -> Iterator[Callable[..., "Game"]]:
+def open_game(
+    request: pytest.FixtureRequest, _tickbridge_warm_start: "WarmStart"
+) -> Iterator[Callable[..., "Game"]]:
     """`tickbridge.testing.open_game`, whose games end with the test.
 
     The paths of games and of stored screenshots count from the test's file.
     """
-    from tickbridge.testing.scripted.opening import open_game
+    from tickbridge.testing.scripted.opening import open_warm
 
     games = request.node.stash.setdefault(_GAMES, [])
     folder = request.path.parent
     with ExitStack() as stack:
 
-        def open_for_test(game: str | os.PathLike[str], *args: Any, **options: Any) -> "Game":
+        def open_for_test(game: str | os.PathLike[str], **options: Any) -> "Game":
             __tracebackhide__ = True
             beside = folder / game
-            opened = open_game(beside if beside.exists() else game, *args, **options)
+            located = beside if beside.exists() else game
+            opened = open_warm(_tickbridge_warm_start, located, **options)
             opened.stored_screenshots = folder
             games.append(stack.enter_context(opened))
             return opened

@@ -13,8 +13,11 @@ from tickbridge.testing.coverage.collector import Collector
 from tickbridge.testing.driver.route import DEFAULT_TIMEOUT, Ticks
 from tickbridge.testing.scripted.game import Game
 from tickbridge.testing.scripted.session import GameSession
+from tickbridge.testing.scripted.warm_start import WarmStart
 
 __tracebackhide__ = True
+
+_FAILURES = "tickbridge-failures"
 
 
 def open_game(
@@ -22,7 +25,7 @@ def open_game(
     *,
     drawn: bool = False,
     wait_ticks: int = DEFAULT_TIMEOUT,
-    failures: str | os.PathLike[str] = "tickbridge-failures",
+    failures: str | os.PathLike[str] = _FAILURES,
     coverage: str | os.PathLike[str] | None = None,
     covered_addons: Sequence[str] = (),
     **options: Any,
@@ -41,6 +44,30 @@ def open_game(
         InputError: The game cannot be launched or operated.
         GameAssertionError: One of its scripts had an error as it started.
     """
+    return open_warm(
+        None,
+        game,
+        drawn=drawn,
+        wait_ticks=wait_ticks,
+        failures=failures,
+        coverage=coverage,
+        covered_addons=covered_addons,
+        **options,
+    )
+
+
+def open_warm(
+    warm_start: WarmStart | None,
+    game: str | os.PathLike[str],
+    *,
+    drawn: bool = False,
+    wait_ticks: int = DEFAULT_TIMEOUT,
+    failures: str | os.PathLike[str] = _FAILURES,
+    coverage: str | os.PathLike[str] | None = None,
+    covered_addons: Sequence[str] = (),
+    **options: Any,
+) -> Game:
+    """`open_game`, for a caller that outlives its games, and closes `warm_start` after them."""
     _, *keywords = inspect.signature(launch).parameters.values()
     defaults = {keyword.name: keyword.default for keyword in keywords}
     check_keys(
@@ -70,6 +97,7 @@ def open_game(
         timeout=checked(Ticks, wait_ticks, "wait_ticks"),
         failures=Path(failures),
         on_output=on_output,
+        warm_start=None if collectors else warm_start,  # A start is counted for each game.
     )
     session.call_when_closed(collect)
     try:

@@ -5,7 +5,7 @@ import inspect
 import tempfile
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,6 +24,7 @@ from tickbridge.testing.scripted.failure import (
     GameAssertionError,
     add_pictures,
 )
+from tickbridge.testing.scripted.warm_start import WarmStart
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -49,6 +50,7 @@ class GameSession:
         timeout: int,
         failures: Path,
         on_output: Callable[[int, str], None] | None,
+        warm_start: WarmStart | None,
     ) -> None:
         self.timeout = timeout
         self.awaits_quit = False
@@ -64,7 +66,14 @@ class GameSession:
         with ExitStack() as stack:
             scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="tickbridge-test-"))
             self._recording = Path(scratch, "test.tbrec")
-            self.driver = Driver(run, drawn=drawn, recording=self._recording, on_output=on_output)
+            lent = warm_start.lend(run) if warm_start and not drawn else nullcontext()
+            self.driver = Driver(
+                run,
+                drawn=drawn,
+                recording=self._recording,
+                relauncher=stack.enter_context(lent),
+                on_output=on_output,
+            )
             self._stack = stack.pop_all()
         self._folder.remove()
         atexit.register(self.close)
