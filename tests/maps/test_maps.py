@@ -122,7 +122,7 @@ def test_a_playtests_report_shows_where_the_failing_episodes_fell(game, tmp_path
     places = [(float(x), float(y)) for x, y in re.findall(r"</span> .* at \((.*), (.*)\)", page)]
     assert len(places) == page.count('alt="A clip') == 2
     assert all(300 < x < 450 and y > 340 for x, y in places)
-    assert "did not repeat" not in page
+    assert "unconfirmed" not in page
 
 
 def test_a_trail_is_one_episode_of_one_agent(game, tmp_path):

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from junitparser import JUnitXml
+
 TESTS = """
 import psutil
 
@@ -31,7 +33,7 @@ def test_scenarios_are_collected_and_the_fixture_cleans_up(scenario):
     other = scenario(expect + "{ min = 10 }", "other.toml")
     other.with_name("test_game.py").write_text(TESTS)
 
-    output = run_python("-m", "pytest", "-rA").stdout
+    output = run_python("-m", "pytest", "-rA", "--junitxml=report.xml").stdout
     assert sorted(re.findall(r"^(PASSED|FAILED) .*?([\w.]+::\w+)", output, re.MULTILINE)) == [
         ("FAILED", "hard.playtest.toml::playtest"),
         ("FAILED", "misspelt.playtest.toml::playtest"),
@@ -39,6 +41,8 @@ def test_scenarios_are_collected_and_the_fixture_cleans_up(scenario):
         ("PASSED", "playtest.toml::playtest"),
         ("PASSED", "test_game.py::test_the_game_has_ended"),
     ]
+    classes = {case.classname for suite in JUnitXml.fromfile("report.xml") for case in suite}
+    assert classes == {"playtest", "hard_playtest", "misspelt_playtest", "test_game"}
     assert "10; expected at least 11" in output
     assert "Did you mean 'episodes'" in output
     assert "1 passed" in run_python("-m", "pytest", "-m", "playtest", Path(other)).stdout

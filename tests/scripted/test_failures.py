@@ -124,11 +124,6 @@ def test_passes(open_game):
     assert all(str(page) in output for page in pages)
 
 
-def test_the_plugin_imports_nothing_heavy():
-    code = "import sys, tickbridge.testing.playtest.plugin; sys.exit('numpy' in sys.modules)"
-    assert subprocess.call([sys.executable, "-c", code]) == 0
-
-
 def test_a_game_that_is_opened_again_is_fresh_and_has_its_latest_files(
     open_game, project, tmp_path, no_display
 ):

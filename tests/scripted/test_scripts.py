@@ -43,7 +43,7 @@ def test_expect_waits_and_stops_at_the_first_tick_that_satisfies_it(game):
 def test_a_wrong_expectation_fails_and_tells_what_was_there(game):
     shop, gold = expect(game.get("Shop")), expect(game.get("Gold"))
     for assertion, told in [
-        (lambda: gold.to_have_text("Gold"), r'after 90 ticks, text of Gold is "Gold: 50"'),
+        (lambda: gold.to_have_text("Gold"), r'waited 90 ticks, but text of Gold is "Gold: 50"'),
         (lambda: gold.not_to_contain_text("50"), "Gold: 50"),
         (gold.to_be_hidden, "visible: Gold"),
         (lambda: shop.to_have("gold", "50"), "gold of Shop is 50"),

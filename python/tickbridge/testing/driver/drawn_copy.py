@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Self
 
 from tickbridge.errors import BridgeError
 from tickbridge.testing.driver.driver import Driver
-from tickbridge.testing.driver.route import Advance, Call, Write
+from tickbridge.testing.driver.route import Advance, CallMethod, Write
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -19,7 +19,7 @@ def is_drawn_up_to_date(driver: Driver) -> bool:
     for step in reversed(driver.route):
         if step.tick < driver.tick:
             break
-        if isinstance(step, Write | Call):
+        if isinstance(step, Write | CallMethod):
             return False
     return driver.tick >= _FIRST_DRAWN_TICK
 

@@ -27,11 +27,13 @@ Typed = Annotated[
     ),
 ]
 Pair = Annotated[tuple[Number, Number], Meta(description="two numbers")]
-Position = Annotated[
+Coordinates = Annotated[
     tuple[Number, ...], Meta(min_length=2, max_length=3, description="two or three numbers")
 ]
 Device = Literal["key", "action", "mouse", "pad_button", "pad_axis"]
-Subject = Literal["count", "visible", "enabled", "focused", "text", "property", "scene", "signal"]
+Observable = Literal[
+    "count", "visible", "enabled", "focused", "text", "property", "scene", "signal"
+]
 Comparison = Literal["equals", "contains", "ends_with", "matches", "within"]
 
 
@@ -77,7 +79,7 @@ class Place(Struct, frozen=True):
     """A target, a position within it, or with no target, a position on the screen."""
 
     target: Target = ()
-    position: Position | None = None
+    position: Coordinates | None = None
 
 
 class RouteStep(Struct, frozen=True, kw_only=True, tag_field="do"):
@@ -123,7 +125,7 @@ class _Aimed(RouteStep, frozen=True, kw_only=True):
     """As for `Place`. With neither a target nor a position, it acts where the pointer is."""
 
     target: Target = ()
-    position: Position | None = None
+    position: Coordinates | None = None
     force: bool = False
     timeout: Ticks = DEFAULT_TIMEOUT
 
@@ -164,7 +166,7 @@ class Write(RouteStep, frozen=True, kw_only=True, tag="write"):
     value: Any
 
 
-class Call(RouteStep, frozen=True, kw_only=True, tag="call"):
+class CallMethod(RouteStep, frozen=True, kw_only=True, tag="call"):
     target: Target
     method: Text
     arguments: tuple[Any, ...] = ()
@@ -175,7 +177,7 @@ class Advance(RouteStep, frozen=True, kw_only=True, tag="advance"):
 
 
 class Listen(RouteStep, frozen=True, kw_only=True, tag="listen"):
-    """A later `Wait` for the subject "signal" names the listener as its value."""
+    """A later `WaitFor` for the subject "signal" names the listener as its value."""
 
     target: Target
     signal: Text
@@ -183,8 +185,8 @@ class Listen(RouteStep, frozen=True, kw_only=True, tag="listen"):
     timeout: Ticks = DEFAULT_TIMEOUT
 
 
-class Wait(RouteStep, frozen=True, kw_only=True, tag="wait"):
-    subject: Subject
+class WaitFor(RouteStep, frozen=True, kw_only=True, tag="wait"):
+    subject: Observable
     value: Any
     target: Target = ()
     property: str = ""
@@ -192,9 +194,6 @@ class Wait(RouteStep, frozen=True, kw_only=True, tag="wait"):
     tolerance: Annotated[float, Meta(ge=0, description="a number from 0 up")] = 0.0
     negated: bool = False
     timeout: Ticks = DEFAULT_TIMEOUT
-
-
-Route = Sequence[RouteStep]
 
 
 def to_message(part: Struct) -> dict[str, Any]:

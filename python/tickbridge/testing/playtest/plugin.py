@@ -79,6 +79,7 @@ class ScenarioItem(pytest.Item):
         from tickbridge.testing.playtest.runner import run_scenario
         from tickbridge.testing.playtest.summary import outcome_text
 
+        self._name_class_in_junit()
         outcome = run_scenario(self.path, scene=self.scene, collector=Collector.of_tests)
         self.add_report_section("call", "game output", printable(outcome.output))
         if outcome.verdict != "passed":
@@ -86,6 +87,16 @@ class ScenarioItem(pytest.Item):
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.path.name
+
+    def _name_class_in_junit(self) -> None:
+        """pytest would end it with the file's suffix, and Jenkins call every scenario "toml"."""
+        from _pytest.junitxml import xml_key
+
+        from tickbridge.testing.playtest.junit import class_name
+
+        if report := self.config.stash.get(xml_key, None):
+            name = class_name(Path(self.nodeid.partition("::")[0] or self.path.name))
+            report.node_reporter(self.nodeid).add_attribute("classname", name)
 
 
 @pytest.fixture

@@ -120,7 +120,7 @@ class LocatorAssertions:
 
     def _wait(self, spelt: str, timeout: int | None, **fields: Any) -> None:
         locator = self._locator
-        step = route.Wait(target=locator._target, timeout=locator._ticks(timeout), **fields)
+        step = route.WaitFor(target=locator._target, timeout=locator._ticks(timeout), **fields)
         locator._session.perform(f"expect({locator}).{spelt}", step)
 
 

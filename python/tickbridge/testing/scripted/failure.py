@@ -34,7 +34,7 @@ class GameAssertionError(AssertionError, BridgeError):
 
 
 @dataclass
-class Entry:
+class LoggedStep:
     """One line of a test.
 
     Attributes:
@@ -60,7 +60,7 @@ class Evidence:
     """
 
     message: str
-    entries: Sequence[Entry]
+    entries: Sequence[LoggedStep]
     turns: int
     screen: Screen | None
     loss: EngineLostError | None
@@ -111,7 +111,7 @@ class FailureFolder:
         words = ["tickbridge", "replay", str(self.path / _RECORDING), "--launch", self._game]
         words += [f"--ignore-error={text}" for text in driver.run.ignore_errors]
         words += [f"--allow={permission}" for permission in driver.run.allow]
-        if driver.run.saves:
+        if driver.run.saves:  # A recording holds only small ones itself.
             words += ["--saves", str(Path(driver.run.saves).expanduser().absolute())]
         return command_line([*words, "--show"])
 

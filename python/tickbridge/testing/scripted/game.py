@@ -117,7 +117,7 @@ class Game(Scope):
         ending = checked(Text, scene, "scene").removeprefix("res:/")
         ending = "/" + ending.removeprefix("/") + ("" if Path(ending).suffix else ".tscn")
         ticks = self._ticks(timeout)
-        step = route.Wait(subject="scene", test="ends_with", value=ending, timeout=ticks)
+        step = route.WaitFor(subject="scene", test="ends_with", value=ending, timeout=ticks)
         self._session.perform(spell_call("wait_for_scene", scene), step)
 
     def wait_until(

@@ -177,7 +177,7 @@ class Locator(Scope):
 
     def call(self, method: str, *arguments: Any) -> Any:
         """Calls a method, and returns its result. A locator as an argument stands for its node."""
-        step = route.Call(target=self._target, method=method, arguments=_sendable(arguments))
+        step = route.CallMethod(target=self._target, method=method, arguments=_sendable(arguments))
         return self._do(spell_call("call", method, *arguments), step)
 
     def count(self) -> int:
@@ -214,14 +214,16 @@ class Locator(Scope):
         yield arguments
         arguments += self._do(f"expect_signal({signal!r}), at its end", wait) or []
 
-    def _signal_steps(self, signal: str, timeout: int | None) -> tuple[route.Listen, route.Wait]:
+    def _signal_steps(self, signal: str, timeout: int | None) -> tuple[route.Listen, route.WaitFor]:
         listener, ticks = next(_listeners), self._ticks(timeout)
         listen = route.Listen(target=self._target, signal=signal, listener=listener, timeout=ticks)
-        return listen, route.Wait(subject="signal", value=listener, timeout=ticks)
+        return listen, route.WaitFor(subject="signal", value=listener, timeout=ticks)
 
-    def _observe(self, spelt: str, subject: route.Subject) -> Any:
+    def _observe(self, spelt: str, subject: route.Observable) -> Any:
         """A wait for anything but nothing ends at once, with what it has found."""
-        step = route.Wait(target=self._target, subject=subject, value=None, negated=True, timeout=0)
+        step = route.WaitFor(
+            target=self._target, subject=subject, value=None, negated=True, timeout=0
+        )
         return self._do(spelt, step)
 
     def _find(self, spelt: str) -> Matches:

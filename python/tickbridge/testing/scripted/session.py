@@ -18,7 +18,7 @@ from tickbridge.testing.driver.driver import Driver, StepError
 from tickbridge.testing.driver.route import Advance, RouteStep
 from tickbridge.testing.scripted.failure import (
     MOST_STEPS,
-    Entry,
+    LoggedStep,
     Evidence,
     FailureFolder,
     GameAssertionError,
@@ -56,7 +56,7 @@ class GameSession:
         self.awaits_quit = False
         self.loss: EngineLostError | None = None
         self._folder = FailureFolder(failures, str(run.game))
-        self._entries: deque[Entry] = deque(maxlen=MOST_STEPS)
+        self._entries: deque[LoggedStep] = deque(maxlen=MOST_STEPS)
         self._faults_told = 0
         self._told_by_calls: list[str] = []
         self._failure: tuple[BaseException, Evidence] | None = None
@@ -92,7 +92,7 @@ class GameSession:
             raise InputError(f"{action}: the game has been closed. Open another.")
         if self.loss:
             raise self.fail(f"{action}: the game is gone. {self.loss}")
-        entry = Entry(action, _find_caller(), self.driver.tick)
+        entry = LoggedStep(action, _find_caller(), self.driver.tick)
         if not self._is_grouping:
             self._entries.append(entry)
         problem = ""
@@ -102,8 +102,8 @@ class GameSession:
             if error.refused:
                 raise InputError(printable(f"{action}: {error}")) from None
             waited = self.driver.tick - entry.start
-            after = f"still, after {counted(waited, 'tick')}, " if waited else ""
-            problem = f"{action}: {after}{error}"
+            after = f" waited {counted(waited, 'tick')}, but" if waited else ":"
+            problem = f"{action}{after} {error}"
         except CommandFailedError as error:  # The same script error is about to be reported again.
             self._told_by_calls.append(str(error))
             problem = f"{action}: {str(error).partition(': ')[2]}"

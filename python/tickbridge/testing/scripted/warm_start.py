@@ -2,9 +2,12 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
+from tickbridge.common.files import read_folder
+from tickbridge.running.isolation.saves import find_saves
+from tickbridge.running.launcher.godot_project import Project
 from tickbridge.running.launcher.relauncher import Relauncher
 from tickbridge.running.run_spec import RunSpec
 
@@ -33,9 +36,12 @@ class WarmStart:
         if self._is_lent or project is None or run.seed is None or run.allow or run.show:
             yield None
             return
-        folders = [project, *([Path(run.saves).expanduser()] if run.saves else [])]
-        environment = os.environ | {"PYTEST_CURRENT_TEST": ""}
-        wanted = run, environment, [(folder.absolute(), _stamps(folder)) for folder in folders]
+        wanted = (
+            run,
+            os.environ | {"PYTEST_CURRENT_TEST": ""},
+            sorted(Project(project).listing()),
+            run.saves and read_folder(find_saves(run.saves)),
+        )
         if wanted != self._served:
             self.close()
             self._served = wanted
@@ -44,15 +50,3 @@ class WarmStart:
             yield self._relauncher
         finally:
             self._is_lent = False
-
-
-def _stamps(folder: Path) -> dict[tuple[str, str], tuple[int, int]]:
-    """Each file's size and time of change, but for Godot's, Python's and Git's own."""
-    stamps = {}
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith((".", "__pycache__"))]
-        for name in files:
-            with suppress(OSError):  # A link may lead nowhere, and a file may just have gone.
-                status = Path(parent, name).stat()
-                stamps[parent, name] = status.st_size, status.st_mtime_ns
-    return stamps

@@ -4,7 +4,7 @@ extends RefCounted
 const TickConditions := preload("conditions.gd")
 const TickFinder := preload("finder.gd")
 const TickMembers := preload("members.gd")
-const TickPerformance := preload("performance.gd")
+const TickRouteRunner := preload("route_runner.gd")
 const TickPointer := preload("pointer.gd")
 const TickProblem := preload("problem.gd")
 const VERSION := 1
@@ -21,9 +21,10 @@ var _bridge: Node
 var _finder := TickFinder.new()
 var _conditions := TickConditions.new(_finder)
 var _pointer := TickPointer.new()
-var _performance: TickPerformance
+var _runner: TickRouteRunner
+var _cursor: RefCounted  # in a game that is shown
 var _first_frame := 0
-var _due := _NEVER  # the physics frame in which the performance goes on
+var _due := _NEVER  # the physics frame in which the steps go on
 
 
 func _init(bridge: Node) -> void:
@@ -72,25 +73,25 @@ func read(target: Array, property: String) -> Dictionary:
 ## Returns what [method finish] does if the steps took no time, and otherwise null.
 func perform(steps: Array) -> Variant:
 	finish()
-	_performance = TickPerformance.new(_finder, _conditions, _pointer)
-	_performance.run(steps, _first_frame)
-	if _performance.is_finished:
+	_runner = TickRouteRunner.new(_finder, _conditions, _pointer)
+	_runner.run(steps, _first_frame)
+	if _runner.is_finished:
 		return finish()
-	_due = _performance.clock.due
+	_due = _runner.clock.due
 	return null
 
 
-## Ends the performance, and tells how it went. One that is cut short lets go of all that is held.
+## Ends the steps, and tells how they went. If that cuts them short, all that is held is released.
 func finish() -> Dictionary:
-	var reply := _reply(_performance.result if _performance else null)
+	var reply := _reply(_runner.result if _runner else null)
 	reply["starts"] = []
-	if _performance:
-		reply["starts"] = _performance.starts.map(
+	if _runner:
+		reply["starts"] = _runner.starts.map(
 			func(frame: int) -> int: return frame - _first_frame
 		)
-		if not _performance.is_finished:
+		if not _runner.is_finished:
 			_pointer.release_all()
-	_performance = null
+	_runner = null
 	_due = _NEVER
 	return reply
 
@@ -98,6 +99,8 @@ func finish() -> Dictionary:
 func screenshot() -> Dictionary:
 	if DisplayServer.get_name() == "headless":
 		return _reply(TickProblem.new("a headless game draws nothing").final())
+	if _cursor:
+		_cursor.call(&"clear")
 	return _reply(load(_FOLDER + "maps/surveyor.gd").new().take_screenshot([]))
 
 
@@ -106,7 +109,9 @@ func _prepare_window() -> void:
 	var shield: Node = load(_FOLDER + "driver/shield.gd").new()
 	_bridge.add_child(shield)
 	_tree.physics_frame.connect(Callable(shield, &"lower"))
-	if not _bridge.get(&"_launched").is_shown:  # Only screenshots are drawn.
+	if _bridge.get(&"_launched").is_shown:
+		_cursor = load(_FOLDER + "driver/cursor.gd").new()
+	else:  # Only screenshots are drawn.
 		var capture: GDScript = load(_FOLDER + "sensors/capture.gd")
 		_bridge.tree_entered.connect(func() -> void: capture.call(&"claim_display"))
 
@@ -114,9 +119,9 @@ func _prepare_window() -> void:
 func _on_tick() -> void:
 	if Engine.get_physics_frames() < _due:
 		return
-	_performance.clock.elapsed.emit()
-	_due = _NEVER if _performance.is_finished else _performance.clock.due
-	if _performance.is_finished:
+	_runner.clock.elapsed.emit()
+	_due = _NEVER if _runner.is_finished else _runner.clock.due
+	if _runner.is_finished:
 		_bridge.call(&"report_event", _PREFIX + "finished", "")
 		_bridge.call(&"request_exchange")
 

@@ -76,6 +76,8 @@ func _find_chooser(is_last: bool, step: Dictionary) -> Object:
 
 func _click_item(list: Control, index: int, step: Dictionary) -> Object:
 	await _clock.after(1)  # A list that has just appeared is not laid out yet.
+	if not is_instance_valid(list) or not list.is_inside_tree():
+		return TickProblem.new("it was removed before it could be clicked")
 	var rect: Rect2
 	if list is TabBar:
 		list.call(&"ensure_tab_visible", index)

@@ -14,6 +14,10 @@ var _devices := {}  # of the Input Map's bindings, while they are out of reach
 var _corrections: Array[InputEvent] = []
 
 
+func _init() -> void:
+	name = "TickbridgeShield"  # A nameless node would shift the numbers in the game's own names.
+
+
 func _ready() -> void:
 	process_mode = Node.PROCESS_MODE_ALWAYS
 	process_priority = _LAST_PRIORITY
