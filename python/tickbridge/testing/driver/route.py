@@ -1,6 +1,5 @@
 """Routes: lists of timed steps, each of which names its target where it has one."""
 
-from collections.abc import Sequence
 from functools import cache
 from typing import Annotated, Any, Literal
 

@@ -18,10 +18,10 @@ from tickbridge.testing.driver.driver import Driver, StepError
 from tickbridge.testing.driver.route import Advance, RouteStep
 from tickbridge.testing.scripted.failure import (
     MOST_STEPS,
-    LoggedStep,
     Evidence,
     FailureFolder,
     GameAssertionError,
+    LoggedStep,
     add_pictures,
 )
 from tickbridge.testing.scripted.warm_start import WarmStart

@@ -32,6 +32,8 @@ func _draw() -> void:
 	clear()
 	if TickMouse.mode != Input.MOUSE_MODE_CAPTURED:
 		var fill := Color.ORANGE_RED if Input.get_mouse_button_mask() else Color.WHITE
-		RenderingServer.canvas_item_set_transform(_item, _root.get_final_transform().affine_inverse())
+		RenderingServer.canvas_item_set_transform(
+			_item, _root.get_final_transform().affine_inverse()
+		)
 		RenderingServer.canvas_item_add_circle(_item, TickMouse.position, _RADIUS, Color.BLACK)
 		RenderingServer.canvas_item_add_circle(_item, TickMouse.position, _RADIUS - 2.0, fill)

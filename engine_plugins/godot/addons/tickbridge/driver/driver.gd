@@ -86,9 +86,7 @@ func finish() -> Dictionary:
 	var reply := _reply(_runner.result if _runner else null)
 	reply["starts"] = []
 	if _runner:
-		reply["starts"] = _runner.starts.map(
-			func(frame: int) -> int: return frame - _first_frame
-		)
+		reply["starts"] = _runner.starts.map(func(frame: int) -> int: return frame - _first_frame)
 		if not _runner.is_finished:
 			_pointer.release_all()
 	_runner = null
