@@ -42,7 +42,12 @@ def test_scenarios_are_collected_and_the_fixture_cleans_up(scenario):
         ("PASSED", "test_game.py::test_the_game_has_ended"),
     ]
     classes = {case.classname for suite in JUnitXml.fromfile("report.xml") for case in suite}
-    assert classes == {"playtest", "hard_playtest", "misspelt_playtest", "test_game"}
+    assert {name.rpartition(".")[2] for name in classes} == {
+        "playtest",
+        "hard_playtest",
+        "misspelt_playtest",
+        "test_game",
+    }
     assert "10; expected at least 11" in output
     assert "Did you mean 'episodes'" in output
     assert "1 passed" in run_python("-m", "pytest", "-m", "playtest", Path(other)).stdout

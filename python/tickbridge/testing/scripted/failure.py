@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING
 
 from tickbridge.common.output_folder import hide_from_godot
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 MOST_STEPS = 500  # that a page lists: the last ones
 
 _MOST_PICTURES = 24  # of the last steps
+_STEP_PICTURES_SECONDS = 60.0  # A 3D game that is drawn in software takes many for each.
 _PICTURE_SIZE = (960, 720)  # at most
 _PAGE, _RECORDING = "index.html", "test.tbrec"
 
@@ -126,7 +128,11 @@ def add_pictures(evidence: Evidence, driver: Driver) -> None:
         turns = entries[-1].turns if entries else 0
     try:
         with DrawnCopy(driver) as copy:
+            deadline = monotonic() + _STEP_PICTURES_SECONDS
             for entry in entries[-_MOST_PICTURES:]:
+                if monotonic() > deadline:
+                    evidence.note = "The game draws slowly here, so some steps have no picture."
+                    break
                 copy.follow(entry.turns)
                 if entry.end > entry.start and is_drawn_up_to_date(copy.driver):
                     entry.picture = _shrunk(copy.take_picture())
