@@ -1,5 +1,8 @@
 import pytest
 
+from tickbridge.running.install import install
+from tickbridge.running.launcher.godot_coverage import survey_with_probes
+from tickbridge.running.launcher.godot_project import Project
 from tickbridge.running.rewriting.probes import place_probes
 from tickbridge.running.rewriting.script import Script
 from tickbridge.running.rewriting.tokens import UnreadableError
@@ -50,3 +53,13 @@ def test_a_script_that_is_cut_short_anywhere_is_probed_or_refused():
 def test_a_script_with_the_counters_name_is_refused():
     with pytest.raises(UnreadableError, match="TickCounters"):
         functions("var TickCounters\n" + HEAL)
+
+
+def test_a_game_with_csharp_has_only_its_scenes_counted(tmp_path):
+    files = {"project.godot": "config_version=5\n", "heal.gd": HEAL, "main.tscn": ""}
+    for name, text in (files | {"Game.csproj": "", "Player.cs": ""}).items():
+        (tmp_path / name).write_text(text)
+    install(tmp_path)
+    code_map, _ = survey_with_probes(Project(tmp_path), (), ())
+    assert "C#" in code_map.why_no_code
+    assert (code_map.scripts, code_map.scenes) == ({}, {"res://main.tscn": 0})
