@@ -1,11 +1,13 @@
 """Shows that the rewrite leaves other people's Godot projects behaving as they did. Linux only.
 
-    python scripts/rewrite_check WORK_FOLDER FOLDER_OF_PROJECTS...
+    python scripts/rewrite_check [--no-import] WORK_FOLDER FOLDER_OF_PROJECTS...
 
 A project that the rewrite leaves byte for byte needs no run. Each other one is copied, imported,
 and played by probe.gd with and without its overlay, in a network namespace with no way out.
+--no-import is many times faster, but whatever needs an imported asset then fails to load.
 """
 
+import json
 import re
 import shutil
 import subprocess
@@ -18,6 +20,7 @@ from tickbridge.running.isolation.rules import RULES
 from tickbridge.running.launcher.godot import find_godot
 from tickbridge.running.launcher.godot_project import Project, with_common_rules
 from tickbridge.running.rewriting.overlay import build_overlay, load_survey
+from tickbridge.running.rewriting.survey import Survey
 
 ADDON = Path(__file__).parents[2] / "engine_plugins/godot/addons/tickbridge"
 LIMIT_SECONDS = 60
@@ -60,6 +63,32 @@ def import_copy(source: Path, copy: Path) -> None:
     imported.touch()
 
 
+def list_classes(source: Path, copy: Path, survey: Survey) -> None:
+    """Copies the text files, and writes the one result of an import that scripts depend on."""
+    for file in Project(source).listing():
+        if file.path.endswith((".gd", ".tscn", ".tres", ".godot", ".gdshader", ".json")):
+            target = copy / file.path.removeprefix("res://")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file.location, target)
+    classes = []
+    for path, report in survey.files.items():
+        if (outline := report.outlines.get(path)) and outline.class_name:
+            base = re.search(r"extends (\w+)", outline.declaration)
+            entry = {"class": outline.class_name, "base": base[1] if base else "RefCounted"}
+            entry |= {"path": path, "language": "GDScript", "icon": ""}
+            classes.append({**entry, "is_abstract": False, "is_tool": False})
+    (copy / ".godot").mkdir(exist_ok=True)
+    (copy / ".godot/global_script_class_cache.cfg").write_text(f"list={json.dumps(classes)}\n")
+    # Only an import knows which file a uid stands for.
+    uids = {uid.read_text().strip(): uid.with_suffix("") for uid in source.rglob("*.gd.uid")}
+    for scene in source.rglob("*.tscn"):
+        uids |= dict.fromkeys(re.findall(r'\A[^\n]*"(uid://\w+)"', scene.read_text()), scene)
+    settings = (copy / "project.godot").read_text("utf-8-sig")
+    for uid, named in uids.items():
+        settings = settings.replace(f'{uid}"', f'res://{named.relative_to(source)}"')
+    (copy / "project.godot").write_text(settings)
+
+
 def add_probe(copy: Path) -> None:
     ignored = shutil.ignore_patterns("bin", "*.gdextension", "*.uid")
     shutil.copytree(ADDON, copy / "addons/tickbridge", dirs_exist_ok=True, ignore=ignored)
@@ -80,7 +109,7 @@ def play(copy: Path, files: list[str], scene: list[str], **variables: str) -> Ru
     )
 
 
-def check(source: Path, copy: Path) -> str:
+def check(source: Path, copy: Path, imports: bool) -> str:
     cache = copy.with_name(f"{copy.name}.cache")
     survey = load_survey(Project(source).listing(), with_common_rules(RULES), cache)
     overlay = build_overlay(survey, cache)
@@ -94,7 +123,10 @@ def check(source: Path, copy: Path) -> str:
         pairs = zip(lines, rewritten.split(b"\n"), strict=False)
         if any(old != new and b"preload(" not in new and b")" not in new for old, new in pairs):
             return f"FAILED: lines have moved in {path}"
-    import_copy(source, copy)
+    if imports:
+        import_copy(source, copy)
+    else:
+        list_classes(source, copy, survey)
     add_probe(copy)
     scene: list[str] = []
     if not (before := play(copy, [*files], scene)).states:  # It has no main scene that runs here.
@@ -105,7 +137,8 @@ def check(source: Path, copy: Path) -> str:
     after = play(copy, [*files], scene, **overlay.environment)
     if (before.loads, before.errors) != (after.loads, after.errors):
         return f"FAILED: {set(before.loads) ^ set(after.loads)} {before.errors ^ after.errors}"
-    broken = ", some files broken as before" * any("false" in line[-5:] for line in before.loads)
+    unloaded = sum(line.endswith("false") for line in before.loads)
+    broken = f": {unloaded} of {len(files)} files load neither way" if unloaded else ""
     if scene:
         return f"only loaded, with the same errors{broken}"
     if before.states == after.states:
@@ -116,12 +149,12 @@ def check(source: Path, copy: Path) -> str:
     return f"same errors; {'only the rewrite repeats' if repeats else 'neither repeats'}{broken}"
 
 
-def main(work: Path, *collections: Path) -> int:
+def main(work: Path, *collections: Path, imports: bool) -> int:
     outcomes: Counter[str] = Counter()
     for collection in collections:
         for settings in sorted(collection.rglob("project.godot")):
             name = settings.parent.relative_to(collection.parent).as_posix()
-            outcome = check(settings.parent, work / name.replace("/", "-"))
+            outcome = check(settings.parent, work / name.replace("/", "-"), imports)
             outcomes[outcome.partition(":")[0]] += 1
             print(f"{name}: {outcome}", flush=True)
     for outcome, count in outcomes.most_common():
@@ -130,4 +163,5 @@ def main(work: Path, *collections: Path) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*(Path(word).resolve() for word in sys.argv[1:])))
+    paths = (Path(word).resolve() for word in sys.argv[1:] if word != "--no-import")
+    sys.exit(main(*paths, imports="--no-import" not in sys.argv))

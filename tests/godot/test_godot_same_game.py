@@ -163,8 +163,9 @@ def test_every_exported_property_of_the_addon_survives_an_export(project, export
     assert read(exported) == values
 
 
-def test_what_cannot_be_made_the_same_is_named_with_its_line(project, caplog):
-    play(project, 3, scene="res://hazards.tscn")
+def test_what_cannot_be_made_the_same_is_named_once_with_its_line(project, caplog):
+    with tickbridge.launch(project, 2, scene="res://hazards.tscn", game_output=True) as hub:
+        observations(hub, "agent", 6)
     lines = (project / "hazards.gd").read_text().splitlines()
     marked = [number for number, line in enumerate(lines, 1) if line.endswith("# warned")]
     warned = re.findall(r" at res://hazards.gd:(\d+) ", caplog.text)

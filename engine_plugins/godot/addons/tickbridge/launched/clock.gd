@@ -86,8 +86,12 @@ static func get_ticks_usec() -> int:
 	return _read(1)
 
 
+# Games call this one most, so it saves a call where `_read` would only count.
 static func get_ticks_msec() -> int:
-	return floori(_read(1) / 1e3)
+	if _frame != Engine.get_process_frames() or OS.get_thread_caller_id() != _main_thread:
+		return floori(_read(1) / 1e3)
+	_now += 1
+	return floori(_now / 1e3)
 
 
 static func get_unix_time_from_system() -> float:

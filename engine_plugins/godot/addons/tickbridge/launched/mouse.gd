@@ -98,7 +98,7 @@ static func in_viewport(real: Vector2, viewport: Variant) -> Vector2:
 
 
 static func in_canvas(real: Vector2, item: Variant) -> Vector2:
-	if not _is_driven(item):
+	if (position == Vector2.INF and _untouched_at == Vector2.INF) or not _is_driven(item):
 		return real
 	var node: CanvasItem = item
 	var viewport := node.get_viewport()
