@@ -14,6 +14,7 @@ import pytest
 import tickbridge
 from godot.stage_tools import observations
 from tickbridge import InputError
+from tickbridge.cli.main import main
 from tickbridge.running.launcher.godot import prepare_project
 
 LEVEL = "res://level.tscn"
@@ -163,15 +164,15 @@ def test_every_exported_property_of_the_addon_survives_an_export(project, export
     assert read(exported) == values
 
 
-def test_what_cannot_be_made_the_same_is_named_once_with_its_line(project, caplog):
-    with tickbridge.launch(project, 2, scene="res://hazards.tscn", game_output=True) as hub:
-        observations(hub, "agent", 6)
+def test_what_cannot_be_made_the_same_is_named_once_with_its_line(project, capfd):
+    flags = ["--instances", "2", "--policy", "random", "--steps", "20"]
+    assert main(["serve", "--launch", str(project / "hazards.tscn"), *flags]) == 0
+    said = capfd.readouterr().err
     lines = (project / "hazards.gd").read_text().splitlines()
     marked = [number for number, line in enumerate(lines, 1) if line.endswith("# warned")]
-    warned = re.findall(r" at res://hazards.gd:(\d+) ", caplog.text)
-    assert sorted(map(int, warned)) == marked
-    assert "/root/Hazards/Chorus: Its `finished` comes by the clock" in caplog.text
-    assert "/root/Hazards/Eye: Depth of field" in caplog.text
+    assert sorted(map(int, re.findall(r" at res://hazards.gd:(\d+) ", said))) == marked
+    assert said.count("/root/Hazards/Chorus: Its `finished` comes by the clock") == 1
+    assert said.count("/root/Hazards/Eye: Depth of field") == 1
 
 
 def test_a_game_that_follows_the_rules_gets_no_warning(project, caplog):
