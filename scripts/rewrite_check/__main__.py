@@ -20,7 +20,7 @@ from tickbridge.running.isolation.rules import RULES
 from tickbridge.running.launcher.godot import find_godot
 from tickbridge.running.launcher.godot_project import Project, with_common_rules
 from tickbridge.running.rewriting.overlay import build_overlay, load_survey
-from tickbridge.running.rewriting.survey import Survey
+from tickbridge.running.rewriting.survey import SourceSurvey
 
 ADDON = Path(__file__).parents[2] / "engine_plugins/godot/addons/tickbridge"
 LIMIT_SECONDS = 60
@@ -63,7 +63,7 @@ def import_copy(source: Path, copy: Path) -> None:
     imported.touch()
 
 
-def list_classes(source: Path, copy: Path, survey: Survey) -> None:
+def list_classes(source: Path, copy: Path, survey: SourceSurvey) -> None:
     """Copies the text files, and writes the one result of an import that scripts depend on."""
     for file in Project(source).listing():
         if file.path.endswith((".gd", ".tscn", ".tres", ".godot", ".gdshader", ".json")):

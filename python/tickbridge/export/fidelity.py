@@ -78,7 +78,7 @@ class Agreement:
             )
 
 
-class Score(NamedTuple):
+class MeanReturn(NamedTuple):
     """`mean_return` is None if no episode ended."""
 
     mean_return: float | None
@@ -108,7 +108,7 @@ def made_up_agreement(original: PolicyFile, quantized: PolicyFile) -> Agreement:
 
 def play(
     run: RunSpec, file: PolicyFile, episodes: int, shadow: PolicyFile | None = None
-) -> tuple[Score, Agreement]:
+) -> tuple[MeanReturn, Agreement]:
     """Launches a game, and plays a file's behavior with it and any other behavior at random.
 
     Args:
@@ -145,4 +145,6 @@ def play(
         )
         server.run()
     tally = server.tallies.get(name)
-    return Score(tally.mean_return, tally.episodes) if tally else Score(None, 0), agreement
+    return MeanReturn(tally.mean_return, tally.episodes) if tally else MeanReturn(
+        None, 0
+    ), agreement

@@ -11,7 +11,7 @@ from tickbridge.errors import InputError
 from tickbridge.running.rewriting.mentions import Mentions, join_mentions
 from tickbridge.running.rewriting.probes import Decision, FunctionKind, number_probes
 from tickbridge.running.rewriting.probing import ADDONS, ProbedScript, Probing
-from tickbridge.running.rewriting.survey import Survey
+from tickbridge.running.rewriting.survey import SourceSurvey
 from tickbridge.running.run_spec import RunSpec
 
 _SCENE_SUFFIXES = (".tscn", ".scn", ".escn")
@@ -134,8 +134,8 @@ def choose_probing(folder: Path, addons: Iterable[str]) -> Probing:
 
 
 def map_project(
-    folder: Path, survey: Survey, own_paths: Iterable[str], why_no_code: str | None
-) -> tuple[CodeMap, Survey]:
+    folder: Path, survey: SourceSurvey, own_paths: Iterable[str], why_no_code: str | None
+) -> tuple[CodeMap, SourceSurvey]:
     """Also returns the survey with its probes numbered, which is the one to make an overlay of."""
     files, size = dict(survey.files), 0
     scripts: dict[str, ScriptMap] = {}
@@ -156,7 +156,7 @@ def map_project(
     scene_paths = sorted(path for path in own_paths if path.endswith(_SCENE_SUFFIXES))
     scenes = {path: counter for counter, path in enumerate(scene_paths, size)}
     code_map = CodeMap(size + len(scenes), scripts, scenes, base_scenes, unprobed, why_no_code)
-    return code_map, Survey(files)
+    return code_map, SourceSurvey(files)
 
 
 def _map_script(path: str, file: Path, digest: str, script: ProbedScript, base: int) -> ScriptMap:

@@ -6,12 +6,12 @@ from tickbridge.errors import InputError
 from tickbridge.running.coverage.code_map import CodeMap, choose_probing, map_project
 from tickbridge.running.launcher.godot_project import Project
 from tickbridge.running.rewriting.rules import Rule
-from tickbridge.running.rewriting.survey import Survey
+from tickbridge.running.rewriting.survey import SourceSurvey
 
 
 def survey_with_probes(
     project: Project, rules: Sequence[Rule], addons: Sequence[str]
-) -> tuple[CodeMap, Survey]:
+) -> tuple[CodeMap, SourceSurvey]:
     """A game with C# has only its scenes counted, as a share of its GDScript would mislead."""
     folder = project.folder
     if not (folder / "addons/tickbridge/coverage/scene_counter.gd").is_file():

@@ -17,7 +17,7 @@ from tickbridge.running.rewriting.outline import Outline
 from tickbridge.running.rewriting.overlay import load_survey
 from tickbridge.running.rewriting.probing import Probing
 from tickbridge.running.rewriting.rules import Rule
-from tickbridge.running.rewriting.survey import TRUSTED, ProjectFile, Survey
+from tickbridge.running.rewriting.survey import TRUSTED, ProjectFile, SourceSurvey
 
 DEFAULT_TICK_RATE = 60
 SCENE_SUFFIXES = (".tscn", ".scn")
@@ -63,7 +63,7 @@ class Project:
         self.folder = folder
         features = [*machine_features(), "editor", "editor_runtime", "debug"]
         self.settings = ProjectSettings(read_values(folder / "project.godot"), folder, features)
-        self._survey: Survey | None = None
+        self._survey: SourceSurvey | None = None
         self._surveyed_files: list[ProjectFile] = []
 
     @property
@@ -105,7 +105,7 @@ class Project:
     def files(self) -> Iterator[Path]:
         return (Path(file.location) for file in self.listing())
 
-    def survey(self, rules: Sequence[Rule] = (), probing: Probing | None = None) -> Survey:
+    def survey(self, rules: Sequence[Rule] = (), probing: Probing | None = None) -> SourceSurvey:
         """What its scripts are now, and what `rules` and those of every launch make of them."""
         try:
             self._surveyed_files = files = list(self.listing())

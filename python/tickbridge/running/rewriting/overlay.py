@@ -18,7 +18,7 @@ import msgspec
 
 from tickbridge.running.rewriting.probing import Probing
 from tickbridge.running.rewriting.rules import Rule
-from tickbridge.running.rewriting.survey import ProjectFile, Survey, survey_files
+from tickbridge.running.rewriting.survey import ProjectFile, SourceSurvey, survey_files
 
 _KEPT_SECONDS = 7 * 24 * 3600  # after its last launch; a long run may start its game again
 
@@ -63,21 +63,23 @@ def load_survey(
     rules: Sequence[Rule],
     folder: Path,
     probing: Probing | None = None,
-) -> Survey:
+) -> SourceSurvey:
     """Reads only the files that have changed since the survey that `folder` keeps."""
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"{_digest(repr((_own_digest(), rules, probing)).encode())}.survey"
     with filelock.FileLock(folder / "lock"):
-        earlier = Survey()
+        earlier = SourceSurvey()
         with suppress(FileNotFoundError, msgspec.DecodeError):
-            earlier = msgspec.msgpack.decode(path.read_bytes(), type=Survey)
+            earlier = msgspec.msgpack.decode(path.read_bytes(), type=SourceSurvey)
         survey = survey_files(files, rules, earlier, probing)
         if survey != earlier:
             _write(path, msgspec.msgpack.encode(survey))
         return survey
 
 
-def build_overlay(survey: Survey, folder: Path, scenes: Mapping[str, int] | None = None) -> Overlay:
+def build_overlay(
+    survey: SourceSurvey, folder: Path, scenes: Mapping[str, int] | None = None
+) -> Overlay:
     """`scenes` has the counter of each, in a run with coverage."""
     reports = survey.files.values()
     rewritten = {path: each.rewritten for path, each in survey.files.items() if each.rewritten}

@@ -43,7 +43,7 @@ class ProbedFunction(Struct, array_like=True):
     blocks: list[int] = field(default_factory=list)
 
 
-class Decision(Struct, array_like=True):
+class BranchPoint(Struct, array_like=True):
     """A condition, or a `match`.
 
     Attributes:
@@ -63,7 +63,7 @@ class Probes(Struct, array_like=True):
     counters: int = 0
     functions: list[ProbedFunction] = field(default_factory=list)
     lines: list[tuple[int, int]] = field(default_factory=list)
-    decisions: list[Decision] = field(default_factory=list)
+    decisions: list[BranchPoint] = field(default_factory=list)
 
 
 def place_probes(script: Script, first_counter: int) -> tuple[Probes, list[Edit]]:
@@ -264,7 +264,7 @@ class _Walk:
     def _if(self, indent: int | None) -> int | None:
         first = self._at
         while True:
-            decision = Decision(self._statement_line, [])
+            decision = BranchPoint(self._statement_line, [])
             self.probes.decisions.append(decision)
             start = self._at = self._at + 1
             self._expression({":"})
@@ -288,7 +288,7 @@ class _Walk:
             self._statement_line = self._line(self._at)
             self.probes.lines.append((self._statement_line, failed))
 
-    def _count_false_by_next_statement(self, decision: Decision) -> int:
+    def _count_false_by_next_statement(self, decision: BranchPoint) -> int:
         """For a lone `if` whose body always leaves, or never does. It saves the slowest probe."""
         following = self._probe()
         if self._has_jumped:
@@ -303,7 +303,7 @@ class _Walk:
         self.edits += surround(self._script, condition, "(", f"){after}")
 
     def _match(self, counter: int) -> None:
-        decision = Decision(self._statement_line, [], counter)
+        decision = BranchPoint(self._statement_line, [], counter)
         self._at += 1
         self._expression({":"})
         self._pass_colon()
@@ -356,5 +356,5 @@ class _Walk:
 
     def _ternary(self, condition: range) -> None:
         passed, failed = self._new_counter(), self._new_counter()
-        self.probes.decisions.append(Decision(self._statement_line, [passed, failed]))
+        self.probes.decisions.append(BranchPoint(self._statement_line, [passed, failed]))
         self._wrap(condition, f" and {_call('hit_true', passed)} or {_call('hit_false', failed)}")

@@ -52,7 +52,7 @@ class FileReport(Struct, omit_defaults=True):
     probed: ProbedFile | None = None
 
 
-class Survey(Struct):
+class SourceSurvey(Struct):
     files: dict[str, FileReport] = field(default_factory=dict)
 
     @property
@@ -75,12 +75,12 @@ def rewrite_script(
 def survey_files(
     files: Iterable[ProjectFile],
     rules: Sequence[Rule],
-    earlier: Survey,
+    earlier: SourceSurvey,
     probing: Probing | None = None,
-) -> Survey:
+) -> SourceSurvey:
     sources = sorted(file for file in files if file.path.endswith(_SUFFIXES))
     assumed = earlier.own_names
-    survey = Survey(
+    survey = SourceSurvey(
         {f.path: _report(f, rules, assumed, earlier.files.get(f.path), probing) for f in sources}
     )
     if (own_names := survey.own_names) != assumed:

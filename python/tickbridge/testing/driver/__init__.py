@@ -1,1 +1,1 @@
-"""Operates a launched game as a person does. docs/driver.md specifies its commands."""
+"""Operates a launched game as a person does. docs/protocol.md specifies its commands."""

@@ -36,7 +36,7 @@ from tickbridge.testing.playtest.outcome import (
 from tickbridge.testing.playtest.recorded_play import RecordedPlay
 from tickbridge.testing.playtest.samples import Samples
 from tickbridge.testing.playtest.scenario import Scenario, read_scenario
-from tickbridge.testing.playtest.selection import Selection
+from tickbridge.testing.playtest.selection import JudgedEpisodes
 
 _SCRIPT_ERRORS, _REPEATABLE = "script errors", "repeatable"
 _GAMES_CHECKS, _END = "the game's own checks", "ends_within"
@@ -114,7 +114,7 @@ class _Run:
         self._scenario = scenario
         self._failures = FailureLog()
         self._passed_over = 0  # episodes that were under way at the end, and are not judged
-        self._selection: Selection | None = None
+        self._selection: JudgedEpisodes | None = None
         self._whole_run_stats: dict[str, Samples] = {}
         self._recording_failure: BridgeError | None = None
         self._outcome = outcome
@@ -171,7 +171,7 @@ class _Run:
             self._outcome.coverage = hub.coverage
             if self._recording:
                 stack.enter_context(record(hub, self._recording, on_failure=self._lose_recording))
-            selection = self._selection = Selection(
+            selection = self._selection = JudgedEpisodes(
                 run, hub, lambda episode: self._add_episode(episode, self._exchanges)
             )
             server = self._server(hub, selection)
@@ -198,7 +198,7 @@ class _Run:
         if unfinished or not self._scenario.episodes:
             outcome.stats = self._whole_run_stats
 
-    def _server(self, hub: Hub, selection: Selection) -> Server:
+    def _server(self, hub: Hub, selection: JudgedEpisodes) -> Server:
         scenario = self._scenario
 
         def on_progress(server: Server) -> None:
@@ -246,7 +246,7 @@ class _Run:
         for expectation in self._scenario.expectations:
             self._failures.add_if_to_blame(episode, expectation, exchange)
 
-    def _take_figures(self, server: Server, selection: Selection) -> None:
+    def _take_figures(self, server: Server, selection: JudgedEpisodes) -> None:
         outcome = self._outcome
         outcome.episodes = {name: outcome.episodes.get(name, Episodes()) for name in server.tallies}
         self._whole_run_stats = {name: Samples(stat) for name, stat in server.hub.stats.items()}

@@ -32,7 +32,7 @@ class _Chosen(Tally):
         self._limit, self.enrolling = self.episodes + len(self._running), False
 
 
-class Selection:
+class JudgedEpisodes:
     """Each behavior's first `episodes` to start, or all that start within the first `steps`.
 
     Args:

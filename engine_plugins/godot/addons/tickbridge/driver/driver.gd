@@ -1,5 +1,5 @@
 extends RefCounted
-## The commands with which a client operates the game. docs/driver.md specifies them.
+## The commands with which a client operates the game. docs/protocol.md specifies them.
 
 const TickConditions := preload("conditions.gd")
 const TickFinder := preload("finder.gd")

@@ -1,5 +1,5 @@
 extends RefCounted
-## What a hand does over several ticks. Each function takes a step of docs/driver.md, and returns
+## What a hand does over several ticks. Each function takes a step of docs/protocol.md, and returns
 ## a problem or null. An event that is queued in one tick reaches the game before the next.
 
 const TickAim := preload("aim.gd")
