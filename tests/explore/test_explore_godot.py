@@ -144,12 +144,10 @@ def test_controls_are_operated_whatever_they_say_unless_they_are_skipped(explore
         _, result, _ = explore(*flags, *(f"--skip={name}" for name in skipped), game=ROOMS)
         return {finding["message"] for finding in result["findings"]}, result["notes"]
 
-    forbidden = {"Wipe", "Sell", "menu Wipe", "list Wipe"}
-    assert operate()[0] >= forbidden | {"Buy"}
+    assert operate()[0] >= {"Buy", "Wipe", "Sell", "menu Wipe"}
     # This run first tries the routes by which the other came to them.
     operated, notes = operate("Wipe", "Counter", "Typo")
-    assert operated >= {"Buy", "list Help"}
-    assert not operated & forbidden
+    assert {"Buy"} < operated <= {"Buy", "menu Help", "list Help"}
     assert [note.split("'")[1] for note in notes if "--skip" in note] == ["Typo"]
 
 

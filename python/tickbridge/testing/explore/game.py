@@ -118,13 +118,12 @@ class ExploredGame:
         self._loss: EngineLostError | None = None
         self._last = Situation(None)
 
-    def open(self, recording: Path | None = None) -> None:
+    def open(self, recording: Path | None = None, is_new_process: bool = False) -> None:
         """Launches a fresh game, and plays up to the agent's first decision."""
         self._end_game()
         self._take_sightings()
         self._recording, self._exchange, self._last = recording, -1, Situation(None)
-        # A recording is to replay in a new process, so it is made in one and not in a copy.
-        relauncher = None if recording else self._relauncher
+        relauncher = None if is_new_process else self._relauncher
         hub = self._hub = self._open.enter_context(
             open_hub(self.run, self.watch, relauncher=relauncher)
         )
@@ -155,7 +154,7 @@ class ExploredGame:
                 self._end_game()
         elif isinstance(request, Restart):
             try:
-                self._restart(request.recording)
+                self._restart(request)
             except EngineLostError as error:
                 self._loss = error
         elif not (isinstance(request, Look) or self._loss):
@@ -187,9 +186,9 @@ class ExploredGame:
     def _can_reset(self) -> bool:
         return bool(self._hub) and not (self.has_added_agent or self._recording)
 
-    def _restart(self, recording: Path | None) -> None:
-        if recording or not (self._is_untouched or self._can_reset):
-            self.open(recording)
+    def _restart(self, request: Restart) -> None:
+        if request.recording or not (self._is_untouched or self._can_reset):
+            self.open(request.recording, request.is_new_process)
         if not self.has_added_agent:
             assert self._hub is not None
             self._hub.reset(self.run.seed)

@@ -65,6 +65,7 @@ class Prover:
         self._can_spend = can_spend
         self._rest = search.pilot.controls.rest
         self._names: dict[Lead, str] = {}
+        self._copies_are_true = False  # A new process has repeated a route to a target.
 
     def prove(self, lead: Lead) -> Play[None]:
         """A target whose route fails goes back to the search, a few times."""
@@ -85,7 +86,9 @@ class Prover:
     def confirm(self, lead: Lead) -> Play[Walk]:
         """Plays the lead's route as it is. The recording stays even if nothing shows."""
         assert lead.inputs is not None
-        walk = yield from start(self._path(lead))
+        # Copies share any chance from before the first tick, which a replay would not repeat.
+        is_new_process = lead.kind != "target" or not self._copies_are_true
+        walk = yield from start(self._path(lead), is_new_process)
         if walk.now.is_cut:
             lead.doubt = lead.doubt or _NO_TICKS
             return walk
@@ -109,6 +112,7 @@ class Prover:
                 s.kind == lead.kind and cause_of(s) == lead.cause for s in sightings
             )
         if lead.confirmed:
+            self._copies_are_true |= lead.kind == "target"
             lead.take_route(walk, length)
             self._share(lead, walk)
         else:

@@ -58,9 +58,10 @@ class Situation(NamedTuple):
 
 
 class Restart(NamedTuple):
-    """Asks for a fresh game. With a recording that is a new process, as in a replay."""
+    """Asks for a fresh game. Unless it is to be a new process, it may be a copy."""
 
     recording: Path | None = None
+    is_new_process: bool = False
 
 
 class Finish(NamedTuple):
@@ -137,5 +138,5 @@ class Walk:
         return next((moment.place for moment in reversed(self.moments) if moment.place), None)
 
 
-def start(recording: Path | None = None) -> Play[Walk]:
-    return Walk((yield Restart(recording)))
+def start(recording: Path | None = None, is_new_process: bool = False) -> Play[Walk]:
+    return Walk((yield Restart(recording, is_new_process)))
