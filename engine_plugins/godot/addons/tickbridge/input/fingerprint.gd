@@ -29,6 +29,8 @@ static func _add(
 			continue  # It only says that a key is held on the button.
 		elif usage & PROPERTY_USAGE_STORAGE or property_name in _UNSTORED:
 			built_in.append(_hash(node.get(property_name), _DEEPEST, seen))
+	if node is MenuButton or node is OptionButton:  # Its menu is an internal child.
+		built_in.append(node.get_popup().visible)
 	hashes[key] = built_in.hash()
 	var index := 0
 	for child: Node in node.get_children():
