@@ -57,6 +57,7 @@ class Pilot:
     Attributes:
         headings: Empty until it has seen controls that move the player in opposite ways.
         stride: How far the player moves in a decision; 0 until it has moved for a while.
+        longest_stride: The same at full speed.
     """
 
     def __init__(
@@ -64,7 +65,7 @@ class Pilot:
     ) -> None:
         self.controls = controls
         self.headings: list[Heading] = []
-        self.stride = 0.0
+        self.stride = self.longest_stride = 0.0
         self._random = random
         self._chance = chance
         self._keys = controls.sizes[:-1] if controls.clicks else controls.sizes
@@ -179,8 +180,10 @@ class Pilot:
             level = [length for length in level if length > 1e-3]
             if len(level) >= _SPEED_SAMPLES / 2:
                 self.stride = float(np.percentile(level, 75))
+                self.longest_stride = float(np.percentile(level, 95))
             elif len(self._strides) >= 4 * _SPEED_SAMPLES:
                 self.stride = median(dist(move, [0] * len(move)) for move in self._strides)
+                self.longest_stride = self.stride
 
     def _find_headings(self, dimensions: int) -> None:
         effects = np.linalg.solve(self._gram, self._moves)[:-1, :dimensions]

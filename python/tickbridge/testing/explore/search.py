@@ -6,7 +6,7 @@ prefers places that are quick to reach, gets to them by known hops from where it
 
 from collections import deque
 from collections.abc import Callable
-from math import dist
+from math import dist, inf
 from random import Random
 
 from tickbridge.testing.explore import hazards
@@ -262,9 +262,7 @@ class Search:
         if not is_return and before.place and now.place and is_one_life:
             self.pilot.learn(pressed, before.place, now.place)
             if not archive.size:
-                archive.size = self.pilot.stride * (
-                    _STRIDES_2D if len(now.place) == 2 else _STRIDES_3D
-                )
+                archive.size = self._choose_cell_size(walk, len(now.place))
         self._take_in(outing)
         cell = outing.cell
         outing.has_news = False
@@ -277,6 +275,14 @@ class Search:
             self._on_place(now.stage, now.place)
         if not outing.is_done and now.place and hazards.seems_to_leave(walk, self.has_bounds):
             yield from self._check_for_fall(outing)
+
+    def _choose_cell_size(self, walk: Walk, dimensions: int) -> float:
+        stride = self.pilot.stride
+        if dimensions == 3:
+            return _STRIDES_3D * stride
+        # A jump depends on where it begins, so no step along a floor may stay within one cell.
+        is_on_floors = self.has_bounds and any(moment.on_floor for moment in walk.moments)
+        return min(_STRIDES_2D * stride, self.pilot.longest_stride if is_on_floors else inf)
 
     def _take_in(self, outing: Outing) -> None:
         walk = outing.walk

@@ -3,12 +3,18 @@ extends Node
 
 const ActionChoice := preload("action_choice.gd")
 const ExploringAgent := preload("exploring_agent.gd")
+const Fingerprint := preload("fingerprint.gd")
 
 const _DECISIONS_PER_SECOND := 10.0
 
+var _agent: ExploringAgent
 
+
+# Reading the scripts and adding commands take milliseconds. Here, all copies of a game share that.
 func _enter_tree() -> void:
-	ActionChoice.of_game()  # It reads every script once, and copies of this game then share that.
+	ActionChoice.of_game()
+	get_parent().call(&"add_command", "tickbridge.survey", _survey)
+	get_parent().call(&"add_command", "tickbridge.fingerprint", _fingerprint)
 	get_parent().call(&"add_command", "tickbridge.add_explorer", _add_explorer)
 	get_parent().call(&"add_command", "tickbridge.explore", _add_first_explorer)
 
@@ -35,8 +41,6 @@ func _add_explorer(
 	agent.skips.actions = left_out
 	agent.skips.names = skipped
 	_add(agent, actions if actions else of_game, left_out)
-	get_parent().call(&"add_command", "tickbridge.survey", agent.survey)
-	get_parent().call(&"add_command", "tickbridge.fingerprint", agent.fingerprint)
 	return {
 		"behavior": agent.behavior,
 		"pressed": PackedStringArray(agent.actions),
@@ -63,4 +67,13 @@ func _add(agent: ExploringAgent, actions: PackedStringArray, left_out: PackedStr
 			agent.actions.append(action)
 	var ticks_per_second := Engine.physics_ticks_per_second
 	agent.decision_period = maxi(roundi(ticks_per_second / _DECISIONS_PER_SECOND), 1)
+	_agent = agent
 	get_parent().add_child(agent)
+
+
+func _survey() -> Dictionary:
+	return _agent.survey()
+
+
+func _fingerprint() -> Dictionary:
+	return Fingerprint.take(get_tree(), get_parent())

@@ -5,7 +5,6 @@ extends "launched_agent.gd"
 enum TickWhereabouts { INSIDE, OFF_AN_OPEN_MAP, OUT_OF_THE_WORLD }
 
 const Extent := preload("extent.gd")
-const Fingerprint := preload("fingerprint.gd")
 const Names := preload("names.gd")
 const Pointer := preload("pointer.gd")
 const TickSkips := preload("skips.gd")
@@ -62,11 +61,6 @@ func survey() -> Dictionary:
 		"rivals": _finder.rivals,
 		"candidates": _finder.list_candidates(get_tree()),
 	}
-
-
-## What the hub compares to tell whether input has changed anything.
-func fingerprint() -> Dictionary:
-	return Fingerprint.take(get_tree(), get_parent())
 
 
 func _act(continuous: PackedFloat32Array, discrete: PackedInt32Array) -> void:
