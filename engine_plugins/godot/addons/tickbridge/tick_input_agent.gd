@@ -16,6 +16,7 @@ const SignalHooks := preload("input/signal_hooks.gd")
 # Parameters: the first is set for the replay of a recording from before bindings were pressed.
 const _ACTION_EVENTS := "tickbridge.action_events"
 const _DRIVER := "tickbridge.driver"
+const _RECORDED_INPUT := "tickbridge.recorded_input"  # A person's own input is sent again.
 
 # Input is global, so an agent that was added at launch takes over from those of the game.
 static var _added_at_launch: TickInputAgent
@@ -91,6 +92,8 @@ func _heuristic(_continuous: PackedFloat32Array, discrete: PackedInt32Array) -> 
 
 func _is_driven() -> bool:
 	if _added_at_launch != null and _added_at_launch != self:
+		return false
+	if SceneReset.bridge().call(&"get_parameter", _RECORDED_INPUT):
 		return false
 	# A test that plays the game passes menus by itself, and keeps its scene.
 	if _person_plays and SceneReset.bridge().call(&"get_parameter", _DRIVER):

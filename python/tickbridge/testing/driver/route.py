@@ -102,6 +102,7 @@ class Switch(_Control, frozen=True, kw_only=True, tag="switch"):
     """Presses or releases, and takes no time."""
 
     down: bool
+    double: bool = False  # a mouse button's second press in a double click
 
 
 class Type(RouteStep, frozen=True, kw_only=True, tag="type"):
@@ -110,7 +111,14 @@ class Type(RouteStep, frozen=True, kw_only=True, tag="type"):
 
 class MoveBy(RouteStep, frozen=True, kw_only=True, tag="move_by"):
     pixels: Pair
-    ticks: Duration = 1
+    ticks: Ticks = 1
+
+
+class Point(RouteStep, frozen=True, kw_only=True, tag="point"):
+    """Puts the pointer there, and takes no time. `over` only notes what was under it."""
+
+    position: Pair
+    over: Place = Place()
 
 
 class Touch(RouteStep, frozen=True, kw_only=True, tag="touch"):
@@ -118,6 +126,7 @@ class Touch(RouteStep, frozen=True, kw_only=True, tag="touch"):
 
     finger: Annotated[int, whole(0, 31)] = 0
     position: Pair | None = None
+    over: Place = Place()  # as for `Point`
 
 
 class _Aimed(RouteStep, frozen=True, kw_only=True):

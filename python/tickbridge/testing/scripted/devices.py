@@ -23,6 +23,10 @@ class Mouse(_Device):
     def move(self, x: float, y: float) -> None:
         self._do("move", route.Hover(position=(x, y), force=True), x, y)
 
+    def place(self, x: float, y: float) -> None:
+        """As `move`, but it takes no time."""
+        self._do("place", route.Point(position=(x, y)), x, y)
+
     def move_by(self, x: float, y: float, *, ticks: int = 1) -> None:
         """Relative motion in pixels, spread over that many ticks. It turns a captured mouse."""
         self._do("move_by", route.MoveBy(pixels=(x, y), ticks=ticks), x, y)
@@ -41,8 +45,10 @@ class Mouse(_Device):
         step = route.Click(position=at, button=button, count=count, ticks=ticks)  # type: ignore[arg-type]
         self._do("click", step, *(at or ()), button)
 
-    def down(self, button: str = "left") -> None:
-        self._do("down", route.Switch(device="mouse", name=button, down=True), button)
+    def down(self, button: str = "left", *, double: bool = False) -> None:
+        """`double` makes it the second press of a double click."""
+        step = route.Switch(device="mouse", name=button, down=True, double=double)
+        self._do("down", step, button)
 
     def up(self, button: str = "left") -> None:
         self._do("up", route.Switch(device="mouse", name=button, down=False), button)

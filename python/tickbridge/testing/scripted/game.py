@@ -82,6 +82,10 @@ class Game(Scope):
     def step(self, ticks: int = 1) -> None:
         self._session.perform(spell_call("step", ticks), route.Advance(ticks=ticks))
 
+    def step_to(self, tick: int) -> None:
+        """Runs until `game.tick` is that, unless it is past it already."""
+        self._session.perform(spell_call("step_to", tick), route.Advance(tick=tick, ticks=0))
+
     def key(self, key: str, *, ticks: int = 1) -> None:
         """Holds a key, such as "Enter", "A" or "Ctrl+S", for that many ticks."""
         step = route.Hold(device="key", name=key, ticks=ticks)

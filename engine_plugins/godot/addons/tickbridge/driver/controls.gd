@@ -61,7 +61,8 @@ static func key(chord: String) -> Object:
 	var name := _last_of(chord)
 	var code: Key = _MODIFIER_NAMES.get(name.to_lower(), KEY_NONE)
 	if name.length() == 1:
-		return _with_modifiers(character(name.to_lower()), chord)
+		var is_foreign := name.unicode_at(0) > KEY_ASCIITILDE  # Shift cannot make its capital.
+		return _with_modifiers(character(name if is_foreign else name.to_lower()), chord)
 	if code == KEY_NONE and name:
 		code = OS.find_keycode_from_string(name)
 	if code == KEY_NONE:

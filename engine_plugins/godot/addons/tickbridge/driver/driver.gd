@@ -107,7 +107,9 @@ func _prepare_window() -> void:
 	var shield: Node = load(_FOLDER + "driver/shield.gd").new()
 	_bridge.add_child(shield)
 	_tree.physics_frame.connect(Callable(shield, &"lower"))
-	if _bridge.get(&"_launched").is_shown:
+	if _bridge.call(&"get_parameter", "tickbridge.listener"):  # A person plays through the driver.
+		shield.set_meta(&"listener", load(_FOLDER + "driver/listener.gd").new(_bridge, shield))
+	elif _bridge.get(&"_launched").is_shown:
 		_cursor = load(_FOLDER + "driver/cursor.gd").new()
 	else:  # Only screenshots are drawn.
 		var capture: GDScript = load(_FOLDER + "sensors/capture.gd")

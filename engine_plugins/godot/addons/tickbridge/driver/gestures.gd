@@ -48,6 +48,7 @@ func switch(step: Dictionary) -> Object:
 	if control is TickProblem:
 		return control
 	_pointer.catch_up()
+	control.set(&"double_click", step.get("double", false))
 	if step["device"] == "pad_axis":
 		for lean: float in [-1.0, 1.0]:
 			if lean * step["strength"] <= 0.0 or not step["down"]:
@@ -67,10 +68,19 @@ func type(step: Dictionary) -> Object:
 
 
 func move_by(step: Dictionary) -> Object:
+	var pixels := Vector2(step["pixels"][0], step["pixels"][1])
+	if step["ticks"] == 0:
+		_pointer.move_by(pixels)
+		return null
 	for _tick: int in step["ticks"]:
-		_pointer.move_by(Vector2(step["pixels"][0], step["pixels"][1]) / step["ticks"])
+		_pointer.move_by(pixels / step["ticks"])
 		await _clock.after(1)
 	await _clock.after(1)
+	return null
+
+
+func point(step: Dictionary) -> Object:
+	_pointer.move_to(Vector2(step["position"][0], step["position"][1]))
 	return null
 
 
@@ -134,7 +144,7 @@ func drag(step: Dictionary) -> Object:
 	# Picking a card up may renumber the others, so the end is chosen before, if it is there yet.
 	var end := TickAim.choose(_finder, step["to"], TickAim.TickNeed.VISIBLE, false)
 	if by_touch:
-		move = func(point: Vector2) -> void: _pointer.touch(0, point)
+		move = func(to: Vector2) -> void: _pointer.touch(0, to)
 		move.call(from)
 	else:
 		TickKeys.press(button)

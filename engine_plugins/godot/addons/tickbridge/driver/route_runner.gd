@@ -10,7 +10,9 @@ const TickPointer := preload("pointer.gd")
 const TickProblem := preload("problem.gd")
 const TickValues := preload("values.gd")
 const _FORMS_PATH := "res://addons/tickbridge/driver/forms.gd"
-const _GESTURES := ["hold", "switch", "type", "move_by", "hover", "click", "tap", "touch", "drag"]
+const _GESTURES := [
+	"hold", "switch", "type", "move_by", "point", "hover", "click", "tap", "touch", "drag"
+]
 
 var clock := TickClock.new()
 var is_finished := false

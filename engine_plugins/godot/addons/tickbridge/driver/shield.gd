@@ -4,6 +4,9 @@ extends Node
 ## Godot buffers events, and hands them out between two frames. A marker at the end of each frame
 ## parts those that the driver and the game have queued from those that the devices add after it.
 
+## A real device has sent this, and the game has not heard it.
+signal kept_out(event: InputEvent)
+
 const TickKeys := preload("../input/keys.gd")
 const _NO_DEVICE := 0x7FFF
 const _LAST_PRIORITY := 0x7FFFFFFF
@@ -53,6 +56,7 @@ func _on_input(event: InputEvent) -> void:
 		get_window().push_input(event)
 	elif event not in _corrections:
 		_correct(event)
+		kept_out.emit(event)
 
 
 # Input notes an event before anyone can refuse it, and "just pressed" cannot be taken back. So

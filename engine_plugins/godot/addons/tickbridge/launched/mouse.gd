@@ -12,7 +12,10 @@ static var velocity := Vector2.ZERO
 static var mode: Input.MouseMode = Input.mouse_mode:
 	set(value):
 		mode = value
-		Input.mouse_mode = Input.MOUSE_MODE_VISIBLE if position.is_finite() else value
+		var is_free := position.is_finite() and not is_in_hand
+		Input.mouse_mode = Input.MOUSE_MODE_VISIBLE if is_free else value
+## A person's mouse is what sets [member position], so it follows [member mode] all the same.
+static var is_in_hand := false
 
 # Where the real cursor was on the screen as a shown game began, until a person moves it.
 static var _untouched_at := Vector2.INF
