@@ -7,6 +7,7 @@ const TickStandIns := preload("no_library/stand_ins.gd")
 const LEAVE_OUT := "tickbridge/leave_out_library"
 const _EXTENSION := "res://addons/tickbridge/tickbridge.gdextension"
 const _DRIVER_FOLDER := "res://addons/tickbridge/driver/"
+const _SEARCH_FOLDER := "res://addons/tickbridge/search/"  # It is built on the driver.
 const _WEB_EXTENSIONS := &"variant/extensions_support"
 const _CONSEQUENCE := "The game will start, but no policy will play in it. "
 
@@ -41,7 +42,8 @@ func _export_begin(features: PackedStringArray, debug: bool, _path: String, _fla
 
 
 func _export_file(path: String, _type: String, _features: PackedStringArray) -> void:
-	if (_leaves_out and path == _EXTENSION) or (not _is_debug and path.begins_with(_DRIVER_FOLDER)):
+	var is_for_tests := path.begins_with(_DRIVER_FOLDER) or path.begins_with(_SEARCH_FOLDER)
+	if (_leaves_out and path == _EXTENSION) or (is_for_tests and not _is_debug):
 		skip()
 
 

@@ -4,6 +4,7 @@ extends RefCounted
 
 const _PARAMETER := "tickbridge.tools"
 const _DRIVER_PARAMETER := "tickbridge.driver"
+const _SEARCH_PARAMETER := "tickbridge.search"
 const _FOLDER := "res://addons/tickbridge/"
 
 
@@ -21,6 +22,8 @@ static func _add_driver(bridge: Node) -> void:
 	var path := _FOLDER + "driver/driver.gd"
 	if OS.is_debug_build() and bridge.get(&"_launched") and ResourceLoader.exists(path):
 		bridge.set_meta(&"driver", load(path).new(bridge))  # Its commands do not keep it alive.
+		if bridge.call(&"get_parameter", _SEARCH_PARAMETER):
+			bridge.add_child(load(_FOLDER + "search/search.gd").new(bridge))
 
 
 static func _add_tools(bridge: Node) -> void:

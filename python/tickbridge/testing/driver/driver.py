@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import msgspec
 
@@ -110,13 +110,23 @@ class Turn:
     answers: dict[int, Mapping[str, Actions]] = field(default_factory=dict)
 
 
+class GameListener(Protocol):
+    """As `Watch`'s `on_error` and `on_event`."""
+
+    def hear_error(self, engine: int, error: ScriptError) -> None: ...
+
+    def hear_event(self, event: Event) -> None: ...
+
+
 class Driver:
     """Launches a game, which then stands still but during `perform`.
 
     Args:
         drawn: Give a game that is not shown a renderer, for `screenshot`.
         recording: Where to record all that is done, for `tickbridge replay`.
+        on_recording_failure: As `record`'s `on_failure`.
         relauncher: As for `open_hub`.
+        listener: Hears errors and events in place of `faults`, so that none cuts a `perform` short.
         quiet: As for `Watch`, and so is `on_output`.
 
     Attributes:
@@ -135,7 +145,9 @@ class Driver:
         *,
         drawn: bool = False,
         recording: Path | None = None,
+        on_recording_failure: Callable[[BridgeError], None] | None = None,
         relauncher: Relauncher | None = None,
+        listener: GameListener | None = None,
         quiet: bool = False,
         on_output: Callable[[int, str], None] | None = None,
     ) -> None:
@@ -145,7 +157,7 @@ class Driver:
         self.tick = 0
         self.route: list[RouteStep] = []
         self.turns: list[Turn] = []
-        self._news = news = _News()
+        self._news = news = _News(listener)
         self.faults = news.faults
         run = replace(run, parameters={**run.parameters, _PARAMETER: VERSION})
         watch = Watch(
@@ -153,14 +165,14 @@ class Driver:
             strict=False,
             quiet=quiet,
             on_output=on_output,
-            on_error=news.hear_error,
+            on_error=(listener or news).hear_error,
             on_event=news.hear_event,
         )
         with ExitStack() as stack:
             self.hub = open_hub(run, watch, drawn=drawn, relauncher=relauncher)
             stack.callback(self.hub.close)
             if recording:
-                stack.enter_context(record(self.hub, recording))
+                stack.enter_context(record(self.hub, recording, on_failure=on_recording_failure))
             self._batches = self.hub.receive(hold_empty=True)
             hello = self._greet()
             self._stack = stack.pop_all()
@@ -274,7 +286,8 @@ class Driver:
 class _News:
     """What the watch hears. Its threads must not hold the driver itself."""
 
-    def __init__(self) -> None:
+    def __init__(self, listener: GameListener | None) -> None:
+        self._listener = listener
         self.is_finished = False
         self.faults: list[ScriptError] = []
         self._places: set[object] = set()
@@ -288,6 +301,8 @@ class _News:
     def hear_event(self, event: Event) -> None:
         if event.kind == _PREFIX + "finished":
             self.is_finished = True
+        elif self._listener:
+            self._listener.hear_event(event)
         elif event.kind == "failed":
             self.hear_error(event.engine, ScriptError(f"The game's own check failed: {event}"))
 

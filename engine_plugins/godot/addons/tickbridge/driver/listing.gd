@@ -33,7 +33,7 @@ static func describe_all(nodes: Array[Node]) -> Dictionary:
 static func list_screen(tree: SceneTree) -> Dictionary:
 	var nodes: Array[Node] = []
 	for node: Node in TickNames.all_nodes(tree):
-		if (TickLooks.own_text(node) or _inputs_of(node)) and TickLooks.is_visible(node):
+		if (TickLooks.own_text(node) or inputs_of(node)) and TickLooks.is_visible(node):
 			if node is Window or _is_on_screen(node):
 				nodes.append(node)
 	return describe_all(nodes)
@@ -50,7 +50,7 @@ static func _describe(node: Node, cover: TickCover) -> Dictionary:
 		"text": TickLooks.text_of(node).left(_MOST_CHARACTERS),
 		"visible": TickLooks.is_visible(node),
 		"enabled": TickLooks.is_enabled(node),
-		"inputs": _inputs_of(node),
+		"inputs": inputs_of(node),
 		"point": placed.get(&"point"),
 		"obstacle": "" if spot == placed and spot is TickAim.TickSpot else spot.get(&"text"),
 	}
@@ -63,7 +63,7 @@ static func _is_on_screen(node: Node) -> bool:
 	)
 
 
-static func _inputs_of(node: Node) -> Array:
+static func inputs_of(node: Node) -> Array:
 	var inputs := []
 	if node is not Control and node is not PopupMenu and node is not TouchScreenButton:
 		return ["click"] if TickProjection.is_picked(node) else inputs
