@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from tickbridge.common.validation import Number, Text, checked, whole
+from tickbridge.common.validation import Number, Text, Texts, checked, whole
 from tickbridge.errors import InputError
 
 MOST_TICKS = 1_000_000_000
@@ -166,6 +166,25 @@ class Fill(_Aimed, frozen=True, kw_only=True, tag="fill"):
 
 class Select(_Aimed, frozen=True, kw_only=True, tag="select"):
     option: Annotated[str | int, Meta(description="an option's text or index")]
+
+
+class WalkTo(RouteStep, frozen=True, kw_only=True, tag="walk_to"):
+    """Begins a walk, which `Steer` goes on with. With no controls named, the game chooses them."""
+
+    target: Target
+    player: str = ""
+    actions: Texts = ()
+    keys: Texts = ()
+    within: Annotated[float, Meta(ge=0, description="a number from 0 up")] = 0.0
+    timeout: Ticks = DEFAULT_TIMEOUT
+
+
+class Steer(RouteStep, frozen=True, kw_only=True, tag="steer"):
+    """Each move lists the walk's controls that are held, by their indices, for `ticks`."""
+
+    moves: tuple[tuple[int, ...], ...]
+    ticks: Duration
+    is_last: bool = False
 
 
 class Write(RouteStep, frozen=True, kw_only=True, tag="write"):

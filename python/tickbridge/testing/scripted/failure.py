@@ -35,6 +35,10 @@ class GameAssertionError(AssertionError, BridgeError):
     """The game did not do what a test waited for, or one of its scripts had an error."""
 
 
+class NoWayError(BridgeError):
+    """The player could not be walked to a node. The game goes on."""
+
+
 @dataclass
 class LoggedStep:
     """One line of a test.

@@ -5,12 +5,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from tickbridge.common.validation import checked
 from tickbridge.errors import InputError
 from tickbridge.testing.driver import route
 from tickbridge.testing.driver.driver import Matches
 from tickbridge.testing.scripted.session import GameSession, spell_call
 
 __tracebackhide__ = True
+
+DEFAULT_WALK_BUDGET = 200_000  # ticks
 
 _listeners = itertools.count(1)
 
@@ -165,6 +168,38 @@ class Locator(Scope):
         """Chooses from a drop-down, a menu, an ItemList or tabs, by text or by index."""
         step = route.Select(option=option, **self._aim(None, False, timeout))
         self._do(spell_call("select_option", option), step)
+
+    def walk_to(
+        self,
+        *,
+        player: str = "",
+        actions: Sequence[str] = (),
+        keys: Sequence[str] = (),
+        within: float = 0.0,
+        budget: int = DEFAULT_WALK_BUDGET,
+        timeout: int | None = None,
+    ) -> None:
+        """Searches copies of the game for a way to it, and then walks that way with real input.
+
+        Args:
+            player: A name, path, group or class. By default the player is guessed.
+            actions: Those that it may press, beside `keys`. By default, the game's own.
+            within: A distance in the game's units that is near enough, in place of a touch.
+            budget: The ticks that the copies may play in all.
+        """
+        from tickbridge.testing.scripted.wayfinding import walk
+
+        step = route.WalkTo(
+            target=self._target,
+            player=player,
+            actions=actions,
+            keys=keys,
+            within=within,
+            timeout=self._ticks(timeout),
+        )
+        budget = checked(route.Duration, budget, "budget")
+        with self._session.doing(f"{self}.walk_to()"):
+            walk(self._session.driver, step, budget, self._session.relauncher)
 
     def __getitem__(self, name: str) -> Any:
         """Reads a property, or a part of one, such as "position.x" or "stats.health"."""

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from tickbridge.common.text import counted, printable
 from tickbridge.errors import BridgeError, CommandFailedError, EngineLostError, InputError
+from tickbridge.running.launcher.relauncher import Relauncher
 from tickbridge.running.run_spec import RunSpec
 from tickbridge.testing.driver.drawn_copy import DrawnCopy, is_drawn_up_to_date
 from tickbridge.testing.driver.driver import Driver, StepError
@@ -22,6 +23,7 @@ from tickbridge.testing.scripted.failure import (
     FailureFolder,
     GameAssertionError,
     LoggedStep,
+    NoWayError,
     add_pictures,
 )
 from tickbridge.testing.scripted.warm_start import WarmStart
@@ -40,6 +42,7 @@ class GameSession:
     Attributes:
         timeout: In ticks, for the waits that name none.
         awaits_quit: A game that quits does not fail the test.
+        relauncher: For the copies in which a way is searched for.
     """
 
     def __init__(
@@ -65,6 +68,7 @@ class GameSession:
         self._copy: DrawnCopy | None = None
         with ExitStack() as stack:
             scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="tickbridge-test-"))
+            self.relauncher = stack.enter_context(Relauncher())
             self._recording = Path(scratch, "test.tbrec")
             lent = warm_start.lend(run) if warm_start and not drawn else nullcontext()
             self.driver = Driver(
@@ -104,6 +108,8 @@ class GameSession:
             waited = self.driver.tick - entry.start
             after = f" waited {counted(waited, 'tick')}, but" if waited else ":"
             problem = f"{action}{after} {error}"
+        except NoWayError as error:
+            problem = f"{action}: {error}"
         except CommandFailedError as error:  # The same script error is about to be reported again.
             self._told_by_calls.append(str(error))
             problem = f"{action}: {str(error).partition(': ')[2]}"

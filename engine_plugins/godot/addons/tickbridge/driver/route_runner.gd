@@ -10,6 +10,7 @@ const TickPointer := preload("pointer.gd")
 const TickProblem := preload("problem.gd")
 const TickValues := preload("values.gd")
 const _FORMS_PATH := "res://addons/tickbridge/driver/forms.gd"
+const _WALKER_PATH := "res://addons/tickbridge/driver/walker.gd"
 const _GESTURES := [
 	"hold", "switch", "type", "move_by", "point", "hover", "click", "tap", "touch", "drag"
 ]
@@ -54,6 +55,8 @@ func _take(step: Dictionary) -> Variant:
 	elif kind in ["fill", "select"]:
 		_forms = load(_FORMS_PATH).new(clock, _finder, _gestures)
 		taken = await _forms.call(kind, step)
+	elif kind in ["walk_to", "steer"]:
+		taken = await load(_WALKER_PATH).take(step, clock, _finder)
 	elif kind in ["write", "call"]:
 		taken = TickValues.new().convert(_use_member(step))
 	elif kind in ["wait", "listen"]:
