@@ -9,7 +9,7 @@ from msgspec.structs import replace as copy_with
 
 from tickbridge.errors import InputError
 from tickbridge.running.rewriting.mentions import Mentions, join_mentions
-from tickbridge.running.rewriting.probes import Decision, FunctionKind, number_probes
+from tickbridge.running.rewriting.probes import BranchPoint, FunctionKind, number_probes
 from tickbridge.running.rewriting.probing import ADDONS, ProbedScript, Probing
 from tickbridge.running.rewriting.survey import SourceSurvey
 from tickbridge.running.run_spec import RunSpec
@@ -59,7 +59,7 @@ class ScriptMap:
     file_lines: tuple[int, int]
     functions: tuple[Function, ...]
     lines: tuple[tuple[int, int], ...]
-    decisions: tuple[Decision, ...]
+    decisions: tuple[BranchPoint, ...]
     mentions: Mentions
 
     def line_in_file(self, line: int) -> int:
@@ -169,7 +169,7 @@ def _map_script(path: str, file: Path, digest: str, script: ProbedScript, base: 
         for f in probes.functions
     )
     decisions = (
-        Decision(
+        BranchPoint(
             d.line, [base + o for o in d.outcomes], None if d.tries is None else base + d.tries
         )
         for d in probes.decisions
