@@ -7,6 +7,9 @@ import sys
 from types import ModuleType
 
 from tickbridge.train.api import train
+from tickbridge.train.report import Progress
+
+__all__ = ["Progress", "train"]
 
 
 class _CallablePackage(ModuleType):

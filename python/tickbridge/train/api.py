@@ -1,10 +1,14 @@
 """Training from Python."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
+from tickbridge.errors import InputError
+from tickbridge.train.report import Progress
 from tickbridge.train.settings import check, combine, read_file
 
 if TYPE_CHECKING:
@@ -36,6 +40,7 @@ def train(
     overwrite: bool = False,
     policies: "Mapping[str, Source] | None" = None,
     encoder: "nn.Module | Mapping[str, nn.Module] | None" = None,
+    callback: Callable[[Progress], object] | None = None,
     **settings: Any,
 ) -> dict[str, Trained]:
     """Does what `tickbridge train` does, and returns the results by behavior.
@@ -50,17 +55,25 @@ def train(
         encoder: A module, or one for each of some behaviors, in place of the sensors' own
             encoders. It takes a dict of the normalised sensors, each `[rows, *shape]`, and returns
             `[rows, features]`. The actor and the critic each train a copy of it.
+        callback: Is given the `Progress` after each update, a few times a second in between, and
+            at the end. If it returns `False`, the run ends as if it had reached its limit. If it
+            raises, the run is saved first.
         settings: The keys of the file, which these go over.
 
     Raises:
         InputError: A setting, the folder or the game cannot be used.
         EngineLostError: Every engine was lost. The run is saved, as it is after Ctrl-C.
     """
-    if isinstance(settings.get("saves"), os.PathLike):
-        settings["saves"] = os.fspath(settings["saves"])
+    if not (callback is None or callable(callback)):
+        raise InputError(f"callback must be a function, not {callback!r:.80}.")
     chosen = combine(read_file(Path(config)) if config else {}, check(settings))
     from tickbridge.running.launcher import open_hub
-    from tickbridge.train.run import open_run
+    from tickbridge.train.run import Run, open_run
+
+    def report(run: Run) -> None:
+        answer = callback(Progress.of(run)) if callback else None
+        if isinstance(answer, bool | np.bool_) and not answer:
+            run.stop()
 
     with open_run(
         Path(out), chosen, resume=resume, overwrite=overwrite, policies=policies, encoder=encoder
@@ -69,7 +82,7 @@ def train(
             run.save()
         else:
             with open_hub(run.describe(game=os.fspath(game))) as hub:
-                run.train(hub, timeout=hub.run.silence_limit)
+                run.train(hub, timeout=hub.run.silence_limit, on_progress=report)
     return {
         name: Trained(run.folder.model(name), each.steps, each.episodes, each.mean_return)
         for name, each in run.trained.items()

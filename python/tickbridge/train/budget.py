@@ -11,6 +11,7 @@ class Budget:
         steps: Of all trained behaviors together, those before a resume included.
         goal: The step at which to stop, or infinity.
         seconds: Since the first exchange of this process.
+        is_cut_short: The run is to end before its limits.
     """
 
     def __init__(self, settings: TrainingSettings, steps_before: int) -> None:
@@ -21,6 +22,7 @@ class Budget:
         self._time_limit = 60 * (minutes or math.inf)
         self.steps = self.steps_before = steps_before
         self.seconds = 0.0
+        self.is_cut_short = False
 
     @property
     def new_steps(self) -> int:
@@ -38,4 +40,4 @@ class Budget:
 
     @property
     def is_spent(self) -> bool:
-        return self.share_done >= 1
+        return self.is_cut_short or self.share_done >= 1

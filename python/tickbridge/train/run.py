@@ -129,13 +129,18 @@ class Run:
         timeout: float | None = None,
         on_progress: Callable[["Run"], None] = lambda run: None,
     ) -> None:
-        """Trains until a limit is reached, and saves however it ends."""
+        """Trains until a limit is reached, and saves however it ends.
+
+        Args:
+            on_progress: Called after each update, a few times a second in between, and at the end.
+        """
         self._hub, self._on_loss, self._on_progress = hub, on_loss, on_progress
         self._log = Log(self.folder.logs, self.budget.steps)
         self._started: float | None = None
         # A run that replaces another saves early, so that --resume takes up the new one.
         self._save_at = 0.0 if self.files_to_replace else _SAVE_SECONDS
         self._names_are_checked = False
+        self._updates = sum(each.updates for each in self.assignment.learners.values())
         with self._interrupts:
             try:
                 self._play_lessons(timeout)
@@ -144,6 +149,11 @@ class Run:
                 with self._interrupts.held():
                     self._close()
         self._advise()
+
+    def stop(self) -> None:
+        """Makes `train` end as it does at a limit. `on_progress` may call it."""
+        self.budget.is_cut_short = True
+        self._server.stop()
 
     def save(self) -> None:
         """Writes the checkpoint, and only then what is made from it."""
@@ -239,11 +249,17 @@ class Run:
     def _end_exchange(self, batches: dict[str, Batch], answers: dict[str, Actions]) -> None:
         assignment, lessons = self.assignment, self.lessons
         self._started = self._started or perf_counter()
+        updates = 0
         for learner in assignment.learners.values():
+            updates += learner.updates
             if posthumous := learner.experience.posthumous:
                 posthumous.accrue(self._hub.groups, batches, learner.gamma)
         if assignment.self_play:
             assignment.self_play.end_exchange(self._hub.decisions)
+        if updates != self._updates:
+            self._updates = updates
+            self._take_time()
+            self._on_progress(self)
         if self.budget.steps >= self.budget.goal:
             self._server.stop()
         elif lessons:
