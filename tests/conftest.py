@@ -81,9 +81,8 @@ def godot_project(godot, imported_addon, tmp_path_factory):
         project = tmp_path_factory.mktemp("godot") / source.name
         shutil.copytree(source, project, ignore=shutil.ignore_patterns(".godot"))
         install(project)
-        shutil.copytree(imported_addon / ".godot", project / ".godot", dirs_exist_ok=True)
-        for uid in imported_addon.rglob("*.uid"):
-            shutil.copy(uid, project / uid.relative_to(imported_addon))
+        for imported in (".godot", "addons"):
+            shutil.copytree(imported_addon / imported, project / imported, dirs_exist_ok=True)
         build_project(Project(project), godot)
         return project
 

@@ -5,7 +5,7 @@ extends EditorPlugin
 const ExportPlugin := preload("export_plugin.gd")
 const StandIns := preload("no_library/stand_ins.gd")
 const Settings := preload("settings.gd")
-const WarningsInspector := preload("warnings_inspector.gd")
+const WarningsInspector := preload("editor/warnings_inspector.gd")
 const AUTOLOAD_NAME := "TickBridge"
 const AUTOLOAD_PATH := "res://addons/tickbridge/tick_bridge.gd"
 const _OLD_PREFIX := "tickbridge_"

@@ -1,3 +1,4 @@
+@icon("res://addons/tickbridge/editor/icons/agent.svg")
 class_name TickAgent
 extends Node
 ## One thing in the game that observes and acts.
@@ -41,15 +42,21 @@ var tickbridge_place_node: Node:
 
 ## The name of this kind of agent. All agents of a behavior have the same sensors and actions.
 @export var behavior: String = "agent"
+
+@export_group("Observations")
 ## How many values [method _observe] writes. With 0 there is no sensor named "vector".
 @export_range(0, 256, 1, "or_greater") var vector_size: int = 0
 ## How many of its latest frames the vector holds, oldest first.
 @export_range(1, 16, 1, "or_greater") var vector_stack: int = 1
+
+@export_group("Actions")
 ## How many continuous actions [method _act] gets.
 @export_range(0, 32, 1, "or_greater") var continuous_actions: int = 0
 # No initializer: an export empties `[]`, and `PackedInt32Array()` is null in the editor.
 ## The number of choices of each discrete action.
 @export var discrete_branches: PackedInt32Array
+
+@export_group("Timing")
 ## The decisions after which an episode is truncated. With 0 there is no limit.
 @export_range(0, 10000, 1, "or_greater") var max_steps: int = 0:
 	set(value):
@@ -65,6 +72,8 @@ var tickbridge_place_node: Node:
 	set(value):
 		decision_offset = maxi(value, 0)
 		_tickbridge_schedule()
+
+@export_group("Policy")
 ## Decides when no hub does: a .tbpolicy file. It can be swapped while the game runs.
 @export var policy: TickPolicy:
 	set(value):
@@ -80,6 +89,8 @@ var tickbridge_place_node: Node:
 	set(value):
 		deterministic = value
 		_tickbridge_apply_policy()
+
+@export_group("Team")
 ## Its side, in self-play.
 @export var team: int = 0:
 	set(value):
@@ -90,6 +101,8 @@ var tickbridge_place_node: Node:
 	set(value):
 		group = value
 		_tickbridge_link.set_team(team, group)
+
+@export_group("Testing")
 ## For an agent that only tests the game. With no hub it begins no episode and does not act.
 @export var needs_hub: bool = false:
 	set(value):

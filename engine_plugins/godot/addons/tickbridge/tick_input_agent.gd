@@ -1,3 +1,4 @@
+@icon("res://addons/tickbridge/editor/icons/input_agent.svg")
 class_name TickInputAgent
 extends TickAgent
 ## An agent for a game that reads [Input]. It presses the game's own [InputMap] actions, each
@@ -23,15 +24,21 @@ static var _added_at_launch: TickInputAgent
 
 ## The actions to press. With none, those of the game, but for such as quit, pause and fullscreen.
 @export var actions: Array[StringName] = []
+
+@export_group("Rewards")
 ## What signals pay, as in [code]{"ScoreTimer:timeout": 1.0}[/code].
 @export var reward_signals: Dictionary = {}
 ## What every decision pays: above 0 for staying alive, below 0 for haste.
 @export var decision_reward: float = 0.0
+
+@export_group("Episodes")
 ## The signals that end an episode, as in [code]"Player:hit"[/code].
 @export var end_signals: Array[String] = []
 ## Begins each episode but the first in a new copy of the scene, with the variables of the autoloads
 ## as they were at the start.
 @export var rebuilds_scene: bool = true
+
+@export_group("Start Menu")
 ## Presses the start button whenever it shows.
 @export var passes_menu: bool = true
 ## That button's name or text. If empty, it is one that says start, play, new game or the like.

@@ -1,4 +1,5 @@
 @tool
+@icon("res://addons/tickbridge/editor/icons/policy.svg")
 class_name TickPolicy
 extends Resource
 ## A trained policy that runs inside the game: the contents of a .tbpolicy file.

@@ -1,3 +1,4 @@
+@icon("res://addons/tickbridge/editor/icons/sensor.svg")
 class_name TickSensor
 extends Node
 ## One named observation of the [TickAgent] above it.

@@ -38,18 +38,20 @@ def install(project: Path, platforms: Iterable[str] = ()) -> Installation:
             f"{_AUTOLOAD_NAME} is now the first autoload, so the others get the hub's seed."
         )
 
-    # The game's scenes refer to the ids in the sidecars that it has.
-    sources = {
-        name: content
-        for name, content in read_folder(resources.godot_addon_dir()).items()
-        if not (name.endswith(_LAYOUT.sidecars) and (addon / name).exists())
-    }
+    files = read_folder(resources.godot_addon_dir())
+    sources = {name: data for name, data in files.items() if not name.endswith(_LAYOUT.sidecars)}
     prefixed = _warn_of_prefixed_members(addon / "tick_agent.gd")
     done = update_plugin(project, addon, _LAYOUT, sources, gather("tickbridge_godot", platforms))
     if done.changed:
         # This cache holds scenes as they were converted with the earlier scripts.
         shutil.rmtree(_data_dir(settings) / "exported", ignore_errors=True)
     changed, added = list(done.changed), list(done.added)
+    # Once written, a sidecar is Godot's: it adds to it, and the game's scenes refer to its id.
+    for name in sorted(files.keys() - sources.keys()):
+        if not (addon / name).exists():
+            write_if_different(addon / name, files[name])
+            changed.append(addon / name)
+            added.append(addon / name)
     extension_list = _data_dir(settings) / "extension_list.cfg"
     if not extension_list.exists():
         added.append(extension_list)

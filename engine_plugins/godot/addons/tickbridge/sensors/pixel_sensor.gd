@@ -1,6 +1,8 @@
 @tool
 extends TickSensor
 ## What the camera and texture sensors share: an [code](h, w, c)[/code] image of values from 0 to 1.
+##
+## Extend it by its whole path. Create New Node leaves out a class whose base has a relative one.
 
 const TickCapture := preload("capture.gd")
 const TickChecks := preload("checks.gd")

@@ -1,4 +1,5 @@
 @tool
+@icon("res://addons/tickbridge/editor/icons/buffer_sensor.svg")
 class_name TickBufferSensor
 extends TickSensor
 ## A list of up to [member max] entities of [member size] values each, padded with zeros.

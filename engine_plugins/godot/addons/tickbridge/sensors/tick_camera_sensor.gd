@@ -1,6 +1,7 @@
 @tool
+@icon("res://addons/tickbridge/editor/icons/camera_sensor.svg")
 class_name TickCameraSensor
-extends "pixel_sensor.gd"
+extends "res://addons/tickbridge/sensors/pixel_sensor.gd"
 ## What a [Camera2D] or a [Camera3D] sees at the moment of the decision, with row 0 at the top.
 ##
 ## The camera need not be current or enabled. It draws into a viewport of the sensor's own, and

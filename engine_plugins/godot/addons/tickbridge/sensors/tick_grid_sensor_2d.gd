@@ -1,5 +1,6 @@
 # Generated from tick_grid_sensor.gd.jinja by scripts/write_godot_sensors.py.
 @tool
+@icon("res://addons/tickbridge/editor/icons/grid_sensor_2d.svg")
 class_name TickGridSensor2D
 extends Node2D
 ## A grid of cells centred on the node, with a channel for each detectable group.

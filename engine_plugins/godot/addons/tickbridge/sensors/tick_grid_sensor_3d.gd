@@ -1,5 +1,6 @@
 # Generated from tick_grid_sensor.gd.jinja by scripts/write_godot_sensors.py.
 @tool
+@icon("res://addons/tickbridge/editor/icons/grid_sensor_3d.svg")
 class_name TickGridSensor3D
 extends Node3D
 ## A level grid of cells centred on the node, with a channel for each detectable group.

@@ -1,5 +1,6 @@
 # Generated from tick_ray_sensor.gd.jinja by scripts/write_godot_sensors.py.
 @tool
+@icon("res://addons/tickbridge/editor/icons/ray_sensor_2d.svg")
 class_name TickRaySensor2D
 extends Node2D
 ## A fan of rays or circle casts around the node's up (-Y) direction.

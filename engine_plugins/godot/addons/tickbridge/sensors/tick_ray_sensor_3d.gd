@@ -1,5 +1,6 @@
 # Generated from tick_ray_sensor.gd.jinja by scripts/write_godot_sensors.py.
 @tool
+@icon("res://addons/tickbridge/editor/icons/ray_sensor_3d.svg")
 class_name TickRaySensor3D
 extends Node3D
 ## A fan of rays or sphere casts around the node's -Z direction.

@@ -1,6 +1,7 @@
 @tool
+@icon("res://addons/tickbridge/editor/icons/texture_sensor.svg")
 class_name TickTextureSensor
-extends "pixel_sensor.gd"
+extends "res://addons/tickbridge/sensors/pixel_sensor.gd"
 ## The pixels of a texture, at its own size, with row 0 at the top.
 ##
 ## The viewport behind a [ViewportTexture] is drawn for each observation, so set its update mode to

@@ -3,7 +3,7 @@ extends EditorInspectorPlugin
 ## Shows an agent's configuration warnings at the top of the inspector. The scene dock cannot,
 ## because Godot asks only tool scripts for them and an agent's script is rarely one.
 
-const AgentChecks := preload("agent_checks.gd")
+const AgentChecks := preload("../agent_checks.gd")
 const REFRESH_SECONDS := 0.5
 
 
