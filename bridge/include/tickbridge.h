@@ -50,6 +50,7 @@ extern "C" {
 #define TB_MAX_OBSERVATION (1u << 26) /* values of one sensor, its stack included */
 #define TB_MAX_ACTIONS 65536          /* continuous actions; and choices of all branches */
 #define TB_MAX_NAME 255               /* bytes of a behavior's, sensor's or stat's name */
+#define TB_MAX_SETTINGS 65536         /* bytes of an agent's settings */
 #define TB_MAX_STATS 256              /* different names */
 #define TB_MAX_MESSAGE (64u << 20)    /* bytes of a control message */
 #define TB_MAX_NESTING 32             /* lists and maps inside one another in a message */
@@ -183,6 +184,10 @@ TB_API int32_t tb_behavior_add(tb_bridge *bridge, const tb_behavior_spec *spec, 
 /* A slot in the low 32 bits and a generation above them. 0 is no agent. */
 typedef uint64_t tb_agent;
 
+/* As a decision_offset, this is 0 under a hub or a heuristic. With no hub, the agents that have it
+ * and play their own policy are spread evenly over their period, the same way in every run. */
+#define TB_ANY_OFFSET UINT32_MAX
+
 typedef struct tb_agent_config {
     const char *name; /* for error messages; may be NULL */
     uint64_t tag;     /* the engine's own, such as a pointer; handed back in tasks */
@@ -203,6 +208,12 @@ TB_API void tb_agent_remove(tb_bridge *bridge, tb_agent agent);
 /* Changes these three values of the agent's tb_agent_config, at any time. */
 TB_API void tb_agent_set_schedule(tb_bridge *bridge, tb_agent agent, uint32_t decision_period,
                                   uint32_t decision_offset, uint32_t max_steps);
+
+/* Tells what gives the agent's observations and actions their meaning, such as a ray's length; call
+ * it after tb_agent_add. Each line is a name, a tab and a value. The core adds `decision_period`,
+ * as the agent was added. Trained policies remember the lines. If a value differs when the agent's
+ * own policy first decides, it plays on, and a warning says what has changed. */
+TB_API void tb_agent_add_settings(tb_bridge *bridge, tb_agent agent, const char *settings);
 
 /* A paused agent makes no decisions. Ticks are not counted while every agent is paused. */
 TB_API void tb_agent_set_paused(tb_bridge *bridge, tb_agent agent, int paused);

@@ -52,6 +52,18 @@ TB_API const tb_behavior_spec *tb_policy_spec(const tb_policy *policy);
 TB_API int tb_policy_fit(const tb_policy *policy, const tb_behavior_spec *spec,
                          uint32_t *sensor_order, char *error);
 
+/* Returns the bytes of the file's note of this name, or NULL if it has none. They are aligned to 4
+ * bytes, have a zero after them, and live as long as the policy. `size` may be NULL. */
+TB_API const void *tb_policy_note(const tb_policy *policy, const char *name, uint32_t *size);
+
+/* The note with the settings that a policy was trained with; see tb_agent_add_settings. */
+#define TB_SETTINGS_NOTE "settings"
+
+/* Returns 1 unless a setting has a value `now` that it did not have in training. Then `changes`, of
+ * TB_POLICY_ERROR_SIZE bytes, says which. Names that only one side has are passed over, and so are
+ * those that had five values or more in training. Each pointer may be NULL. */
+TB_API int tb_compare_settings(const char *trained, const char *now, char *changes);
+
 /* The bytes of one agent's state, a multiple of 8: its random stream and its recurrent memory.
  * The caller owns states, and aligns them to 8 bytes. A state is plain data that may be copied or
  * saved, and it belongs to one policy. */

@@ -42,14 +42,18 @@ tb_agent tb_agent_add(tb_bridge *bridge, const tb_agent_config *config) {
                               .policy_stream = bridge->policy_streams++,
                               .policy_state = state->policy_state,
                               .observation = state->observation,
+                              .settings = state->settings,
                               .name = state->name};
     tb_buffer_fill(&state->observation, behavior->observation_bytes + behavior->mask_size, 0);
-    state->name.size = 0;
+    state->name.size = state->settings.size = 0;
     tb_buffer_print(&state->name, "%s", config->name ? config->name : "");
 
     tb_agent agent = (uint64_t)state->generation << 32 | slot;
     tb_agent_set_schedule(bridge, agent, config->decision_period, config->decision_offset,
                           config->max_steps);
+    char period[32];
+    snprintf(period, sizeof period, "decision_period\t%u", (unsigned)config->decision_period);
+    tb_agent_add_settings(bridge, agent, period);
     *TB_PUSH(tb_agent, behavior->members) = agent;
     behavior->has_new = 1;
     bridge->alive_count++;
@@ -76,10 +80,16 @@ void tb_agent_set_schedule(tb_bridge *bridge, tb_agent agent, uint32_t decision_
                            uint32_t decision_offset, uint32_t max_steps) {
     tb_agent_state *state = tb_find_agent(bridge, agent);
     if (!state) return;
+    int takes_any = decision_offset == TB_ANY_OFFSET;
+    state->offset = decision_period && !takes_any ? decision_offset % decision_period : 0;
+    if (!takes_any)
+        state->offset_alone = state->offset;
+    else if (!state->takes_any_offset || state->period != decision_period)
+        state->offset_alone = TB_ANY_OFFSET;
+    state->takes_any_offset = (uint8_t)takes_any;
     state->period = decision_period;
-    state->offset = decision_period ? decision_offset % decision_period : 0;
     state->max_steps = max_steps;
-    state->behavior->at_limit = 1;
+    state->behavior->at_limit = state->behavior->may_be_uneven = 1;
 }
 
 void tb_agent_set_paused(tb_bridge *bridge, tb_agent agent, int paused) {
@@ -90,13 +100,14 @@ void tb_agent_set_paused(tb_bridge *bridge, tb_agent agent, int paused) {
     bridge->paused_count -= state->paused;
     state->paused = paused != 0;
     bridge->paused_count += state->paused;
+    state->behavior->may_be_uneven = 1;
 }
 
 void tb_agent_set_needs_hub(tb_bridge *bridge, tb_agent agent, int needs_hub) {
     tb_agent_state *state = tb_find_agent(bridge, agent);
     if (!state) return;
     state->needs_hub = needs_hub != 0;
-    state->behavior->has_new = 1;
+    state->behavior->has_new = state->behavior->may_be_uneven = 1;
     if (tb_is_switched_off(bridge, state)) tb_restart_episode(bridge, state);
 }
 

@@ -256,7 +256,8 @@ void tb_behavior_free(tb_behavior *behavior) {
                             &behavior->due,         &behavior->acting,      &behavior->unaided,
                             &behavior->sent,        &behavior->continuous,  &behavior->discrete,
                             &behavior->ended,       &behavior->listed,      &behavior->model,
-                            &behavior->unobserved,  &behavior->thinking,    &behavior->own_masks};
+                            &behavior->unobserved,  &behavior->thinking,    &behavior->own_masks,
+                            &behavior->settings,    &behavior->said_changes};
     for (size_t i = 0; i < sizeof buffers / sizeof *buffers; i++) tb_buffer_free(buffers[i]);
     free(behavior->sensors);
     free(behavior->branches);

@@ -81,6 +81,7 @@ void tb_destroy(tb_bridge *bridge) {
         tb_buffer_free(&state->policy_state);
         tb_buffer_free(&state->observation);
         tb_buffer_free(&state->name);
+        tb_buffer_free(&state->settings);
     }
     tb_buffer *buffers[] = {
         &bridge->link.inbox,   &bridge->link.outbox,  &bridge->message,         &bridge->agents,

@@ -64,6 +64,9 @@ typedef struct tb_behavior {
     tb_buffer packed_spec;
     tb_buffer description; /* of the spec and its first owner, for an error */
     tb_buffer model;       /* the path of the game's own, as text */
+    tb_buffer settings;    /* text: every value that its agents have had, up to a few for a name */
+    tb_buffer said_changes;
+    int has_untold_settings;
     tb_sensor *sensors;
     uint32_t *branches;
     uint32_t sensor_count, branch_count, continuous_count, mask_size;
@@ -72,7 +75,8 @@ typedef struct tb_behavior {
     tb_buffer
         members; /* tb_agent, oldest first; those that were removed stay until the next tick */
     int has_removed, has_new, may_end, at_limit;
-    int has_unkept; /* see tb_keep_sent_frames */
+    int may_be_uneven; /* see tb_spread_decisions */
+    int has_unkept;    /* see tb_keep_sent_frames */
 
     tb_tables tables;
     uint32_t asked_rows, asked_ended_rows; /* of the layout that the hub is making */
@@ -95,6 +99,8 @@ typedef enum tb_ending { TB_GOES_ON, TB_TRUNCATED, TB_TERMINATED } tb_ending;
 typedef struct tb_agent_state {
     uint32_t generation;
     uint32_t period, offset, max_steps;
+    uint32_t offset_alone; /* while it plays its policy with no hub; TB_ANY_OFFSET until chosen */
+    uint8_t takes_any_offset, settings_checked;
     uint8_t alive, paused;
     uint8_t due;                   /* by its period or on request; stays set until it has decided */
     uint8_t ending;                /* a tb_ending */
@@ -123,7 +129,7 @@ typedef struct tb_agent_state {
     int deterministic;
     uint64_t policy_seed, policy_stream;
     tb_buffer policy_state;
-    tb_buffer name;
+    tb_buffer name, settings;
 } tb_agent_state;
 
 typedef struct tb_ended_row {
@@ -201,6 +207,7 @@ struct tb_bridge {
     tb_buffer task_agents, task_tags;
     int observes_for_hub; /* the observe task's rows go to the segment */
 
+    uint32_t offsets_given;
     uint64_t policy_streams;                          /* random streams given out so far */
     tb_buffer batch_rows, batch_states, batch_failed; /* of one policy's batch */
 
@@ -299,6 +306,14 @@ int tb_count_rows(tb_bridge *bridge, int starts_tick);
 /* Takes removed agents out of the list, and returns how many are left. */
 uint32_t tb_drop_removed(const tb_bridge *bridge, tb_buffer *list);
 void tb_count_decision(tb_agent_state *state);
+
+/* spread.c */
+/* Chooses the `offset_alone` of those that take any, after agents or their schedules changed. */
+void tb_spread_decisions(tb_bridge *bridge, tb_behavior *behavior);
+
+/* settings.c */
+/* Warns if the agent's settings are not those that its policy was trained with. */
+void tb_check_settings(tb_bridge *bridge, tb_agent_state *state);
 
 /* decide.c */
 typedef struct tb_actions {

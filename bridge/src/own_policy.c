@@ -19,6 +19,8 @@ int tb_agent_set_policy(tb_bridge *bridge, tb_agent agent, tb_policy *policy, in
         tb_policy_retain(policy);
         tb_policy_release(state->policy);
         state->policy = policy;
+        state->settings_checked = 0;
+        state->behavior->may_be_uneven = 1;
         seed_state(state);
     }
     char misfit[TB_POLICY_ERROR_SIZE];
@@ -115,9 +117,10 @@ static void run_batch(tb_bridge *bridge, tb_behavior *behavior, const tb_agent_s
     tb_policy_run(leader->policy, &batch);
     for (uint32_t i = 0; i < count; i++) {
         tb_agent agent = agent_in(behavior, rows[i]);
+        tb_agent_state *state = tb_find_agent(bridge, agent);
+        if (!state->settings_checked) tb_check_settings(bridge, state);
         if (!batch.failed[i]) {
-            tb_tell_actions(tb_find_agent(bridge, agent), TB_BY_POLICY,
-                            tb_actions_at(behavior, rows[i]));
+            tb_tell_actions(state, TB_BY_POLICY, tb_actions_at(behavior, rows[i]));
             continue;
         }
         tb_agent_error(bridge, agent,

@@ -33,8 +33,11 @@ void tb_list_new(tb_bridge *bridge, tb_behavior *behavior) {
     }
 }
 
-static int is_turn_of(const tb_agent_state *state, uint64_t tick) {
-    return state->period == 1 || (state->period && tick % state->period == state->offset);
+/* A hub gets its agents together, since one large exchange is cheaper than several small ones. */
+static int is_turn_of(const tb_bridge *bridge, const tb_agent_state *state) {
+    if (state->period <= 1) return (int)state->period;
+    int alone = state->policy && bridge->session.mode == TB_MODE_OFFLINE;
+    return bridge->tick % state->period == (alone ? state->offset_alone : state->offset);
 }
 
 void tb_mark_limits(tb_bridge *bridge, tb_behavior *behavior) {
@@ -44,7 +47,7 @@ void tb_mark_limits(tb_bridge *bridge, tb_behavior *behavior) {
         tb_agent_state *state = tb_find_agent(bridge, *member);
         if (!state || state->ending != TB_GOES_ON || !tb_is_at_limit(state)) continue;
         /* The last action gets all of its ticks: the cut comes just before the next decision. */
-        if (!state->paused && (state->due || is_turn_of(state, bridge->tick)))
+        if (!state->paused && (state->due || is_turn_of(bridge, state)))
             tb_mark_ending(bridge, state, TB_TRUNCATED);
         else
             behavior->at_limit = 1;
@@ -73,6 +76,8 @@ uint32_t tb_drop_removed(const tb_bridge *bridge, tb_buffer *list) {
 static void list_due(tb_bridge *bridge, tb_behavior *behavior, int starts_tick) {
     if (behavior->has_removed) tb_drop_removed(bridge, &behavior->members);
     behavior->has_removed = 0;
+    if (behavior->may_be_uneven && bridge->session.mode == TB_MODE_OFFLINE)
+        tb_spread_decisions(bridge, behavior);
     behavior->due.size = 0;
     if (!behavior->members.size) return;
     tb_buffer_reserve(&behavior->due, behavior->members.size);
@@ -80,7 +85,7 @@ static void list_due(tb_bridge *bridge, tb_behavior *behavior, int starts_tick) 
     size_t count = 0;
     EACH_MEMBER(member, behavior) {
         tb_agent_state *state = TB_ITEMS(tb_agent_state, bridge->agents) + (uint32_t)*member;
-        if (starts_tick && !state->paused && is_turn_of(state, bridge->tick)) state->due = 1;
+        if (starts_tick && !state->paused && is_turn_of(bridge, state)) state->due = 1;
         if (tb_decides_now(state)) due[count++] = *member;
     }
     behavior->due.size = count * sizeof(tb_agent);

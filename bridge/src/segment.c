@@ -16,12 +16,15 @@ static void ask_for_room(tb_buffer *out, tb_behavior *behavior) {
     behavior->asked_rows = grown(behavior->tables.capacity, agents);
     behavior->asked_ended_rows = grown(behavior->tables.ended_capacity,
                                        behavior->ended_rows > spare ? behavior->ended_rows : spare);
-    tb_pack_map(out, 5);
+    tb_pack_map(out, 6);
     tb_pack_string(out, "spec");
     tb_buffer_append(out, behavior->packed_spec.data, behavior->packed_spec.size);
     tb_pack_unsigned_field(out, "rows", behavior->asked_rows);
     tb_pack_unsigned_field(out, "ended_rows", behavior->asked_ended_rows);
     tb_pack_report_field(out, "model", (const char *)behavior->model.data);
+    tb_pack_string(out, "settings");
+    tb_pack_bytes(out, behavior->settings.data, (uint32_t)behavior->settings.size);
+    behavior->has_untold_settings = 0;
     tb_pack_string(out, "labels");
     tb_pack_list(out, behavior->sensor_count);
     for (uint32_t i = 0; i < behavior->sensor_count; i++) {
@@ -37,7 +40,8 @@ int tb_ensure_room(tb_bridge *bridge) {
     for (uint32_t i = 0; i < bridge->behavior_count; i++) {
         const tb_behavior *behavior = bridge->behaviors[i];
         fits &= TB_COUNT(tb_agent, behavior->due) <= behavior->tables.capacity &&
-                behavior->ended_rows <= behavior->tables.ended_capacity;
+                behavior->ended_rows <= behavior->tables.ended_capacity &&
+                !behavior->has_untold_settings;
     }
     if (fits) return 1;
     tb_buffer *out = tb_begin_message(bridge, "layout", 1);

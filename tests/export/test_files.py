@@ -13,8 +13,8 @@ from policy.support import batch_of, graph, spec_of
 from tickbridge import InputError, load_policy
 from tickbridge.bridge.specs import SensorSpec
 from tickbridge.export import export_policy
-from tickbridge.export.assembly import HEADER, seal
 from tickbridge.policy.exported import PolicyFile
+from tickbridge.policy.notes import HEADER, seal
 
 VERSION_1 = Path(__file__).with_name("version1.tbpolicy")
 SPEC = recurrent()[1]

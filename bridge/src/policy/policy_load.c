@@ -7,6 +7,7 @@
 #include "program.h"
 
 #define MAGIC "TBPOLICY"
+#define END_OF_NOTES "NOTE"
 #define ALIGNMENT 64 /* of the constants and the rows: a cache line */
 
 /* A pass shares each weight among its agents, and its rows should stay in the processor's cache.
@@ -103,6 +104,31 @@ static void read_program(reader *r, tb_program *program) {
     program->instructions = take(r, (uint64_t)program->count * (sizeof(tb_instruction) / 4));
 }
 
+static const void *take_note(reader *r, const char **name, uint32_t *size) {
+    *name = take_name(r);
+    *size = take_number(r, 0, TB_POLICY_MAX_FILE);
+    const char *bytes = take(r, *size / 4 + 1);
+    if (bytes && bytes[*size]) r->broken = 1;
+    return bytes;
+}
+
+/* The last two words let a writer find the notes without reading the rest. */
+static void read_notes(reader *r, tb_policy *policy) {
+    if (r->broken || policy->version < 2 || r->count - r->at < 2) return;
+    policy->note_words = (uint32_t)(r->count - r->at - 2);
+    policy->notes = take(r, policy->note_words);
+    reader notes = {policy->notes, 0, policy->note_words, 0};
+    while (!notes.broken && notes.at < notes.count) {
+        const char *name;
+        uint32_t size;
+        const void *bytes = take_note(&notes, &name, &size);
+        if (bytes && !strcmp(name, TB_SETTINGS_NOTE) && size > TB_MAX_SETTINGS) notes.broken = 1;
+    }
+    take_number(r, 4 * policy->note_words, 4 * policy->note_words);
+    const void *end = take(r, 1);
+    if (notes.broken || (end && memcmp(end, END_OF_NOTES, 4))) r->broken = 1;
+}
+
 /* Returns NULL, or what is wrong. */
 static const char *read_body(reader *r, tb_policy *policy) {
     policy->spec.name = take_name(r);
@@ -119,6 +145,7 @@ static const char *read_body(reader *r, tb_policy *policy) {
     policy->constant_count = take_number(r, 0, UINT32_MAX);
     take(r, -r->at % (ALIGNMENT / 4));
     policy->constants = take(r, policy->constant_count);
+    read_notes(r, policy);
     if (r->broken || r->at != r->count) return "its parts do not add up";
     if (policy->row_size > TB_POLICY_MAX_VALUES)
         return "one agent would need more than 64 MiB of working memory";
@@ -224,6 +251,19 @@ void tb_policy_release(tb_policy *policy) {
     free(policy->file_block);
     free(policy->row_block);
     free(policy);
+}
+
+const void *tb_policy_note(const tb_policy *policy, const char *name, uint32_t *size) {
+    reader notes = {policy->notes, 0, policy->note_words, 0};
+    while (notes.at < notes.count) {
+        const char *found;
+        uint32_t found_size;
+        const void *bytes = take_note(&notes, &found, &found_size);
+        if (strcmp(found, name)) continue;
+        if (size) *size = found_size;
+        return bytes;
+    }
+    return NULL;
 }
 
 const tb_behavior_spec *tb_policy_spec(const tb_policy *policy) {

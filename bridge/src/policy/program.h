@@ -147,6 +147,8 @@ struct tb_policy {
     uint32_t memory_size, row_size, constant_count, table_size;
     const float *constants;
     const uint32_t *tables;
+    const uint32_t *notes; /* each a name and its bytes */
+    uint32_t note_words;
     tb_program sampled, deterministic;
     float *rows;                           /* [pass_size, row_stride] */
     uint32_t pass_size, row_stride;        /* a batch is run `pass_size` agents at a time */

@@ -1,6 +1,6 @@
 """What a behavior observes and how it acts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from math import prod
 from typing import Any, Literal
@@ -8,6 +8,9 @@ from typing import Any, Literal
 SensorKind = Literal["vector", "rays", "grid", "buffer", "image"]
 ActionKind = Literal["continuous", "discrete"]
 SensorDtype = Literal["float32", "uint8"]
+Settings = tuple[tuple[str, str], ...]
+
+MAX_SETTINGS_BYTES = 65536
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,8 @@ class BehaviorSpec:
         action_order: Where the game names its actions, `(name, "continuous" or "discrete", size)`
             for each, in the game's order.
         model: The path of a model that the game itself gives this behavior, if it does.
+        settings: `(name, value)` for what gives the observations and actions their meaning, such
+            as `("Rays.ray_length", "200")`. A name is repeated where agents differ.
     """
 
     name: str
@@ -63,6 +68,7 @@ class BehaviorSpec:
     discrete_branches: tuple[int, ...] = ()
     action_order: tuple[tuple[str, ActionKind, int], ...] = ()
     model: str = field(default="", compare=False)
+    settings: Settings = field(default=(), compare=False)
 
     @property
     def trainable(self) -> bool:
@@ -78,14 +84,31 @@ class BehaviorSpec:
 
 
 def spec_fields(spec: BehaviorSpec) -> dict[str, Any]:
-    """The spec as plain values, for a file. Labels and a model appear only where there are any."""
+    """The spec as plain values, for a file. Labels, a model and settings only if it has any."""
     fields = asdict(spec)
-    if not spec.model:
-        del fields["model"]
+    for optional in ("model", "settings"):
+        if not fields[optional]:
+            del fields[optional]
     for sensor in fields["sensors"]:
         if not sensor["labels"]:
             del sensor["labels"]
     return fields
+
+
+def pack_settings(settings: Iterable[tuple[str, str]]) -> bytes:
+    """The lines that the core reads, as many as fit."""
+    plain = str.maketrans("\t\n\0", "   ")
+    text = "".join(
+        f"{name.translate(plain)}\t{value.translate(plain)}\n" for name, value in settings
+    )
+    packed = text.encode(errors="replace")
+    return packed[: packed.rfind(b"\n", 0, MAX_SETTINGS_BYTES) + 1]
+
+
+def read_settings(packed: bytes) -> Settings:
+    """The inverse of `pack_settings`."""
+    lines = (line.partition("\t") for line in packed.decode(errors="replace").split("\n"))
+    return tuple((name, value) for name, tab, value in lines if tab)
 
 
 def read_spec(fields: Mapping[str, Any]) -> BehaviorSpec:

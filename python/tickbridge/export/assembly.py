@@ -1,7 +1,5 @@
 """Gives every block its place, and writes the file that docs/export.md describes."""
 
-import struct
-import zlib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -9,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickbridge.bridge.c_specs import to_c_behavior
-from tickbridge.bridge.specs import BehaviorSpec
+from tickbridge.bridge.specs import BehaviorSpec, pack_settings
 from tickbridge.export.machine import (
     BLOCK_SHIFT,
     OFFSET_MASK,
@@ -21,9 +19,7 @@ from tickbridge.export.machine import (
     Program,
     Stretches,
 )
-from tickbridge.policy.files import POLICY_MAGIC
-
-HEADER = struct.Struct("<8sIII")  # magic, version, the file's size, CRC-32 of what follows
+from tickbridge.policy.notes import HEADER, SETTINGS, pack_text, seal, with_notes
 
 _CONSTANT = 1 << 31  # set in the address of a constant
 _INSTRUCTION_WORDS = 14
@@ -60,31 +56,23 @@ def assemble(
     body += bytes(-(HEADER.size + len(body)) % (4 * _LINE)) + constants.data
     # The earliest version that can hold the programs, so that games with an older addon load it.
     kinds = {each.kind for program in (sampled, deterministic) for each in program.instructions}
-    return seal(body, 2 if Kind.MATMUL_INT8 in kinds else 1)
-
-
-def seal(body: bytes, version: int) -> bytes:
-    """Puts the header before the rest of a file."""
-    return HEADER.pack(POLICY_MAGIC, version, HEADER.size + len(body), zlib.crc32(body)) + body
+    data = seal(body, 2 if Kind.MATMUL_INT8 in kinds else 1)
+    return with_notes(data, {SETTINGS: pack_settings(spec.settings)} if spec.settings else {})
 
 
 def _words(numbers: Iterable[int] | NDArray[Any]) -> bytes:
     return np.array(numbers, np.int64).astype("<u4").tobytes()
 
 
-def _name(text: bytes) -> bytes:
-    return _words([len(text)]) + text + bytes(4 - len(text) % 4)
-
-
 def _spec_bytes(spec: BehaviorSpec) -> bytes:
     c_spec = to_c_behavior(spec)
-    data = _name(c_spec.name) + _words([c_spec.sensor_count])
+    data = pack_text(c_spec.name) + _words([c_spec.sensor_count])
     for s in c_spec.sensors[: c_spec.sensor_count]:
-        data += _name(s.name) + _words([s.kind, s.dtype, s.stack, s.rank, *s.shape[: s.rank]])
+        data += pack_text(s.name) + _words([s.kind, s.dtype, s.stack, s.rank, *s.shape[: s.rank]])
     branches = spec.discrete_branches
     data += _words([spec.continuous_actions, len(branches), *branches, c_spec.action_name_count])
     for action in c_spec.action_names[: c_spec.action_name_count]:
-        data += _name(action.name) + _words([action.discrete, action.size])
+        data += pack_text(action.name) + _words([action.discrete, action.size])
     return data
 
 

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from tickbridge.export.quantization import quantize
 from tickbridge.export.trials import Trial, made_up_trials
 from tickbridge.export.verification import MismatchError, verify
 from tickbridge.policy.exported import PolicyFile
+from tickbridge.policy.metadata import read_metadata
 from tickbridge.policy.model import Model
 from tickbridge.policy.options import PolicyOptions
 from tickbridge.policy.plan import make_plan
@@ -88,6 +90,9 @@ def export_model(
     with warning_once():
         sampled = _variant(model, spec, PolicyOptions(mapping=mapping))
         deterministic = _variant(model, spec, PolicyOptions(mapping=mapping, deterministic=True))
+    if (trained := read_metadata(model.metadata)) and trained.settings:
+        # The file remembers what the model learned with, whatever the game is like by now.
+        spec = replace(spec, settings=trained.settings)
     try:
         decisions = Decision(sampled, spec, None), Decision(deterministic, spec, MEANS)
         programs = [decision.builder.finish(decision.results) for decision in decisions]

@@ -5,6 +5,7 @@ import functools
 import weakref
 from collections.abc import Callable, Mapping
 from ctypes import c_char_p, c_int, c_size_t, c_uint32, c_uint64, c_void_p
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,15 +14,17 @@ from numpy.typing import NDArray
 
 from tickbridge.bridge.batch import Actions, Batch
 from tickbridge.bridge.c_specs import CBehaviorSpec, c_struct, from_c_behavior, to_c_behavior
-from tickbridge.bridge.specs import BehaviorSpec
+from tickbridge.bridge.specs import BehaviorSpec, read_settings
 from tickbridge.bridge.transport.native import load_core
 from tickbridge.errors import InputError
 from tickbridge.policy.base import check_observations, no_actions, random_generator
+from tickbridge.policy.changes import ERROR_SIZE, warn_of_changes
 from tickbridge.policy.files import MAX_POLICY_BYTES, file_stamp, read_start
+from tickbridge.policy.notes import SETTINGS, read_notes
 from tickbridge.policy.options import PolicyOptions
 
 RANDOM_BYTES = 8  # A state is a random stream, and then the memory's floats.
-_ERROR_SIZE = 1024
+
 _NOBODY = -1
 
 _CBatch = c_struct(
@@ -75,6 +78,7 @@ class PolicyFile:
     Attributes:
         handle: The `tb_policy *`, which is released with this object.
         spec: The behavior that it was exported for.
+        notes: What else the file remembers, by name.
         data: The file's bytes, which are read from `path` unless they are given.
         stamp: The file's state from just before it was read.
     """
@@ -84,12 +88,16 @@ class PolicyFile:
         # One byte more than the limit is enough for the core to refuse the file.
         self.data = read_start(path, MAX_POLICY_BYTES + 1) if data is None else data
         self._core = core = _core()
-        error = ctypes.create_string_buffer(_ERROR_SIZE)
+        error = ctypes.create_string_buffer(ERROR_SIZE)
         self.handle = c_void_p(core.tb_policy_load(self.data, len(self.data), error))
         if not self.handle:
             raise InputError(f"{path}: {error.value.decode(errors='replace')}")
         weakref.finalize(self, core.tb_policy_release, self.handle).atexit = False
-        self.spec = from_c_behavior(core.tb_policy_spec(self.handle).contents)
+        self.notes = read_notes(self.data)
+        self.spec = replace(
+            from_c_behavior(core.tb_policy_spec(self.handle).contents),
+            settings=read_settings(self.notes.get(SETTINGS, b"")),
+        )
         self.state_size: int = core.tb_policy_state_size(self.handle)
         self._tables = (c_void_p * len(self.spec.sensors))()
         self._batch = _CBatch(sensors=ctypes.addressof(self._tables))
@@ -100,7 +108,7 @@ class PolicyFile:
 
     def check_fit(self, spec: BehaviorSpec) -> None:
         """Raises an InputError that says what has changed, unless the file can play `spec`."""
-        error = ctypes.create_string_buffer(_ERROR_SIZE)
+        error = ctypes.create_string_buffer(ERROR_SIZE)
         if not self._core.tb_policy_fit(
             self.handle, ctypes.byref(to_c_behavior(spec)), None, error
         ):
@@ -173,6 +181,7 @@ class ExportedPolicy:
                 "Give --map to `tickbridge export`."
             )
         file.check_fit(spec)
+        warn_of_changes(file.path, file.spec, spec)
         self._file = PolicyFile(file.path, file.data)  # with working memory of its own
         self._spec = spec
         self._deterministic = options.deterministic

@@ -1,7 +1,7 @@
 """Fits a model to a behavior: what goes into each input, and where the actions come out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 
 import onnx
@@ -10,7 +10,9 @@ from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.errors import InputError
 from tickbridge.policy import rewriting, roles
 from tickbridge.policy.batching import Batching, InputLayout, batch_axis, measure_outputs, row_dims
+from tickbridge.policy.changes import warn_of_changes
 from tickbridge.policy.conventions import recognise
+from tickbridge.policy.metadata import read_metadata
 from tickbridge.policy.model import Model, TensorInfo
 from tickbridge.policy.options import PolicyOptions
 from tickbridge.policy.outputs import Part, match_outputs
@@ -46,8 +48,9 @@ class Plan:
 
 def make_plan(model: Model, spec: BehaviorSpec, options: PolicyOptions) -> Plan:
     """Returns the plan, or raises an InputError that shows both sides."""
+    trained = read_metadata(model.metadata)
     try:
-        return _make_plan(model, spec, options)
+        plan = _make_plan(model, _in_order_of(trained, spec) if trained else spec, options)
     except MisfitError as error:
         raise InputError(
             f"{model.path} does not fit the behavior '{spec.name}': {error}\n"
@@ -55,6 +58,16 @@ def make_plan(model: Model, spec: BehaviorSpec, options: PolicyOptions) -> Plan:
             f"  model outputs: {'; '.join(map(str, model.outputs.values()))}\n"
             f"  behavior:      {spec}"
         ) from error.__cause__
+    if trained:
+        warn_of_changes(model.path, trained, spec)
+    return plan
+
+
+def _in_order_of(trained: BehaviorSpec, spec: BehaviorSpec) -> BehaviorSpec:
+    """An input that joins several sensors needs them in the order that it was trained with."""
+    places = {sensor.name: index for index, sensor in enumerate(trained.sensors)}
+    sensors = sorted(spec.sensors, key=lambda sensor: places.get(sensor.name, len(places)))
+    return replace(spec, sensors=tuple(sensors))
 
 
 def _make_plan(model: Model, spec: BehaviorSpec, options: PolicyOptions) -> Plan:

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tickbridge.bridge.batch import Actions
-from tickbridge.bridge.specs import BehaviorSpec
+from tickbridge.bridge.specs import BehaviorSpec, pack_settings
 from tickbridge.errors import InputError
-from tickbridge.sim.core import AgentConfig, core
+from tickbridge.sim.core import ANY_OFFSET, AgentConfig, core
 from tickbridge.sim.writer import Writer
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ class Agents:
         count: int = 1,
         *,
         decision_period: int = 1,
-        decision_offset: int = 0,
+        decision_offset: int | None = None,
         max_steps: int = 0,
         team: ArrayLike = 0,
         group: ArrayLike = 0,
@@ -104,7 +104,8 @@ class Agents:
         Args:
             count: How many.
             decision_period: In ticks; 0 means only after `request_decision`.
-            decision_offset: They decide when `tick % decision_period` is this.
+            decision_offset: They decide when `tick % decision_period` is this. None is 0, but
+                those that play their own policy with no hub are spread over the period.
             max_steps: Decisions after which an episode is truncated; 0 means no limit.
             team: As for `set_team`, and so is `group`.
             policy: As for `set_policy`, and so is `deterministic`.
@@ -114,7 +115,8 @@ class Agents:
         missing = max(0, count - len(self._handles) + len(self.alive))
         self._handles = np.pad(self._handles, (0, missing))
         agents = np.flatnonzero(self._handles == 0)[:count]
-        schedule = (decision_period, decision_offset, max_steps)
+        offset = ANY_OFFSET if decision_offset is None else decision_offset
+        schedule, settings = (decision_period, offset, max_steps), pack_settings(self.spec.settings)
         for agent, side in zip(agents.tolist(), sides, strict=True):
             name = f"{type(self).__name__}[{agent}]".encode()
             config = AgentConfig(name, agent + 1, self._behavior, *schedule)
@@ -122,6 +124,8 @@ class Agents:
             if not handle:
                 raise InputError(core.tb_last_error(self.world._bridge).decode())
             self._handles[agent] = handle
+            if settings:
+                core.tb_agent_add_settings(self.world._bridge, handle, settings)
             core.tb_agent_set_team(self.world._bridge, handle, *side)
         if policy is not None:
             self.set_policy(agents, policy, deterministic)

@@ -21,6 +21,8 @@ class TaskKind(enum.IntEnum):
     COMMAND = 10
 
 
+ANY_OFFSET = 2**32 - 1
+
 _u32 = c_uint32
 Config = c_struct(
     "Config", engine=c_char_p, channel=c_char_p, connect=_u32, budget_us=_u32, fallback_ms=_u32
@@ -104,6 +106,7 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {  # the result, then the arguments
     "tb_report_actions": (None, _at, _u32, _at, _at),
     "tb_report_agent_stat": (None, _at, _id, c_char_p, c_double),
     "tb_agent_add": (_id, _at, _at),
+    "tb_agent_add_settings": (None, _at, _id, c_char_p),
     "tb_agent_remove": (None, _at, _id),
     "tb_agent_set_paused": (None, _at, _id, c_int),
     "tb_request_decision": (None, _at, _id),

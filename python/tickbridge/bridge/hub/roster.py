@@ -4,6 +4,7 @@ import logging
 import secrets
 from collections import Counter, deque
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 from tickbridge.bridge.hub.engine import Engine
@@ -279,13 +280,18 @@ class Roster:
 
     def _adopt(self, engine: Engine, spec: BehaviorSpec) -> None:
         """A spec may change once no other engine has the old one, as after an edit and Play."""
+        settings = spec.settings
         for other in self.engines.values():
             for table in other.tables:
-                if table.name == spec.name and table.spec != spec:
+                if table.name != spec.name:
+                    continue
+                settings = (*table.spec.settings, *settings)
+                if table.spec != spec:
                     raise InputError(
                         f"Two games disagree on behavior '{spec.name}':\n  {other} has "
                         f"{table.spec}\n  {engine} has {spec}\nGive each a channel of its own."
                     )
+        spec = replace(spec, settings=tuple(dict.fromkeys(settings)))
         known = self.behaviors.get(spec.name)
         if known is None or spec_fields(known) != spec_fields(spec):
             self.behaviors[spec.name] = spec

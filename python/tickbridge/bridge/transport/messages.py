@@ -7,7 +7,15 @@ from typing import Any, TypeVar, get_args
 import msgpack
 import numpy as np
 
-from tickbridge.bridge.specs import ActionKind, BehaviorSpec, SensorDtype, SensorKind, SensorSpec
+from tickbridge.bridge.specs import (
+    MAX_SETTINGS_BYTES,
+    ActionKind,
+    BehaviorSpec,
+    SensorDtype,
+    SensorKind,
+    SensorSpec,
+    read_settings,
+)
 
 PROTOCOL_VERSION = 2
 WAKE = b"\xc0"
@@ -112,4 +120,7 @@ def read_table_spec(table: Any) -> BehaviorSpec:
     bounded(sum(branches), "the number of discrete choices", 0, MAX_ACTIONS)
     continuous = bounded(spec.get("continuous"), "the number of actions", 0, MAX_ACTIONS)
     order = tuple(map(_read_action_name, field(spec, "action_names", list)))
-    return BehaviorSpec(field(spec, "name", str), sensors, continuous, branches, order, model)
+    settings = field(table, "settings", bytes) if "settings" in table else b""
+    bounded(len(settings), "the size of the settings", 0, MAX_SETTINGS_BYTES)
+    name = field(spec, "name", str)
+    return BehaviorSpec(name, sensors, continuous, branches, order, model, read_settings(settings))
