@@ -13,7 +13,7 @@ from tickbridge.errors import InputError
 from tickbridge.testing.explore.settings import ExploreSettings
 
 if TYPE_CHECKING:
-    from tickbridge.testing.explore.session import Progress
+    from tickbridge.testing.explore.progress import Progress
 
 _LOG_SECONDS = 10  # between lines of progress, where none can be redrawn
 

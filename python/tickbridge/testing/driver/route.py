@@ -223,6 +223,12 @@ class WaitFor(RouteStep, frozen=True, kw_only=True, tag="wait"):
     timeout: Ticks = DEFAULT_TIMEOUT
 
 
+# For msgspec to decode a stored route.
+AnyStep = (
+    Hold | Switch | Type | MoveBy | Point | Touch | Hover | Click | Tap | Drag | Fill | Select
+) | (WalkTo | Steer | Write | CallMethod | Advance | Listen | WaitFor)
+
+
 def to_message(part: Struct) -> dict[str, Any]:
     """A step or a filter as the game takes it.
 

@@ -18,8 +18,9 @@ from tickbridge.testing.explore import routes
 from tickbridge.testing.explore.folder import LEVEL, RECORDINGS, RESULTS, ROUTES, open_folder
 from tickbridge.testing.explore.game import ExploredGame
 from tickbridge.testing.explore.judge import Judge
+from tickbridge.testing.explore.progress import Progress
 from tickbridge.testing.explore.results import Exploration
-from tickbridge.testing.explore.session import Progress, Session
+from tickbridge.testing.explore.session import Session
 from tickbridge.testing.explore.settings import ExploreSettings
 from tickbridge.testing.maps import Heat
 

@@ -3,18 +3,17 @@
 import logging
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from math import inf
 from pathlib import Path
 from time import monotonic
 from typing import TypeAlias
 
-from tickbridge.common.text import counted
 from tickbridge.errors import InputError
 from tickbridge.testing.explore import proof
 from tickbridge.testing.explore.game import ExploredGame
 from tickbridge.testing.explore.leads import Lead, Leads
+from tickbridge.testing.explore.progress import FindingSoFar, Progress
 from tickbridge.testing.explore.routes import SavedRoute
 from tickbridge.testing.explore.search import Search
 from tickbridge.testing.explore.settings import DEFAULT_TICKS, ExploreSettings
@@ -46,26 +45,6 @@ _LEVEL_SETTLES = 5  # decisions
 _Busy: TypeAlias = deque[tuple[ExploredGame, Play[None], bool]]  # and whether it got an input
 
 _log = logging.getLogger("tickbridge")
-
-
-@dataclass(frozen=True)
-class Progress:
-    """How far an exploration is. `doing` is a few words, such as "exploring"."""
-
-    doing: str
-    ticks: int
-    seconds: float
-    places: int
-    reached: int
-    targets: int
-    findings: int
-
-    def __str__(self) -> str:
-        targets = f", {self.reached:,} of {counted(self.targets, 'target')}" if self.targets else ""
-        return (
-            f"{self.doing}: {self.ticks:,} ticks in {self.seconds:,.0f} s, "
-            f"{counted(self.places, 'place')}{targets}, {counted(self.findings, 'finding')}"
-        )
 
 
 class Session:
@@ -344,6 +323,7 @@ class Session:
                     len(self.search.archive.visits),
                     sum(target.tick is not None for target in targets),
                     len(targets),
-                    len(self.leads.findings),
+                    tuple(FindingSoFar(each.kind, each.text, "") for each in self.leads.findings),
+                    max(self.ticks / self._most_ticks, (now - self.started) / self._most_seconds),
                 )
             )

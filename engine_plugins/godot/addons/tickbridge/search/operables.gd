@@ -1,0 +1,220 @@
+extends RefCounted
+## Lists what a person could operate now, and the things in the world that one could point at.
+
+const TickCover := preload("../driver/cover.gd")
+const TickListing := preload("../driver/listing.gd")
+const TickLooks := preload("../driver/looks.gd")
+const TickNames := preload("../input/names.gd")
+const TickPointer := preload("../driver/pointer.gd")
+const TickProjection := preload("../driver/projection.gd")
+const TickVariables := preload("variables.gd")
+# Of a Control's size. The cards of a hand overlap, so the middle may be covered.
+const _SHARES: Array[Vector2] = [Vector2(0.5, 0.5), Vector2(0.1, 0.3), Vector2(0.9, 0.7)]
+const _MOST_OPERABLES := 200
+const _MOST_THINGS := 24
+const _MOST_ALIKE := 3  # things of one kind
+const _MOST_CHARACTERS := 60
+const _RECHECK_LOOKS := 16  # A body may begin to listen at any time.
+
+var _root := (Engine.get_main_loop() as SceneTree).root
+var _variables: TickVariables
+var _is_skipped: Callable
+var _controls := {}  # by id, in the order of their coming
+var _bodies := {}  # by id, whether it listens
+var _described := {}  # by id: the layout for which it was described, and that description
+var _cover: TickCover
+var _told := 0
+var _looks := 0
+
+
+func _init(variables: TickVariables, is_skipped: Callable) -> void:
+	_variables = variables
+	_is_skipped = is_skipped
+
+
+func follow(node: Node) -> void:
+	if node is Control or node is PopupMenu or node is TouchScreenButton:
+		_controls[node.get_instance_id()] = true
+	elif node.is_class("CollisionObject2D") or node.is_class("CollisionObject3D"):
+		_bodies[node.get_instance_id()] = TickProjection.is_picked(node)
+
+
+## Adds `texts`, `things`, and `operables` unless they are the same as last time.
+func add_to(view: Dictionary) -> void:
+	_looks += 1
+	_cover = TickCover.new()
+	var shown: Array[Node] = []
+	var layout := [_root.get_tree().paused, _root.get_embedded_subwindows().size()]
+	var texts := []
+	for id: int in _controls.keys():
+		var node := instance_from_id(id) as Node
+		var control := node as Control
+		if node == null or not node.is_inside_tree():
+			_controls.erase(id)
+			_described.erase(id)
+		elif control == null:
+			if TickLooks.is_visible(node):
+				shown.append(node)
+		elif control.is_visible_in_tree():
+			if control is Label or control is RichTextLabel:
+				texts.append(control.get(&"text").left(4 * _MOST_CHARACTERS))
+			if control.mouse_filter != Control.MOUSE_FILTER_IGNORE:
+				shown.append(control)
+				layout.append([id, control.get_global_transform_with_canvas(), control.size])
+	var operables := _describe_all(shown + _listening_bodies(), layout.hash())
+	if operables.hash() != _told:
+		_told = operables.hash()
+		view["operables"] = operables
+	view["texts"] = texts
+	view["things"] = _list_things()
+
+
+func _listening_bodies() -> Array[Node]:
+	var listening: Array[Node] = []
+	for id: int in _bodies.keys():
+		if _bodies[id] or _looks % _RECHECK_LOOKS == 2:
+			var body := instance_from_id(id) as Node
+			if body == null or not body.is_inside_tree():
+				_bodies.erase(id)
+				_described.erase(id)
+			elif _bodies[id] or TickProjection.is_picked(body):
+				_bodies[id] = true
+				if body.call(&"is_visible_in_tree") and _origin_on_screen(body, 0.5).is_finite():
+					listening.append(body)
+	return listening
+
+
+func _describe_all(nodes: Array[Node], layout: int) -> Array:
+	var operables := []
+	for node: Node in nodes:
+		var id := node.get_instance_id()
+		var inputs := TickListing.inputs_of(node)
+		if inputs.is_empty() or not (TickLooks.is_visible(node) and node.can_process()):
+			continue
+		var holder := _variables.holder_of(node)
+		var own_layout := [layout, node.get(&"text"), holder.identity if holder else ""]
+		if _bodies.has(id):
+			own_layout.append(_origin_on_screen(node, 0.5))
+		if not _described.has(id) or _described[id][0] != own_layout:
+			_described[id] = [own_layout, _describe(node, inputs)]
+		if _described[id][1] and operables.size() < _MOST_OPERABLES:
+			var now := {"is_enabled": TickLooks.is_enabled(node), "flags": _flags_of(node)}
+			operables.append(now.merged(_described[id][1]))
+	return operables
+
+
+# Empty if no click would reach it.
+func _describe(node: Node, inputs: Array) -> Dictionary:
+	var point := _find_point(node)
+	if not point.is_finite() or _is_skipped.call(node):
+		return {}
+	var holder := _variables.holder_of(node)
+	var described := _name(node, point)
+	described["inputs"] = inputs
+	described["text"] = TickLooks.text_of(node).left(_MOST_CHARACTERS)
+	described["identity"] = holder.identity.hash() if holder else 0
+	var list: Node = node.call(&"get_popup") if node is MenuButton else node
+	if "select" in inputs:
+		described["options"] = list.get(&"tab_count" if list is TabBar else &"item_count")
+	if node is Control:
+		described["area"] = []
+		for corner: Vector2 in [Vector2.ZERO, node.get(&"size")]:
+			var at: Vector2 = node.call(&"get_global_transform_with_canvas") * corner
+			at = TickProjection.to_screen(node.get_viewport(), at)
+			described["area"].append_array([at.x, at.y])
+	return described
+
+
+func _find_point(node: Node) -> Vector2:
+	var points := PackedVector2Array()
+	if node is Window:
+		return Vector2(node.get(&"position") + node.get(&"size") / 2)
+	if node is Control:
+		for share: Vector2 in _SHARES:
+			points.append_array(TickProjection.points_on(node, share * node.get(&"size")))
+	else:
+		points = TickProjection.points_on(node).slice(0, 1)
+	for point: Vector2 in points:
+		if _cover.find_obstacle(node, point).is_empty():
+			return TickProjection.to_screen(node.get_viewport(), point)
+	return Vector2.INF
+
+
+# A button's or an area's state is often kept by the scene that it is a part of.
+func _flags_of(node: Node) -> String:
+	var holder := _variables.holder_of(node)
+	if holder == null and node.owner and node.owner != node.get_tree().current_scene:
+		holder = _variables.holder_of(node.owner)
+	return holder.flags if holder else ""
+
+
+# With a captured mouse one can turn to a thing that is off the screen, or behind one.
+func _list_things() -> Array:
+	var things := []
+	var is_captured := TickPointer.is_captured()
+	for kind: String in _variables.kinds:
+		var alike := 0
+		for id: int in _variables.kinds[kind]:
+			var node := instance_from_id(id) as Node
+			if node == null or not (node is Node2D or node.is_class("Node3D")):
+				break
+			if not (node.scene_file_path or _bodies.has(id)) or node.get_parent() == _root:
+				break
+			var point := _origin_on_screen(node, 0.0)
+			if (point.is_finite() or is_captured) and node.call(&"is_visible_in_tree"):
+				things.append(_name(node, point if point.is_finite() else Vector2.ZERO))
+				alike += 1
+				if alike == _MOST_ALIKE:
+					break
+	# Kinds come in the order of their first sight, so the scenery is first and what is new is last.
+	return things.slice(-_MOST_THINGS) if things.size() > _MOST_THINGS else things
+
+
+# Vector2.INF if it is farther outside than this share of the screen.
+static func _origin_on_screen(node: Node, margin: float) -> Vector2:
+	var viewport := node.get_viewport()
+	var point := Vector2.INF
+	if node is Node2D:
+		point = node.call(&"get_global_transform_with_canvas").origin
+	else:
+		var camera: Node = viewport.call(&"get_camera_3d")
+		var place: Vector3 = node.get(&"global_position")
+		if camera and not camera.call(&"is_position_behind", place):
+			if not place.is_equal_approx(camera.get(&"global_position")):
+				point = camera.call(&"unproject_position", place)
+	var screen := viewport.get_visible_rect()
+	if not screen.grow(margin * screen.size.x).has_point(point):
+		return Vector2.INF
+	return TickProjection.to_screen(viewport, point)
+
+
+static func _name(node: Node, point: Vector2) -> Dictionary:
+	var path := str(node.get_path())
+	var kind := TickVariables.kind_of(node)
+	if not node.get_script() and not node.scene_file_path and node.owner:
+		kind = "%s %s" % [node.owner.scene_file_path, kind]
+	var named := {"kind": kind, "path": path, "point": [point.x, point.y]}
+	if "@" in path:
+		named.merge(_name_by_pattern(node, path))
+	else:
+		named["name"] = TickNames.path_of(node)
+	return named
+
+
+# Godot numbers the names that it makes up, so they differ after any other route.
+static func _name_by_pattern(node: Node, path: String) -> Dictionary:
+	var parts := path.split("/", false).slice(1)
+	var matches: Array[Node] = [node.get_tree().root]
+	for index: int in parts.size():
+		var below: Array[Node] = []
+		if parts[index].begins_with("@"):
+			parts[index] = "*"
+		for parent: Node in matches:
+			if parts[index] == "*":
+				below.append_array(parent.get_children(index < parts.size() - 1))
+			elif parent.has_node(parts[index]):
+				below.append(parent.get_node(parts[index]))
+		matches = below
+	if node not in matches or parts.size() == 1:
+		return {"name": path}
+	return {"name": "/".join(parts), "index": matches.find(node) if matches.size() > 1 else -1}

@@ -1,0 +1,279 @@
+"""Plays steps in one game, returns to what was played before, and keeps to the budget of ticks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from math import inf
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from tickbridge.errors import (
+    ArgumentError,
+    BridgeError,
+    EngineLostError,
+    InputError,
+    UnknownCommandError,
+)
+from tickbridge.running.coverage.code_map import CodeMap
+from tickbridge.running.coverage.counters import Hits
+from tickbridge.running.isolation.stops import Stop, merge_stops
+from tickbridge.running.launcher import Relauncher
+from tickbridge.running.run_spec import RunSpec
+from tickbridge.testing.driver.driver import Driver, StepError
+from tickbridge.testing.driver.route import RouteStep
+from tickbridge.testing.explore.incidents import Incident, IncidentLog
+from tickbridge.testing.explore.playthrough import START, Playthrough, latest_end, least_end
+from tickbridge.testing.explore.settings import ExploreSettings
+
+HANG_SECONDS = 20.0
+PARAMETER = "tickbridge.search"  # With it, Godot's addon offers the commands of that prefix.
+_NO_HITS = Hits(np.zeros(0, np.int64), np.zeros(0, np.int64))
+
+
+class OutOfTicks(Exception):  # noqa: N818
+    """The next step might pass the executor's `limit`. The game is as the steps before left it."""
+
+
+class Setup(msgspec.Struct, frozen=True):
+    """The game's actions: those to press, those never to, and those that a mouse button fires."""
+
+    pressed: list[str] = []
+    left_out: list[str] = []
+    by_mouse: list[str] = []
+
+
+@dataclass(frozen=True, slots=True)
+class Execution:
+    """What came of some steps.
+
+    Attributes:
+        playthrough: All that the game has been given, up to the end of these steps.
+        value: The last step's result.
+        failed: The steps that could not be done. Those after them were taken all the same.
+        is_over: The game has quit, crashed or hung.
+    """
+
+    playthrough: Playthrough
+    hits: Hits
+    incidents: tuple[Incident, ...]
+    value: Any = None
+    failed: tuple[RouteStep, ...] = ()
+    is_over: bool = False
+
+
+def as_explored(run: RunSpec) -> RunSpec:
+    """How one game of an exploration is launched. A route repeats in any driver of this run."""
+    return replace(
+        run,
+        instances=1,
+        seed=run.seed or 0,
+        mode="lockstep",
+        unattended=True,
+        timeout=run.timeout or (None if run.show else HANG_SECONDS),
+        startup_timeout=run.startup_limit,
+    )
+
+
+class Executor:
+    """It has no game until `restart` or `return_to`.
+
+    Attributes:
+        ticks: Of all its games so far.
+        limit: The most that `ticks` may become.
+        playthrough: Of the game that runs, or that ran last.
+        games: Grows each time that another game takes the place of the running one.
+        first_calls: Commands with their arguments, which each fresh game gets at its tick 0.
+        counts: Each counter of `code_map`, over all its games.
+        unwritten: The recordings that could not be written, each with the reason.
+    """
+
+    def __init__(self, run: RunSpec, settings: ExploreSettings) -> None:
+        self.run = as_explored(run)
+        self.ticks = 0
+        self.limit: float = inf
+        self.playthrough = START
+        self.games = 0
+        self.setup = Setup()
+        self.first_calls: list[tuple[Any, ...]] = []
+        self.tick_rate = 60
+        self.code_map = CodeMap()
+        self.counts = np.zeros(0, np.int64)
+        self.log = IncidentLog(run.ignore_errors)
+        self.stopped: list[Stop] = []
+        self.unwritten: dict[Path, str] = {}
+        self.unread_parameters = ""
+        self._unread = list(run.parameters)
+        self._launched = replace(
+            self.run,
+            parameters={**run.parameters, PARAMETER: 1},
+            wait="zmq",  # Moves are milliseconds apart, and spinning takes a core.
+            ignore_errors=(),
+            coverage=True,
+        )
+        self._settings = settings
+        self._relauncher = Relauncher()
+        self._driver: Driver | None = None
+        self._last_hits = _NO_HITS  # of a game that was lost
+
+    @property
+    def is_over(self) -> bool:
+        return self._driver is None
+
+    @property
+    def tick(self) -> int:
+        """The running game's own."""
+        return self.playthrough.tick
+
+    def close(self) -> None:
+        try:
+            self._end_game()
+        finally:
+            self._relauncher.close()
+
+    def end(self) -> tuple[Incident, ...]:
+        """Ends the game, and returns the errors that it had only printed so far."""
+        self._end_game()
+        return self.log.take()
+
+    def restart(self, recording: Path | None = None, *, is_new_process: bool = False) -> None:
+        """Begins a fresh game, which may be a copy unless it is to be a new process."""
+        self.end()
+        self.games += 1
+        self.playthrough = START
+        driver = self._driver = Driver(
+            self._launched,
+            recording=recording,
+            on_recording_failure=partial(self._note_unwritten, recording),
+            relauncher=None if is_new_process else self._relauncher,
+            listener=self.log,
+            quiet=True,
+        )
+        self.tick_rate, self.code_map = driver.tick_rate, driver.hub.coverage.map
+        if len(self.counts) != self.code_map.size:
+            self.counts = np.zeros(self.code_map.size, np.int64)
+        self._begin()
+
+    def keep(self) -> None:
+        """Makes returns to the present playthrough cheap, where the platform allows."""
+
+    def cost_of_return(self, playthrough: Playthrough) -> int:
+        """The ticks that `return_to` would take now."""
+        return playthrough.tick - self._nearest(playthrough).tick
+
+    def return_to(self, playthrough: Playthrough) -> Execution:
+        """Afterwards `self.playthrough` is that one, unless the game went another way."""
+        base = self._nearest(playthrough)
+        if self.ticks + playthrough.tick - base.tick > self.limit:
+            raise OutOfTicks
+        if self.is_over or base is not self.playthrough:
+            self.restart()
+        execution = self.perform(*playthrough.route(since=base))
+        if execution.is_over or self.tick != playthrough.tick:
+            return execution
+        self.playthrough = playthrough
+        return replace(execution, playthrough=playthrough)
+
+    def perform(self, *steps: RouteStep) -> Execution:
+        """A step begins at its `tick`, or with 0 at once. In a game that is over, none does.
+
+        Raises:
+            OutOfTicks: Its incidents and hits come with the next execution.
+        """
+        value, failed = None, []
+        while steps and (driver := self._driver):
+            batch, known = self._affordable(steps), len(driver.route)
+            try:
+                value = driver.perform(*batch)
+            except StepError:
+                value = None
+                failed.append(driver.route[-1])
+            except EngineLostError as error:
+                # The game did not say how far it came.
+                self._extend(batch, least_end(batch, self.tick))
+                self._lose(error)
+                break
+            taken = driver.route[known:]
+            self._extend(taken, driver.tick)
+            steps = steps[len(taken) :]
+        hits, incidents = self._take_hits(), self.log.take()
+        return Execution(self.playthrough, hits, incidents, value, tuple(failed), self.is_over)
+
+    def call(self, command: str, *arguments: Any) -> Any:
+        """One of the game's commands, which must not change the game. `None` if that is over."""
+        if self._driver is None:
+            return None
+        try:
+            return self._driver.hub.call(command, *arguments, timeout=self.run.silence_limit)
+        except EngineLostError as error:
+            self._lose(error)
+            return None
+
+    def _nearest(self, playthrough: Playthrough) -> Playthrough:
+        """The latest part of it that a game can go on from."""
+        for part in playthrough.lineage():
+            if part is self.playthrough and not self.is_over:
+                return part
+        return START
+
+    def _begin(self) -> None:
+        wanted = self._settings
+        lists = ("actions", "skip_actions", "skip", "reach")
+        choices = {name: list(getattr(wanted, name)) for name in lists}
+        try:
+            setup = self.call(f"{PARAMETER}.begin", choices | {"player": wanted.player or ""})
+        except ArgumentError as error:
+            raise InputError(str(error)) from None
+        except UnknownCommandError:
+            raise InputError(
+                "The game has the addon of an earlier tickbridge. Run `tickbridge install` on its "
+                "project, and if this is an export, export it again."
+            ) from None
+        self.setup = msgspec.convert(setup, Setup) if setup else self.setup
+        for command in self.first_calls:
+            self.call(*command)
+
+    def _affordable(self, steps: Sequence[RouteStep]) -> Sequence[RouteStep]:
+        last_tick, tick = self.tick + self.limit - self.ticks, self.tick
+        for count, step in enumerate(steps):
+            if (tick := latest_end(step, tick)) > last_tick:
+                if not count:
+                    raise OutOfTicks
+                return steps[:count]
+        return steps
+
+    def _extend(self, steps: Sequence[RouteStep], tick: int) -> None:
+        self.ticks += tick - self.tick
+        self.playthrough = Playthrough(self.playthrough, tuple(steps), tick)
+
+    def _take_hits(self) -> Hits:
+        if self._driver is None:
+            hits, self._last_hits = self._last_hits, _NO_HITS
+            return hits
+        hits = self._driver.hub.coverage.take_hits()
+        self.counts[hits.counters] += hits.times
+        return hits
+
+    def _lose(self, error: EngineLostError) -> None:
+        self.log.hear_loss(error)
+        hits = self._take_hits()
+        self._end_game()
+        self._last_hits = hits
+
+    def _end_game(self) -> None:
+        if (driver := self._driver) is None:
+            return
+        self._take_hits()
+        self._driver = None
+        driver.close()
+        self.stopped = merge_stops([*self.stopped, *driver.hub.watch.stopped])
+        if self.tick:  # A parameter that any one game has read is no misspelt one.
+            describe = driver.hub.describe_unread_parameters
+            self._unread = [name for name in self._unread if describe([name])]
+            self.unread_parameters = describe(self._unread)
+
+    def _note_unwritten(self, recording: Path | None, error: BridgeError) -> None:
+        if recording:
+            self.unwritten[recording] = str(error)

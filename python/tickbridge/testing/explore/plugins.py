@@ -1,0 +1,86 @@
+"""The three ways to extend the search, in AFL's words. Each is made with the `Fuzzer`."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from tickbridge.testing.driver.route import RouteStep
+from tickbridge.testing.explore.candidates import Candidate
+from tickbridge.testing.explore.corpus import Entry
+from tickbridge.testing.explore.executor import Execution
+from tickbridge.testing.explore.results import Contribution
+
+
+class Feedback:
+    """Says what is new. An execution that any feedback finds new joins the corpus."""
+
+    def judge(self, execution: Execution) -> float:
+        """How much is new, where a block of code counts 1. It is then no longer new."""
+        raise NotImplementedError
+
+
+class Stage:
+    """Chooses where to go on from, and what to try there. Stages share the ticks by progress."""
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether it has anywhere to go on from."""
+        return True
+
+    @property
+    def is_sated(self) -> bool:
+        """Whether the user's settings end the whole search here."""
+        return False
+
+    def run(self, ticks: int) -> float:
+        """Plays for about so many ticks, from a `Fuzzer.return_to` on. `OutOfTicks` may end it.
+
+        Returns the progress that only it can see, such as new ground, in a feedback's units.
+        """
+        raise NotImplementedError
+
+    def notice(self, entry: Entry) -> None:
+        """The game stands at a new entry, from any stage. It may be asked, but not played."""
+
+    def share(self) -> Any:
+        """What the other workers should learn since the last call, as msgspec can encode it."""
+        return None
+
+    def absorb(self, shared: Any) -> None:
+        """Takes another worker's `share`. The first worker gets every last one before the end."""
+
+    def contribute(self) -> Contribution:
+        """Its part of the results. The games are closed by then."""
+        return Contribution()
+
+
+class Objective:
+    """Says what is a bug, or a target, and whether a fresh game shows it again."""
+
+    kinds: Sequence[str] = ()
+
+    def check(self, execution: Execution) -> None:
+        """Sees every execution of the search, and tells `Fuzzer.report` what it finds."""
+
+    def shows(self, candidate: Candidate, route: Sequence[RouteStep]) -> bool:
+        """Plays the route, and whatever judging takes, in the game that has just been restarted.
+
+        It plays with `Fuzzer.executor`. If it shows, it may set the candidate's `route`, `tick`,
+        `trail` and `assertions`; the prover sets the first two otherwise. It may remove a candidate
+        that proves false, and say in `doubt` why one did not show.
+        """
+        raise NotImplementedError
+
+    def cost(self, candidate: Candidate) -> int:
+        """The most ticks that `shows` takes beyond the route."""
+        return 60
+
+    def shortcuts(self, candidate: Candidate) -> Iterable[Sequence[RouteStep]] | None:
+        """Shorter routes to try, best first. With `None`, the prover leaves out stretches."""
+        return None
+
+    def settle(self, candidate: Candidate) -> None:
+        """Follows its proof. It may confirm others by the same recording, or reopen this one."""
+
+    def describe_break(self, candidate: Candidate) -> str:
+        """A sentence on an earlier run's route that `shows` has just failed, if that is news."""
+        return ""
