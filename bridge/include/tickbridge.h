@@ -92,9 +92,11 @@ TB_API tb_mode tb_get_mode(const tb_bridge *bridge);
  * no more tasks for its agents. */
 TB_API int tb_is_launched(const tb_bridge *bridge);
 
-/* For a copy of a launched process, made by fork() before the first tb_tick_open. It leaves the
- * original's hub without a goodbye, and joins the one that the environment now names, which must
- * have the same settings. That hub hears again all that the game has reported so far. */
+/* For a copy of a launched process, made by fork() before the first tb_tick_open or during a
+ * command. It leaves the original's hub without a goodbye, and joins the one that the environment
+ * now names, which must have the same settings. Before the first tick, that hub hears again all
+ * that the game has reported. Later, its first exchange is in the tick that is open, and the agents
+ * that were waiting for the old hub's actions choose their own. */
 TB_API void tb_reconnect(tb_bridge *bridge);
 
 /* 1 and the seed, if the hub has given one in its greeting or in a reset. */

@@ -256,6 +256,9 @@ void tb_agent_error(tb_bridge *bridge, tb_agent agent, const char *text);
 /* The same, for a value that the agent cannot use. */
 void tb_agent_fault(tb_bridge *bridge, tb_agent agent, const char *what);
 
+/* tick.c: holds the open tick's exchange once more, with the rows that have not been sent. */
+void tb_plan_again(tb_bridge *bridge);
+
 /* behavior.c */
 int tb_is_name(const char *name);
 /* Returns its index in a buffer of tb_name, to which it is added if it is new; or -1 if it is no

@@ -238,6 +238,7 @@ void tb_start_call(tb_bridge *bridge, tb_task *task) {
 }
 
 void tb_finish_call(tb_bridge *bridge) {
+    if (!bridge->session.call_pending) return; /* The hub that called is gone. */
     tb_commands *commands = bridge->commands;
     tb_buffer *result = &commands->result;
     if (!result->size) tb_pack_nil(result);

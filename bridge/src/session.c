@@ -37,11 +37,11 @@ void tb_send_records(tb_bridge *bridge, const char *type, const uint8_t *records
     }
 }
 
-void tb_disconnect(tb_bridge *bridge) {
+static void forget_session(tb_bridge *bridge) {
     tb_link_close(&bridge->link);
     if (bridge->session.header) tb_unmap(bridge->session.header, bridge->session.segment_size);
     bridge->session = (tb_session){0};
-    bridge->parameters.size = bridge->events.size = 0;
+    bridge->events.size = 0;
     tb_forget_stats(bridge);
     for (uint32_t i = 0; i < bridge->behavior_count; i++) {
         tb_behavior *behavior = bridge->behaviors[i];
@@ -55,6 +55,11 @@ void tb_disconnect(tb_bridge *bridge) {
         behavior->sent.size = 0;
         behavior->tables = (tb_tables){0};
     }
+}
+
+void tb_disconnect(tb_bridge *bridge) {
+    forget_session(bridge);
+    bridge->parameters.size = 0;
     tb_abandon_episodes(bridge, 0);
     if (bridge->launched && bridge->seeks_hub) {
         bridge->seeks_hub = 0;
@@ -216,11 +221,28 @@ static int await_welcome(tb_bridge *bridge) {
            tb_text_is(&type, "welcome");
 }
 
+/* Leaves only what the welcome said, and opens the tick's exchange again. */
+static void begin_session_anew(tb_bridge *bridge) {
+    tb_session old = bridge->session;
+    forget_session(bridge);
+    bridge->session = (tb_session){.mode = old.mode,
+                                   .spins = old.spins,
+                                   .profiling = old.profiling,
+                                   .ties_stats = old.ties_stats,
+                                   .slot_stride = old.slot_stride,
+                                   .slot_offset = old.slot_offset,
+                                   .first_generation = old.first_generation,
+                                   .epoch = old.epoch};
+    bridge->early_messages.size = 0;
+    tb_plan_again(bridge);
+}
+
 void tb_reconnect(tb_bridge *bridge) {
+    if (bridge->tick_opened_ns) begin_session_anew(bridge);
     tb_link_close(&bridge->link);
     bridge->session.said_hello = 0;
     bridge->dialled_ns = 0;
-    if (!bridge->tick_opened_ns && tb_read_environment(bridge)) dial(bridge);
+    if (tb_read_environment(bridge)) dial(bridge);
     if (!await_welcome(bridge)) {
         tb_disconnect(bridge);
         return;

@@ -13,6 +13,7 @@ typedef enum phase {
     LISTEN,
     BEGIN_FIRST,
     PLAN,
+    PLAN_AGAIN,
     AWAIT_SEGMENT,
     OBSERVE,
     AWAIT_ANSWER,
@@ -77,6 +78,10 @@ void tb_tick_close(tb_bridge *bridge) {
 
 void tb_request_exchange(tb_bridge *bridge) {
     bridge->session.idle_ticks = IDLE_TICKS;
+}
+
+void tb_plan_again(tb_bridge *bridge) {
+    enter(bridge, PLAN_AGAIN);
 }
 
 static void start_acting(tb_bridge *bridge, phase then) {
@@ -180,7 +185,8 @@ static void advance(tb_bridge *bridge) {
         hand_out(bridge, TB_TASK_BEGIN_EPISODE, behavior, &behavior->listed);
         break;
     case PLAN:
-        plan(bridge, 1);
+    case PLAN_AGAIN:
+        plan(bridge, bridge->phase == PLAN);
         break;
     case AWAIT_SEGMENT:
         if (await_hub(bridge)) plan(bridge, 0);

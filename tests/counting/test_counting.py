@@ -113,12 +113,10 @@ def test_hits_are_those_since_the_last_ask_and_outlive_a_crash(run):
         counters = driver.hub.coverage
         blocks = counters.map.functions["res://main.gd:repeat"].blocks
         counters.take_hits()
-        driver.hub.call("tickbridge.take_hits")
         call(driver, "Main", "repeat", 20)
         hits = counters.take_hits()
         assert (tuple(hits.counters), list(hits.times)) == (blocks, [1, 20])
         assert list(hits.buckets) == [0, 5]
-        assert list(driver.hub.call("tickbridge.take_hits")) == [blocks[0], 1, blocks[1], 20]
         assert not len(counters.take_hits().counters)
         with pytest.raises(EngineLostError):
             call(driver, "Main", "crash")

@@ -10,4 +10,7 @@ extern gd_class counters_class;
  * this process is the one that will play, since each forked copy has memory of its own. */
 void counters_share(void);
 
+/* In a copy of a process that has shared its counts: counts from 0 in the new hub's memory. */
+void counters_follow_hub(void);
+
 #endif

@@ -132,7 +132,7 @@ static void run_half_tick(bool opening) {
     state.tick_is_open = opening;
     agent_links_settle();
     if (opening) {
-        fork_server_run(runtime_bridge);
+        fork_server_start(runtime_bridge);
         counters_share();
         one_core_keep();
         uint64_t frame = 0;
@@ -244,6 +244,12 @@ GD_METHOD(report_event, runtime) {
     free(source);
 }
 
+GD_METHOD(snapshot, runtime) {
+    char *pipe_path = gd_text(args[0]);
+    if (runtime_bridge && pipe_path) fork_server_run(runtime_bridge, pipe_path);
+    free(pipe_path);
+}
+
 GD_METHOD(need_display, runtime) {
     if (runtime_bridge) tb_need_display(runtime_bridge);
 }
@@ -287,6 +293,7 @@ static const gd_method methods[] = {
       {GD_STRING, "text"},
       {GD_STRING, "source"},
       {GD_PACKED_FLOAT32_ARRAY, "position"}}},
+    {"snapshot", snapshot, GD_NIL, {{GD_STRING, "pipe_path"}}},
     {"need_display", need_display, GD_NIL, {{0}}},
     {"report_warning", report_warning, GD_NIL, {{GD_STRING, "text"}}},
     {"report_error", report_error, GD_NIL, {{GD_STRING, "text"}}},

@@ -46,6 +46,7 @@ static void wait_until_thawed(__attribute__((unused)) int signal_number) {
         stopped_count++;
         while (is_frozen) syscall(SYS_futex, &is_frozen, FUTEX_WAIT_PRIVATE, 1, NULL);
     }
+    stopped_count--;
     errno = error;
 }
 
@@ -95,6 +96,8 @@ bool whole_fork_freeze(void) {
     struct sigaction action = {.sa_handler = wait_until_thawed, .sa_flags = SA_RESTART};
     sigfillset(&action.sa_mask);
     if (sigaction(STOP_SIGNAL, &action, NULL) != 0) return false;
+    while (stopped_count) sched_yield(); /* until all have gone on from the last freeze */
+    claimed_count = 0;
     is_frozen = 1;
     if (stop_other_threads()) return true;
     is_frozen = 0;
@@ -115,7 +118,7 @@ int whole_fork(void) {
      * long as the frozen process, so no new thread gets one of those ids. */
     const int as_a_thread = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD |
                             CLONE_SYSVSEM | CLONE_SETTLS | CLONE_CHILD_CLEARTID;
-    for (stopped_thread *thread = threads; thread < threads + stopped_count; thread++) {
+    for (stopped_thread *thread = threads; thread < threads + claimed_count; thread++) {
         char *stack_top = thread->first_stack + sizeof thread->first_stack;
         if (clone(go_on, stack_top, as_a_thread, thread, NULL, thread->thread_pointer,
                   thread->id_word) < 0)

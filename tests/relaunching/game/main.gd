@@ -16,19 +16,31 @@ func _ready() -> void:
 	TickBridge.report_event("began", "early")
 	FileAccess.open("user://count", FileAccess.WRITE).store_string("start")
 	if "keeps_log" in OS.get_cmdline_user_args():
-		_log = FileAccess.open("user://log", FileAccess.WRITE)
+		_open_log()
 	add_child(_body)
 	_early_thread.start(_wait_for_go)
 	TickBridge.add_command("play", _play)
+	TickBridge.add_command("play_on", _play_on)
+	TickBridge.add_command("open_log", _open_log)
 	TickBridge.add_command("pid", OS.get_process_id)
 	TickBridge.add_command("quit", get_tree().quit)
 	TickBridge.add_command("crash", func() -> void: OS.kill(OS.get_process_id()))
 	TickBridge.add_command("hang", func() -> void: OS.delay_msec.call_deferred(600_000))
 
 
+func _open_log() -> void:
+	_log = FileAccess.open("user://log", FileAccess.WRITE)
+
+
 func _wait_for_go() -> int:
 	_go.wait()
 	return 7
+
+
+func _play_on() -> Dictionary:
+	var seen := _play()
+	_early_thread.start(_wait_for_go)
+	return seen
 
 
 func _play() -> Dictionary:

@@ -22,6 +22,9 @@ static func _add_driver(bridge: Node) -> void:
 	var path := _FOLDER + "driver/driver.gd"
 	if OS.is_debug_build() and bridge.get(&"_launched") and ResourceLoader.exists(path):
 		bridge.set_meta(&"driver", load(path).new(bridge))  # Its commands do not keep it alive.
+		var runtime: RefCounted = bridge.get(&"_runtime")
+		var snapshot := func(pipe: String) -> void: runtime.call(&"snapshot", pipe)
+		bridge.call(&"add_command", "tickbridge.snapshot", snapshot)
 		if bridge.call(&"get_parameter", _SEARCH_PARAMETER):
 			bridge.add_child(load(_FOLDER + "search/search.gd").new(bridge))
 

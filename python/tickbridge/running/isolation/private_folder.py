@@ -81,14 +81,13 @@ class PrivateFolder:
             }
         return {**inherited, **{name: str(value) for name, value in moved.items()}}
 
-    def keep(self) -> None:
-        """Remembers the game's files as they are now, for `restore`."""
-        shutil.rmtree(self.path / "kept", ignore_errors=True)
-        shutil.copytree(self._home, self.path / "kept", symlinks=True)
+    def keep(self, copy: Path) -> None:
+        """Remembers the game's files as they are now in a new folder, for `restore`."""
+        shutil.copytree(self._home, copy, symlinks=True)
 
-    def restore(self) -> None:
+    def restore(self, copy: Path) -> None:
         """Puts the game's files back as they were at `keep`. The game must stand still."""
-        _mirror(self.path / "kept", self._home)
+        _mirror(copy, self._home)
 
     def remove(self) -> None:
         shutil.rmtree(self.path, ignore_errors=True)

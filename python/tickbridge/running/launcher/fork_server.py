@@ -1,4 +1,4 @@
-"""A Godot process that stands still before its first tick, and forks a copy for each launch.
+"""Godot processes that stand still, and fork a copy for each launch.
 
 The extension's fork_server.c is the other side. Where it cannot fork, the process simply plays.
 """
@@ -6,9 +6,11 @@ The extension's fork_server.c is the other side. Where it cannot fork, the proce
 import logging
 import os
 import re
+import shutil
 import threading
 from collections import deque
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from time import monotonic
 
 from tickbridge.running.isolation.enclosure import Enclosure
@@ -30,10 +32,42 @@ _MOST_EARLY_LINES = 10_000  # that later copies print again; the first copy has 
 _log = logging.getLogger("tickbridge")
 
 
+class Snapshot:
+    """A game that stands still, with its files. It holds memory until it is closed."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.pipe, self.files = folder / "requests", folder / "files"
+        self.has_files = False
+        self.is_answered = threading.Event()
+        self.is_wanted = True
+        folder.mkdir()
+        os.mkfifo(self.pipe)
+        self._requests = self.pipe.open("r+b", buffering=0)  # which waits for no reader
+
+    @property
+    def can_fork(self) -> bool:
+        return self.has_files and self.is_wanted and not self._requests.closed
+
+    def request(self, request: bytes) -> None:
+        assert len(request) < _REQUEST_BYTES
+        self._requests.write(request.ljust(_REQUEST_BYTES, b"\0"))
+
+    def end(self) -> None:
+        """Its process ends, and with it the copy that is running."""
+        self._requests.close()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+
 class Copy:
-    """One launch, as a hub's `Process`. It is the server's own process if that never forked."""
+    """One launch, as a hub's `Process`. It is the server's own process if that never forked.
+
+    Attributes:
+        parent: The snapshot whose process it is a child of.
+    """
 
     def __init__(self, server: "ForkServer", on_line: Listener) -> None:
+        self.parent: Snapshot | None = None
         self._server = server
         self._on_line = on_line
         self._output = OutputTail()
@@ -50,7 +84,7 @@ class Copy:
 
     def wait(self, seconds: float) -> int | None:
         process = self._server.process
-        if not self._server.is_ready:
+        if self.parent is None:
             return process.wait(seconds)
         deadline = monotonic() + seconds
         while not self._ended.wait(min(_LOOK_SECONDS, deadline - monotonic())):
@@ -59,11 +93,11 @@ class Copy:
         return self._status
 
     def output(self) -> str:
-        return str(self._output) if self._server.is_ready else self._server.process.output()
+        return str(self._output) if self.parent else self._server.process.output()
 
     def stop(self) -> None:
-        if self._server.is_ready and self.wait(0) is None:
-            self._server.request(_KILL_COPY)
+        if self.parent and self.wait(0) is None:
+            self.parent.request(_KILL_COPY)
             self.wait(_KILL_SECONDS)
         if not self._ended.is_set():
             self._server.close()
@@ -74,54 +108,85 @@ class ForkServer:
 
     Attributes:
         copy: The latest.
-        is_ready: It stands still before its first tick, and makes copies.
+        start: The game before its first tick.
     """
 
     def __init__(
         self, launch: Launch, enclosure: Enclosure, variables: Mapping[str, str], on_line: Listener
     ) -> None:
         self.copy = Copy(self, on_line)
-        self.is_ready = False
-        self.enclosure = enclosure
-        self._has_files = False
+        self._folder = enclosure.folder
+        self._snapshots: set[Snapshot] = set()
+        self._made = 0
         self._early_lines: deque[str] = deque(maxlen=_MOST_EARLY_LINES)
-        pipe = enclosure.folder.path / "fork-requests"
-        os.mkfifo(pipe)
-        self._requests = pipe.open("r+b", buffering=0)  # which waits for no reader
+        self.start = self._awaited = self._add_snapshot()
         try:
-            self.process = launch({**variables, "TICKBRIDGE_FORK_SERVER": str(pipe)}, self._hear)
+            pipe = str(self.start.pipe)
+            self.process = launch({**variables, "TICKBRIDGE_FORK_SERVER": pipe}, self._hear)
         except BaseException:
-            self._requests.close()
+            self.start.end()
             raise
 
-    @property
-    def can_fork(self) -> bool:
-        return self._has_files and not self._requests.closed and self.process.wait(0) is None
+    def can_fork(self, snapshot: Snapshot) -> bool:
+        return snapshot in self._snapshots and snapshot.can_fork and self.process.wait(0) is None
 
-    def fork(self, variables: Mapping[str, str], on_line: Listener) -> Copy:
-        """The copy finds the files, and seems to print the lines, of the game's start."""
+    def fork(self, snapshot: Snapshot, variables: Mapping[str, str], on_line: Listener) -> Copy:
+        """The copy finds the snapshot's files. One of the start seems to print its lines too."""
         self.copy.stop()
-        self.enclosure.folder.restore()
+        self._folder.restore(snapshot.files)
         self.copy = Copy(self, on_line)
-        for line in self._early_lines:
+        self.copy.parent = snapshot
+        self._end_unwanted()
+        for line in self._early_lines if snapshot is self.start else ():
             self.copy.hear(line)
-        settings = (os.fsencode(f"{name}={value}\0") for name, value in variables.items())
-        self.request(_NEXT_COPY + b"".join(settings))
+        settings = (os.fsencode(f"{name}\0{value}\0") for name, value in variables.items())
+        snapshot.request(_NEXT_COPY + b"".join(settings))
         return self.copy
 
-    def request(self, request: bytes) -> None:
-        assert len(request) < _REQUEST_BYTES
-        self._requests.write(request.ljust(_REQUEST_BYTES, b"\0"))
+    def take_snapshot(self, tell_game: Callable[[str], object]) -> Snapshot | None:
+        """`tell_game` gives the running copy a pipe, and returns when it plays on."""
+        if self.copy.parent is None:
+            return None
+        try:
+            snapshot = self._awaited = self._add_snapshot()
+        except OSError as error:  # such as a full disk
+            _log.debug("No snapshot can be taken: %s", error)
+            return None
+        try:
+            tell_game(str(snapshot.pipe))
+            snapshot.is_answered.wait(_KILL_SECONDS)
+        finally:
+            snapshot.is_wanted = snapshot.has_files
+            self._end_unwanted()
+        return snapshot if snapshot.can_fork else None
+
+    def drop(self, snapshot: Snapshot) -> None:
+        snapshot.is_wanted = False
+        self._end_unwanted()
 
     def close(self) -> None:
         self.process.stop()
-        self._requests.close()
+        while self._snapshots:
+            self._snapshots.pop().end()
+
+    def _add_snapshot(self) -> Snapshot:
+        self._made += 1
+        snapshot = Snapshot(self._folder.path / f"snapshot-{self._made}")
+        self._snapshots.add(snapshot)
+        return snapshot
+
+    def _end_unwanted(self) -> None:
+        """The running copy's parent has to wait for the next copy."""
+        for snapshot in list(self._snapshots):
+            if not snapshot.is_wanted and snapshot is not self.copy.parent:
+                self._snapshots.remove(snapshot)
+                snapshot.end()
 
     def _hear(self, line: str) -> None:
         reply = _REPLY.fullmatch(line)
         if reply is None or reply[1]:
             printed = reply[1] if reply else line
-            if not self.is_ready:
+            if not self.start.is_answered.is_set():
                 self._early_lines.append(printed)
             self.copy.hear(printed)
         if reply is None:
@@ -129,15 +194,17 @@ class ForkServer:
         if reply[2] == "ended":
             self.copy.end(int(reply[3]))
         elif reply[2] == "refused":
-            _log.debug("Each launch needs a new process, since %s.", reply[3])
+            _log.debug("The game cannot be copied, since %s.", reply[3])
+            self._awaited.is_answered.set()
         else:
-            self._begin_forking()
+            self._begin_forking(self._awaited)
 
-    def _begin_forking(self) -> None:
+    def _begin_forking(self, snapshot: Snapshot) -> None:
         try:
-            self.enclosure.folder.keep()
-            self._has_files = True
+            self._folder.keep(snapshot.files)
+            snapshot.has_files = True
         except OSError as error:  # such as a full disk
-            _log.debug("Each launch needs a new process, since its files cannot be kept: %s", error)
-        self.is_ready = True
-        self.request(_FIRST_COPY)
+            _log.debug("The game cannot be copied, since its files cannot be kept: %s", error)
+        self.copy.parent = snapshot
+        snapshot.is_answered.set()
+        snapshot.request(_FIRST_COPY)

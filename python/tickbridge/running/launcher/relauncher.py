@@ -6,7 +6,7 @@ from typing import Self
 
 from tickbridge.bridge.hub.engine import Process
 from tickbridge.running.isolation.enclosure import Enclosure
-from tickbridge.running.launcher.fork_server import ForkServer, Listener
+from tickbridge.running.launcher.fork_server import ForkServer, Listener, Snapshot
 from tickbridge.running.launcher.game import Launchable, View
 
 
@@ -23,6 +23,7 @@ class Relauncher:
     def __init__(self) -> None:
         self.found: tuple[Launchable, View] | None = None
         self._server: ForkServer | None = None
+        self._next: Snapshot | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -33,7 +34,20 @@ class Relauncher:
     @property
     def forks(self) -> bool:
         """Whether the next launch will be a copy."""
-        return self._server is not None and self._server.can_fork
+        return self._server is not None and self._server.can_fork(self._server.start)
+
+    def take_snapshot(self, tell_game: Callable[[str], object]) -> Snapshot | None:
+        """Keeps the running game as it is now, if it can be copied. See `ForkServer`."""
+        return self._server.take_snapshot(tell_game) if self._server else None
+
+    def return_to(self, snapshot: Snapshot) -> bool:
+        """Makes the next launch a copy of the snapshot, unless that is gone."""
+        self._next = snapshot if self._server and self._server.can_fork(snapshot) else None
+        return self._next is not None
+
+    def drop(self, snapshot: Snapshot) -> None:
+        if self._server:
+            self._server.drop(snapshot)
 
     def start(
         self,
@@ -43,8 +57,9 @@ class Relauncher:
         on_line: Listener,
         enclose: Callable[[], Enclosure | None],
     ) -> Process:
-        if self._server and self.forks and view == "headless":
-            return self._server.fork(variables, on_line)
+        snapshot, self._next = self._next, None
+        if self._server and (snapshot or self.forks) and view == "headless":
+            return self._server.fork(snapshot or self._server.start, variables, on_line)
         self.close()
         enclosure = enclose()
         if sys.platform != "linux" or view != "headless" or enclosure is None:

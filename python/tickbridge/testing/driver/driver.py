@@ -22,6 +22,7 @@ from tickbridge.errors import (
 )
 from tickbridge.recording.recorder import record
 from tickbridge.running.launcher import Watch, open_hub
+from tickbridge.running.launcher.fork_server import Snapshot
 from tickbridge.running.launcher.relauncher import Relauncher
 from tickbridge.running.launcher.script_errors import ScriptError
 from tickbridge.running.run_spec import RunSpec
@@ -110,6 +111,21 @@ class Turn:
     answers: dict[int, Mapping[str, Actions]] = field(default_factory=dict)
 
 
+@dataclass(frozen=True, eq=False)
+class SavedGame:
+    """A driven game as it once was. It is a process that stands still, until it is closed."""
+
+    run: RunSpec
+    tick: int
+    tick_rate: int
+    route: tuple[RouteStep, ...]
+    relauncher: Relauncher
+    snapshot: Snapshot
+
+    def close(self) -> None:
+        self.relauncher.drop(self.snapshot)
+
+
 class GameListener(Protocol):
     """As `Watch`'s `on_error` and `on_event`."""
 
@@ -126,6 +142,7 @@ class Driver:
         recording: Where to record all that is done, for `tickbridge replay`.
         on_recording_failure: As `record`'s `on_failure`.
         relauncher: As for `open_hub`.
+        saved: For `resume`.
         listener: Hears errors and events in place of `faults`, so that none cuts a `perform` short.
         quiet: As for `Watch`, and so is `on_output`.
 
@@ -147,6 +164,7 @@ class Driver:
         recording: Path | None = None,
         on_recording_failure: Callable[[BridgeError], None] | None = None,
         relauncher: Relauncher | None = None,
+        saved: SavedGame | None = None,
         listener: GameListener | None = None,
         quiet: bool = False,
         on_output: Callable[[int, str], None] | None = None,
@@ -154,8 +172,9 @@ class Driver:
         if run.instances != 1 or not run.lockstep:
             raise InputError("A driver operates one game in lockstep. Drop `instances` and `mode`.")
         self.run = run
-        self.tick = 0
-        self.route: list[RouteStep] = []
+        self.tick = saved.tick if saved else 0
+        self.route: list[RouteStep] = list(saved.route) if saved else []
+        self._relauncher = None if recording else relauncher
         self.turns: list[Turn] = []
         self._news = news = _News(listener)
         self.faults = news.faults
@@ -174,10 +193,20 @@ class Driver:
             if recording:
                 stack.enter_context(record(self.hub, recording, on_failure=on_recording_failure))
             self._batches = self.hub.receive(hold_empty=True)
-            hello = self._greet()
+            hello = {"tick_rate": saved.tick_rate, "draws": False} if saved else self._greet()
             self._stack = stack.pop_all()
         self.tick_rate: int = hello["tick_rate"]
         self.draws: bool = hello["draws"]
+
+    @classmethod
+    def resume(cls, saved: SavedGame, **options: Any) -> Self | None:
+        """Plays on in a copy of a saved game, or returns `None` if that has been lost.
+
+        Close its relauncher's last driver first. Coverage, faults and turns begin empty.
+        """
+        if not saved.relauncher.return_to(saved.snapshot):
+            return None
+        return cls(saved.run, relauncher=saved.relauncher, saved=saved, **options)
 
     def __enter__(self) -> Self:
         return self
@@ -218,6 +247,22 @@ class Driver:
 
         with suppress(StepError, CommandFailedError):
             self._take_turn(turn, answer)
+
+    def snapshot(self) -> SavedGame | None:
+        """Saves the game, which goes on, in milliseconds.
+
+        Returns `None` unless the relauncher can copy it as it is now, and nothing is recorded.
+        """
+        if self._relauncher is None:
+            return None
+        seconds = self.run.silence_limit
+        taken = self._relauncher.take_snapshot(
+            lambda pipe: self.hub.call("tickbridge.snapshot", pipe, timeout=seconds)
+        )
+        route = tuple(self.route)
+        return taken and SavedGame(
+            self.run, self.tick, self.tick_rate, route, self._relauncher, taken
+        )
 
     def find(self, target: Target) -> Matches:
         return msgspec.convert(self._ask("find", [*map(to_message, target)]), Matches)

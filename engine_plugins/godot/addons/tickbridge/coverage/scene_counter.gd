@@ -5,19 +5,14 @@ extends RefCounted
 static var _counters := {}
 
 
-static func watch(counters: Dictionary, bridge: Node) -> void:
+static func watch(counters: Dictionary) -> void:
 	for path: String in counters:
 		var counter: float = counters[path]
 		_counters[path] = int(counter)
 	(Engine.get_main_loop() as SceneTree).node_added.connect(_count)
-	bridge.call(&"add_command", "tickbridge.take_hits", _take_hits)
 
 
 static func _count(node: Node) -> void:
 	if node.scene_file_path:
 		var counter: int = _counters.get(node.scene_file_path, -1)
 		TickCounters.hit(counter)
-
-
-static func _take_hits() -> PackedInt64Array:
-	return TickCounters.take_hits()

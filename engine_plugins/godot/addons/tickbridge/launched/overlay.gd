@@ -25,7 +25,7 @@ func mount(bridge: Node) -> void:
 	notes = manifest["notes"]
 	if manifest["scenes"] != null:
 		var scene_counter: GDScript = load(_SCENE_COUNTER_PATH)
-		scene_counter.call(&"watch", manifest["scenes"], bridge)
+		scene_counter.call(&"watch", manifest["scenes"])
 	if files:
 		_allow_caused_warnings()
 	for file: String in files:
