@@ -3,7 +3,7 @@
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, chdir, suppress
 
 from tickbridge.errors import BridgeError, InputError
 
@@ -25,19 +25,39 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(argv: Sequence[str] | None) -> int:
     # Everything is imported here, where Ctrl-C is already caught.
+    from tickbridge.cli import process, stream
+
+    process.prepare_streams()
+    with ExitStack() as until_end:
+        try:
+            status = _run_command(argv, until_end)
+        except KeyboardInterrupt:
+            stream.end(INTERRUPTED)
+            raise
+        stream.end(status)
+        return status
+
+
+def _run_command(argv: Sequence[str] | None, until_end: ExitStack) -> int:
     from tickbridge.bridge.transport import affinity
-    from tickbridge.cli import process
+    from tickbridge.cli import process, stream
     from tickbridge.cli.terminal import logging_to_stderr, say
 
     if argv is None:
         affinity.allow_moving()
-    process.prepare_streams()
     try:
         with process.stopping_like_ctrl_c(), logging_to_stderr():
             try:
                 from tickbridge.cli.parser import make_parser
 
                 args = make_parser().parse_args(argv)
+                if args.json_lines:
+                    words = sys.argv[1:] if argv is None else argv
+                    until_end.enter_context(stream.opened(list(words)))
+                if args.watch_stdin:
+                    process.watch_stdin()
+                if args.directory:
+                    until_end.enter_context(chdir(args.directory))
                 return int(args.run(args))
             finally:
                 with suppress(OSError):

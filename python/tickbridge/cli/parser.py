@@ -4,16 +4,22 @@ import argparse
 import importlib
 import pkgutil
 
-from tickbridge.cli import commands
+from tickbridge.cli import commands, stream
 
 
 class _ShowVersion(argparse.Action):
     """Looks the version up only when asked, because that is slow."""
 
-    def __call__(self, parser: argparse.ArgumentParser, *ignored: object, **also: object) -> None:
+    def __call__(
+        self, parser: argparse.ArgumentParser, args: argparse.Namespace, *rest: object, **_: object
+    ) -> None:
         from importlib.metadata import version
 
-        print(f"tickbridge {version('tickbridge')}")
+        if args.json_lines:
+            with stream.opened(["--json-lines", "--version"]):
+                stream.end(0)
+        else:
+            print(f"tickbridge {version('tickbridge')}")
         parser.exit()
 
 
@@ -25,6 +31,15 @@ def make_parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
+    parser.add_argument(
+        "--json-lines", action="store_true", help="write only events to stdout, one JSON a line"
+    )
+    parser.add_argument(
+        "--watch-stdin",
+        action="store_true",
+        help="stop as for Ctrl-C when stdin gets a line or is closed",
+    )
+    parser.add_argument("--directory", metavar="DIR", help="run the command in this folder")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in pkgutil.iter_modules(commands.__path__):
         if not module.name.startswith("_"):

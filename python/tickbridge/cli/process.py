@@ -3,6 +3,7 @@
 import _thread
 import io
 import os
+import select
 import signal
 import socket
 import sys
@@ -55,6 +56,33 @@ def _interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
         threading.Timer(0.01, _thread.interrupt_main).start()
     else:
         sys.__unraisablehook__(lost)
+
+
+def interrupt() -> None:
+    """Stops the command as Ctrl-C does, from any thread."""
+    if sys.platform == "win32":
+        _thread.interrupt_main(signal.SIGTERM)
+    else:  # A real signal also ends a wait.
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+
+
+def watch_stdin() -> None:
+    """Interrupts the command when stdin has something to read, or its writer has gone."""
+    # No child gets the real stdin. On Windows, a read of it would also block the loading of DLLs.
+    watched, parent = os.dup(0), os.getppid()
+    with open(os.devnull, "rb") as nothing:  # noqa: PTH123
+        os.dup2(nothing.fileno(), 0)
+
+    def watch() -> None:
+        with suppress(OSError):
+            if sys.platform == "win32":
+                os.read(watched, 1)
+            else:  # A dead parent's other children may hold its end of the pipe open.
+                while not select.select([watched], [], [], 1.0)[0] and os.getppid() == parent:
+                    pass
+        interrupt()
+
+    threading.Thread(target=watch, name="watch stdin", daemon=True).start()
 
 
 def prepare_streams() -> None:

@@ -6,8 +6,11 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
+from tickbridge.cli import stream
 from tickbridge.cli.process import flush
 from tickbridge.common.text import printable
+
+_LEVELS = ("warning", "error")  # with which a message may begin
 
 
 class _ProgressLine:
@@ -16,9 +19,16 @@ class _ProgressLine:
     def __init__(self) -> None:
         self._length = 0
 
+    @property
+    def is_shown(self) -> bool:
+        """Whether stderr is a terminal, or the line goes into the stream of JSON lines."""
+        return stream.is_open() or sys.stderr.isatty()
+
     def show(self, text: str) -> None:
-        """Replaces the line. Does nothing unless stderr is a terminal."""
-        if not sys.stderr.isatty():
+        """Replaces the line. Does nothing unless it `is_shown`."""
+        if stream.is_due("status"):
+            stream.emit("status", text=text)
+        if stream.is_open() or not sys.stderr.isatty():
             return
         with suppress(OSError):
             columns = os.get_terminal_size(sys.stderr.fileno()).columns or 80
@@ -38,6 +48,10 @@ progress = _ProgressLine()
 
 def say(message: str) -> None:
     """Writes a line for the person, apart from a command's result."""
+    if stream.is_open():
+        level = next((each for each in _LEVELS if message.startswith(f"{each}: ")), None)
+        stream.emit("message", level=level or "info", text=message.removeprefix(f"{level}: "))
+        return
     progress.clear()
     _write(f"{printable(message)}\n")
 
