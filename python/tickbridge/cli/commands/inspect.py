@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tickbridge.cli import arguments
+from tickbridge.cli import arguments, stream
 from tickbridge.cli.terminal import say, table
 from tickbridge.common.text import printable
 from tickbridge.errors import BridgeError, InputError
@@ -57,6 +57,7 @@ def run(args: argparse.Namespace) -> int:
     with redirect_stdout(sys.stderr) if args.json else nullcontext():
         survey = _play(args)
     summary = summarise(survey)
+    stream.emit("inspected", summary=summary)
     print(json.dumps(summary) if args.json else _text(summary, survey), flush=True)
     if sheet:
         _save_sheet(survey, sheet)

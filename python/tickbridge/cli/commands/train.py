@@ -1,12 +1,11 @@
 """`tickbridge train`: from a game to a policy for each of its behaviors."""
 
 import argparse
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tickbridge.cli import arguments
+from tickbridge.cli import arguments, stream, training_events
 from tickbridge.cli.idle_cores import IdleCores
 from tickbridge.cli.main import INTERRUPTED
 from tickbridge.cli.terminal import progress, say, table
@@ -85,6 +84,7 @@ def run(args: argparse.Namespace) -> int:
     with open_run(
         args.out, chosen, resume=args.resume, overwrite=args.overwrite, policies=policies
     ) as training:
+        training_events.tell_curves(training)
         if training.budget.is_spent:
             training.save()
             say(f"This run has made its {training.budget.steps:,} steps. Give more with --steps.")
@@ -111,6 +111,7 @@ def _train(training: "Run", spec: RunSpec) -> int:
         interrupted = True
     finally:
         progress.clear()
+        training_events.tell_policies(training)
     print(f"{totals_text(training)}\n\n{table(summary_rows(training), text_columns=2)}")
     if stopped := stops_text(hub.watch.stopped):
         print(f"\n{stopped}")
@@ -130,7 +131,9 @@ def _progress_shower(spec: RunSpec, hub: "Hub") -> Callable[["Run"], None]:
     def show(training: "Run") -> None:
         nonlocal next_line
         idle_cores.check_engines(hub.engines)
-        if sys.stderr.isatty():
+        if stream.is_due("training"):
+            training_events.tell_progress(training)
+        if progress.is_shown:
             progress.show(progress_text(training))
         elif training.budget.seconds >= next_line:
             next_line = training.budget.seconds + _LINE_SECONDS
