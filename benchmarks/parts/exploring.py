@@ -7,11 +7,11 @@ from statistics import median
 
 from benchmarks.harness import Bench, Table
 from tickbridge.running.run_spec import RunSpec
-from tickbridge.testing.explore.game import ExploredGame
-from tickbridge.testing.explore.leads import Leads
-from tickbridge.testing.explore.search import Search
+from tickbridge.testing.explore.agent.game import ExploredGame
+from tickbridge.testing.explore.agent.leads import Leads
+from tickbridge.testing.explore.agent.search import Search
+from tickbridge.testing.explore.agent.walk import Input, Play, Route, Walk, start
 from tickbridge.testing.explore.settings import ExploreSettings
-from tickbridge.testing.explore.walk import Input, Play, Route, Walk, start
 
 WORLD = Path(__file__).parent.parent / "worlds" / "ledges.py"
 MOST_TICKS = 300_000

@@ -12,7 +12,7 @@ from tickbridge import InputError
 from tickbridge.cli.main import main
 from tickbridge.recording import Recording, replay
 from tickbridge.running.run_spec import RunSpec
-from tickbridge.testing.explore import archive, session
+from tickbridge.testing.explore.agent import archive, session
 from tickbridge.testing.explore.runner import explore
 from tickbridge.testing.explore.settings import ExploreSettings
 from tickbridge.testing.explore.summary import summary_text

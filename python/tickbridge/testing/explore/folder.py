@@ -11,8 +11,9 @@ from PIL import Image
 from tickbridge.common.output_folder import OutputFolder
 from tickbridge.errors import InputError
 from tickbridge.recording.reader import read_records
-from tickbridge.testing.explore import results, routes
-from tickbridge.testing.explore.game import PARAMETER
+from tickbridge.testing.explore import results
+from tickbridge.testing.explore.agent import routes
+from tickbridge.testing.explore.agent.game import PARAMETER
 
 RESULTS, ROUTES, PAGE, PICTURE = "results.json", "routes.json", "report.html", "map.png"
 RECORDINGS, LEVEL = "recordings", "0-level.tbrec"

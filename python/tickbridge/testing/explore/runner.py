@@ -14,13 +14,13 @@ import msgspec
 from tickbridge.common.output_folder import OutputFolder
 from tickbridge.errors import InputError
 from tickbridge.running.run_spec import RunSpec
-from tickbridge.testing.explore import routes
+from tickbridge.testing.explore.agent import routes
+from tickbridge.testing.explore.agent.game import ExploredGame
+from tickbridge.testing.explore.agent.judge import Judge
+from tickbridge.testing.explore.agent.session import Session
 from tickbridge.testing.explore.folder import LEVEL, RECORDINGS, RESULTS, ROUTES, open_folder
-from tickbridge.testing.explore.game import ExploredGame
-from tickbridge.testing.explore.judge import Judge
 from tickbridge.testing.explore.progress import Progress
 from tickbridge.testing.explore.results import Exploration
-from tickbridge.testing.explore.session import Session
 from tickbridge.testing.explore.settings import ExploreSettings
 from tickbridge.testing.maps import Heat
 

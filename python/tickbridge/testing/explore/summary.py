@@ -2,8 +2,8 @@
 
 from tickbridge.common.text import counted, printable
 from tickbridge.running.isolation.stops import stops_text
+from tickbridge.testing.explore.agent.walk import Place
 from tickbridge.testing.explore.results import Exploration, ExploreFinding, Target
-from tickbridge.testing.explore.walk import Place
 
 
 def place_text(place: Place) -> str:

@@ -17,10 +17,10 @@ from tickbridge.errors import EngineLostError, InputError
 from tickbridge.running.launcher.relauncher import Relauncher
 from tickbridge.testing.driver.driver import Driver
 from tickbridge.testing.driver.route import Steer, WalkTo
-from tickbridge.testing.explore.archive import Archive, Goal
-from tickbridge.testing.explore.outing import Outing, manoeuvre
-from tickbridge.testing.explore.pilot import Controls, Pilot
-from tickbridge.testing.explore.walk import (
+from tickbridge.testing.explore.agent.archive import Archive, Goal
+from tickbridge.testing.explore.agent.outing import Outing, manoeuvre
+from tickbridge.testing.explore.agent.pilot import Controls, Pilot
+from tickbridge.testing.explore.agent.walk import (
     DECISIONS_PER_SECOND,
     Input,
     Place,

@@ -24,9 +24,8 @@ from tickbridge.recording import record
 from tickbridge.running.launcher import Relauncher, Watch, WatchedHub, open_hub
 from tickbridge.running.launcher.script_errors import ScriptError
 from tickbridge.running.run_spec import RunSpec
-from tickbridge.testing.explore.pilot import Controls
-from tickbridge.testing.explore.settings import ExploreSettings
-from tickbridge.testing.explore.walk import (
+from tickbridge.testing.explore.agent.pilot import Controls
+from tickbridge.testing.explore.agent.walk import (
     Fingerprint,
     Finish,
     Input,
@@ -37,6 +36,7 @@ from tickbridge.testing.explore.walk import (
     Sighting,
     Situation,
 )
+from tickbridge.testing.explore.settings import ExploreSettings
 
 HANG_SECONDS = 20.0
 PARAMETER = "tickbridge.explore"  # With it, Godot's addon offers the commands below.

@@ -10,8 +10,8 @@ import msgspec
 from tickbridge.common.files import read_folder
 from tickbridge.errors import InputError
 from tickbridge.running.isolation.saves import copy_saves, find_saves
-from tickbridge.testing.explore.leads import Lead
-from tickbridge.testing.explore.pilot import Controls
+from tickbridge.testing.explore.agent.leads import Lead
+from tickbridge.testing.explore.agent.pilot import Controls
 
 VERSION = 2
 

@@ -6,7 +6,7 @@ long. What differs between two such idle games is left out.
 
 from collections.abc import Callable
 
-from tickbridge.testing.explore.walk import Fingerprint, Input, Look, Play, Walk, start
+from tickbridge.testing.explore.agent.walk import Fingerprint, Input, Look, Play, Walk, start
 
 # The numbers of decisions after which games are compared.
 _CHECKPOINTS = frozenset({2, 8, *(n << shift for n in (16, 24) for shift in range(9))})

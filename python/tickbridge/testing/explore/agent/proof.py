@@ -6,10 +6,17 @@ from itertools import islice
 from math import dist
 from pathlib import Path
 
-from tickbridge.testing.explore import hazards
-from tickbridge.testing.explore.leads import Lead, cause_of
-from tickbridge.testing.explore.search import FROZEN, Search
-from tickbridge.testing.explore.walk import DECISIONS_PER_SECOND, Input, Place, Play, Walk, start
+from tickbridge.testing.explore.agent import hazards
+from tickbridge.testing.explore.agent.leads import Lead, cause_of
+from tickbridge.testing.explore.agent.search import FROZEN, Search
+from tickbridge.testing.explore.agent.walk import (
+    DECISIONS_PER_SECOND,
+    Input,
+    Place,
+    Play,
+    Walk,
+    start,
+)
 
 MARGIN = 150  # decisions, for the judging and the proof of what a walk may yet find
 _GRACE = 10  # decisions after a route's end, in which the lead may still show

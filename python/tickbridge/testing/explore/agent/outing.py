@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from math import dist
 from random import Random
 
-from tickbridge.testing.explore.archive import Archive, Cell, Goal
-from tickbridge.testing.explore.disruptions import Recent
-from tickbridge.testing.explore.pilot import Heading, Pilot
-from tickbridge.testing.explore.walk import Input, Walk
+from tickbridge.testing.explore.agent.archive import Archive, Cell, Goal
+from tickbridge.testing.explore.agent.disruptions import Recent
+from tickbridge.testing.explore.agent.pilot import Heading, Pilot
+from tickbridge.testing.explore.agent.walk import Input, Walk
 
 _LONGEST_LANDING = 10  # decisions
 _BLOCKED = 3  # decisions without headway

@@ -10,15 +10,12 @@ from time import monotonic
 from typing import TypeAlias
 
 from tickbridge.errors import InputError
-from tickbridge.testing.explore import proof
-from tickbridge.testing.explore.game import ExploredGame
-from tickbridge.testing.explore.leads import Lead, Leads
-from tickbridge.testing.explore.progress import FindingSoFar, Progress
-from tickbridge.testing.explore.routes import SavedRoute
-from tickbridge.testing.explore.search import Search
-from tickbridge.testing.explore.settings import DEFAULT_TICKS, ExploreSettings
-from tickbridge.testing.explore.summary import place_text
-from tickbridge.testing.explore.walk import (
+from tickbridge.testing.explore.agent import proof
+from tickbridge.testing.explore.agent.game import ExploredGame
+from tickbridge.testing.explore.agent.leads import Lead, Leads
+from tickbridge.testing.explore.agent.routes import SavedRoute
+from tickbridge.testing.explore.agent.search import Search
+from tickbridge.testing.explore.agent.walk import (
     DECISIONS_PER_SECOND,
     Finish,
     Look,
@@ -29,6 +26,9 @@ from tickbridge.testing.explore.walk import (
     Walk,
     start,
 )
+from tickbridge.testing.explore.progress import FindingSoFar, Progress
+from tickbridge.testing.explore.settings import DEFAULT_TICKS, ExploreSettings
+from tickbridge.testing.explore.summary import place_text
 
 _QUIET = 300 * DECISIONS_PER_SECOND  # with every target reached and nothing new, the search ends
 _SEARCH_SHARE = 0.85  # of the minutes

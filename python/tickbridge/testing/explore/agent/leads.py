@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from math import dist
 from pathlib import Path
 
-from tickbridge.testing.explore.walk import Input, Place, Sighting, Walk
+from tickbridge.testing.explore.agent.walk import Input, Place, Sighting, Walk
 
 # By kind. One open edge of a level may be fallen from in any number of places.
 MAX_FINDINGS = {"script_error": 500, "failed": 500, "crash": 20, "out_of_world": 20, "stuck": 20}

@@ -9,13 +9,13 @@ from time import monotonic
 from tickbridge.common.text import command_line, counted
 from tickbridge.recording import Recording
 from tickbridge.running.isolation.stops import merge_stops
-from tickbridge.testing.explore.archive import MAX_CELLS, MAX_ROUTE
-from tickbridge.testing.explore.game import ExploredGame
-from tickbridge.testing.explore.leads import MAX_FINDINGS, Lead
+from tickbridge.testing.explore.agent.archive import MAX_CELLS, MAX_ROUTE
+from tickbridge.testing.explore.agent.game import ExploredGame
+from tickbridge.testing.explore.agent.leads import MAX_FINDINGS, Lead
+from tickbridge.testing.explore.agent.session import Session
+from tickbridge.testing.explore.agent.walk import DECISIONS_PER_SECOND, Place
 from tickbridge.testing.explore.results import Exploration, ExploreFinding, Target
-from tickbridge.testing.explore.session import Session
 from tickbridge.testing.explore.settings import ExploreSettings
-from tickbridge.testing.explore.walk import DECISIONS_PER_SECOND, Place
 from tickbridge.testing.maps import Heat
 
 _NO_EFFECT = (

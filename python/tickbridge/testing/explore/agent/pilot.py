@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tickbridge.testing.explore.walk import Input, Place
+from tickbridge.testing.explore.agent.walk import Input, Place
 
 _MOST_LEARNED_CHOICES = 9  # A control with more is no way of steering.
 _SPEED_SAMPLES = 40

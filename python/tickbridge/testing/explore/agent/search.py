@@ -9,14 +9,14 @@ from collections.abc import Callable
 from math import dist, inf
 from random import Random
 
-from tickbridge.testing.explore import hazards
-from tickbridge.testing.explore.archive import MAX_ROUTE, Archive, Cell, Goal
-from tickbridge.testing.explore.disruptions import Disruptions
-from tickbridge.testing.explore.effect import InputEffect
-from tickbridge.testing.explore.leads import MAX_FINDINGS, Lead, Leads
-from tickbridge.testing.explore.outing import Outing, manoeuvre
-from tickbridge.testing.explore.pilot import Controls, Pilot
-from tickbridge.testing.explore.walk import (
+from tickbridge.testing.explore.agent import hazards
+from tickbridge.testing.explore.agent.archive import MAX_ROUTE, Archive, Cell, Goal
+from tickbridge.testing.explore.agent.disruptions import Disruptions
+from tickbridge.testing.explore.agent.effect import InputEffect
+from tickbridge.testing.explore.agent.leads import MAX_FINDINGS, Lead, Leads
+from tickbridge.testing.explore.agent.outing import Outing, manoeuvre
+from tickbridge.testing.explore.agent.pilot import Controls, Pilot
+from tickbridge.testing.explore.agent.walk import (
     DECISIONS_PER_SECOND,
     Input,
     Place,

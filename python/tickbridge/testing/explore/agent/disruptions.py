@@ -9,7 +9,7 @@ from math import dist
 from random import Random
 from typing import TypeAlias
 
-from tickbridge.testing.explore.walk import Input, Situation, Walk
+from tickbridge.testing.explore.agent.walk import Input, Situation, Walk
 
 _SUSPECT_SHARE = 0.55  # of an input's uses; a player also dies now and then, whatever is pressed
 _PROMPT, _DELAYED = 3, 15  # decisions in which an input may be the cause; a quit may fade out first

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import islice, pairwise, product
 from math import ceil, dist
 
-from tickbridge.testing.explore.archive import Archive, Cell
-from tickbridge.testing.explore.outing import Outing
-from tickbridge.testing.explore.walk import DECISIONS_PER_SECOND, Input, Place, Play, Walk
+from tickbridge.testing.explore.agent.archive import Archive, Cell
+from tickbridge.testing.explore.agent.outing import Outing
+from tickbridge.testing.explore.agent.walk import DECISIONS_PER_SECOND, Input, Place, Play, Walk
 
 FALL_SECONDS = 10  # that a game gets to handle a player who is outside its world
 STRUGGLE_SECONDS = 40  # of input that fails to free a player

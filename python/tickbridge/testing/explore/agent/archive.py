@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tickbridge.testing.explore.walk import Input, Place, Route, Situation, Walk
+from tickbridge.testing.explore.agent.walk import Input, Place, Route, Situation, Walk
 
 MAX_CELLS = 50_000
 MAX_ROUTE = 6_000  # decisions

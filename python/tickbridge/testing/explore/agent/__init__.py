@@ -1,0 +1,1 @@
+"""Explores a game through an agent of its own, as in Unity and the simulator."""
