@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 import threading
 from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -154,6 +155,15 @@ def test_allowed_files_are_written(game, tmp_path):
     with start(game, unattended=True, allow=["files"]) as hub:
         attempt(hub, "write", (tmp_path / "wanted.txt").as_posix())
     assert (tmp_path / "wanted.txt").read_text() == "new"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there is the trash a part of the home")
+def test_an_allowed_move_to_the_trash_outlasts_the_private_folder(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    (tmp_path / "draft.txt").write_text("old")
+    with start(project, allow=["files", "programs"]) as hub:
+        assert attempt(hub, "trash", (tmp_path / "draft.txt").as_posix())
+    assert (tmp_path / "data/Trash/files/draft.txt").read_text() == "old"
 
 
 @posix_only

@@ -61,6 +61,10 @@ func wreck(path: String) -> bool:
 	return true
 
 
+func trash(path: String) -> bool:
+	return OS.move_to_trash(path) == OK
+
+
 func save_settings() -> bool:
 	ProjectSettings.save()
 	return true

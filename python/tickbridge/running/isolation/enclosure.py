@@ -82,6 +82,8 @@ class Enclosure:
             self.folder = stack.enter_context(PrivateFolder())
             if run.saves is not None:
                 copy_saves(find_saves(run.saves), self.folder.path / footprint.user_folder())
+            if "files" in run.allow:
+                self.folder.share_trash()
             self._shaders = self._keep_shaders(footprint) if draws else None
             self._limits = self._limit_files(run, footprint)
             self._dead_end = _bind_dead_end(stack)

@@ -6,7 +6,10 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+
+from platformdirs import user_data_path
 
 from tickbridge.errors import InputError
 
@@ -80,6 +83,14 @@ class PrivateFolder:
                 "XDG_CONFIG_DIRS": f"{config}:{inherited.get('XDG_CONFIG_DIRS') or '/etc/xdg'}",
             }
         return {**inherited, **{name: str(value) for name, value in moved.items()}}
+
+    def share_trash(self) -> None:
+        """Or a real file that the game moves to the trash would be removed with this folder."""
+        if sys.platform == "linux":
+            trash = user_data_path() / "Trash"
+            (self.path / DATA / "Trash").symlink_to(trash)
+            with suppress(OSError):  # With no trash, the game's move fails, and loses nothing.
+                trash.mkdir(0o700, parents=True, exist_ok=True)
 
     def keep(self, copy: Path) -> None:
         """Remembers the game's files as they are now in a new folder, for `restore`."""
