@@ -115,7 +115,7 @@ class Ledger:
             life.length, life.episode_return = 0, 0.0
             return END
         if too_many:
-            row = previous, life.token, True, True, life.length, life.episode_return
+            row = previous, life.token, True, False, life.length, life.episode_return
             self._endings[agent] = row
             del self._lives[agent]
             return LEAVE

@@ -204,8 +204,12 @@ typedef struct tb_agent_config {
 TB_API tb_agent tb_agent_add(tb_bridge *bridge, const tb_agent_config *config);
 
 /* Removes the agent, and makes its handle stale. The hub gets a row that is `gone` and repeats the
- * agent's previous observation. */
+ * agent's previous observation. Its episode terminates, unless that or its group's has just been
+ * truncated. */
 TB_API void tb_agent_remove(tb_bridge *bridge, tb_agent agent);
+
+/* As tb_agent_remove, for an agent whose scene is closing: an episode under way is truncated. */
+TB_API void tb_agent_withdraw(tb_bridge *bridge, tb_agent agent);
 
 /* Changes these three values of the agent's tb_agent_config, at any time. */
 TB_API void tb_agent_set_schedule(tb_bridge *bridge, tb_agent agent, uint32_t decision_period,

@@ -60,7 +60,7 @@ tb_agent tb_agent_add(tb_bridge *bridge, const tb_agent_config *config) {
     return agent;
 }
 
-void tb_agent_remove(tb_bridge *bridge, tb_agent agent) {
+void tb_agent_withdraw(tb_bridge *bridge, tb_agent agent) {
     tb_agent_state *state = tb_find_agent(bridge, agent);
     if (!state) return;
     tb_keep_sent_frames(bridge, state->behavior);
@@ -74,6 +74,15 @@ void tb_agent_remove(tb_bridge *bridge, tb_agent agent) {
     state->alive = 0;
     state->behavior->has_removed = 1;
     bridge->alive_count--;
+}
+
+void tb_agent_remove(tb_bridge *bridge, tb_agent agent) {
+    tb_agent_state *state = tb_find_agent(bridge, agent);
+    /* One that has yet to decide has played no episode that could end. */
+    if (state && state->length && state->ending == TB_GOES_ON &&
+        !tb_is_group_truncated(bridge, state->group))
+        state->ending = TB_TERMINATED;
+    tb_agent_withdraw(bridge, agent);
 }
 
 void tb_agent_set_schedule(tb_bridge *bridge, tb_agent agent, uint32_t decision_period,

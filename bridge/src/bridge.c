@@ -42,7 +42,7 @@ static void send_last_rows(tb_bridge *bridge) {
     tb_session *session = &bridge->session;
     for (uint32_t slot = 0; slot < TB_COUNT(tb_agent_state, bridge->agents); slot++) {
         uint64_t generation = TB_ITEMS(tb_agent_state, bridge->agents)[slot].generation;
-        tb_agent_remove(bridge, generation << 32 | slot);
+        tb_agent_withdraw(bridge, generation << 32 | slot);
     }
     tb_await_hub(bridge, FAREWELL_NS);
     if (tb_is_answered(session)) tb_take_answer(bridge);

@@ -277,6 +277,7 @@ uint32_t tb_choose_ended(tb_bridge *bridge, tb_behavior *behavior);
 void tb_write_ended(tb_bridge *bridge, tb_behavior *behavior);
 
 /* group.c */
+int tb_is_group_truncated(tb_bridge *bridge, int32_t number);
 /* Adds to a member's reward what its group has earned since it was last paid. */
 void tb_pay_member(tb_bridge *bridge, tb_agent_state *state);
 /* Notes in the row that its agent leaves the group's episode, unless that ends too. */

@@ -156,6 +156,11 @@ void tb_truncate_group_episode(tb_bridge *bridge, int32_t group) {
     mark(bridge, group, TB_TRUNCATED);
 }
 
+int tb_is_group_truncated(tb_bridge *bridge, int32_t number) {
+    const tb_group *group = number ? find(bridge, number) : NULL;
+    return group && group->ending == TB_TRUNCATED;
+}
+
 void tb_mark_groups(tb_bridge *bridge) {
     if (!bridge->groups_may_end) return;
     TB_EACH_SLOT(state, bridge) {

@@ -52,7 +52,7 @@ def test_the_script_reaches_what_it_is_meant_to(reference):
 
     for behavior in ("walker", "watcher"):
         flags = [column(f"{behavior}.ended.{flag}").tolist() for flag in ("truncated", "gone")]
-        assert set(zip(*flags, strict=True)) == {(False, False), (True, False), (True, True)}
+        assert set(zip(*flags, strict=True)) == {(False, False), (True, False), (False, True)}
         assert len(np.unique(column(f"{behavior}.action_mask"), axis=0)) == 3
     for sensor in ("rays", "distances", "nearest", "counts", "entities", "colour", "grey", "cells"):
         assert len(np.unique(column(f"watcher.obs.{sensor}"), axis=0)) > 10, sensor

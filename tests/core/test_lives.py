@@ -115,7 +115,18 @@ def test_the_last_agent_to_go_is_gone_and_repeats_its_previous_observation():
     script = at(7, lambda probe: probe.remove(0))
     with running(lambda world: Probe(world, script=script, decision_period=5)) as (hub, _):
         _, (previous,), (gone,) = play(hub, 3)
-    assert (gone.kind, gone.gone, gone.obs, gone.reward) == ("truncated", True, previous.obs, 3)
+    assert (gone.kind, gone.gone, gone.obs, gone.reward) == ("terminated", True, previous.obs, 3)
+
+
+@pytest.mark.parametrize("of_group", [False, True])
+def test_an_agent_that_is_truncated_and_removed_stays_truncated(of_group):
+    def leave(probe):
+        probe.truncate_group_episode(1) if of_group else probe.truncate_episode(0)
+        probe.remove(0)
+
+    with running(lambda world: Probe(world, script=at(1, leave), group=1)) as (hub, _):
+        (row,) = play(hub, 3)[2]
+    assert (row.kind, row.gone) == ("truncated", True)
 
 
 def test_an_agent_that_is_removed_while_another_behavior_observes_repeats_what_it_just_sent():

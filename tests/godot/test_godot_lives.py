@@ -8,6 +8,7 @@ import json
 import numpy as np
 import pytest
 
+import tickbridge
 from godot.stage_tools import Ending, node, observations, probe, watch
 
 
@@ -68,7 +69,7 @@ def test_agents_are_spawned_and_freed_on_any_tick(launch):
     cues = {2: spawn(probe("B")), 4: 'node("B").queue_free()', 5: spawn(probe("C"))}
     lives = watch(launch([probe("A")], cues), until=7)
     assert lives["B"].ticks == [3, 4]
-    assert lives["B"].endings == [Ending(4, 0, 1, reward=1, truncated=True, gone=True)]
+    assert lives["B"].endings == [Ending(4, 0, 1, reward=1, truncated=False, gone=True)]
     assert lives["C"].ticks == [6, 7]
     assert len({life.decisions[0].agent_id for life in lives.values()}) == 3
 
@@ -122,6 +123,22 @@ def test_a_reloaded_scene_has_new_agents(launch):
     assert life.endings == [Ending(3, 0, 3, reward=1, truncated=True, gone=True)]
     assert len({decision.agent_id for decision in life.decisions}) == 2
     assert len(life.first_ticks) == 2
+
+
+@pytest.mark.parametrize(
+    "closing", ["get_tree().reload_current_scene()", "get_tree().current_scene.queue_free()"]
+)
+def test_an_agent_that_dies_as_its_scene_closes_is_terminated_and_others_are_not(launch, closing):
+    hub = launch([probe("A"), probe("B")], {3: ['node("B").queue_free()', closing]})
+    ended = next(b.ended for b in exchanges(hub) if len(b.ended))
+    by_agent = dict(zip(ended.slot.tolist(), ended.truncated.tolist(), strict=True))
+    assert by_agent == {0: True, 1: False}
+
+
+def exchanges(hub):
+    while True:
+        yield hub.receive(60)["probe"]
+        hub.send({"probe": tickbridge.Actions(heuristic=True)})
 
 
 def test_a_reparented_agent_keeps_its_id_and_episode(launch):

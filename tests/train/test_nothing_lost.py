@@ -240,6 +240,6 @@ def test_normalising_can_be_turned_off(world, train, saved):
     assert saved()["tensors"]["actor.normalisers.0.shift"] == 0
 
 
-def test_agents_that_are_removed_with_a_reward_draw_a_warning(world, train, capsys):
+def test_agents_that_are_cut_short_and_removed_with_a_reward_draw_a_warning(world, train, capsys):
     assert train(world("fleeting"), 1000) == 0
-    assert capsys.readouterr().err.count("Call end_episode() before") == 1
+    assert capsys.readouterr().err.count("call end_episode() before") == 1

@@ -137,10 +137,11 @@ class Wild(Quiz):
 
 
 class Fleeting(Quiz):
-    """Agents are paid, and then removed with no end of their episode."""
+    """Agents are paid, and then cut short and removed, as if their scene were reloaded."""
 
     def act(self, agents, continuous, discrete):
         self.add_reward(agents, 1)
+        self.truncate_episode(agents)
         self.remove(agents)
         self.spawn(len(agents))
 

@@ -81,6 +81,7 @@ def test_an_agent_that_leaves_is_gone(launch, removal):
     hub.call(*removal)
     ended = step_until(hub, lambda batch: len(batch.ended)).ended
     assert (ended.agent_id.tolist(), ended.gone.tolist()) == ([first.agent_id[0]], [True])
+    assert ended.truncated.tolist() == [False]
     assert column(step(hub), NUMBER) == [2]
 
 

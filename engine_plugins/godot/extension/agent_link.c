@@ -62,7 +62,8 @@ static bool has_joined(const agent_link *link) {
 }
 
 void agent_link_leave(agent_link *link) {
-    if (has_joined(link)) tb_agent_remove(runtime_bridge, link->agent);
+    if (has_joined(link))
+        (link->scene_closed ? tb_agent_withdraw : tb_agent_remove)(runtime_bridge, link->agent);
     link->agent = 0;
     link->has_own_seed = false;
     forget_early_calls(link);
@@ -88,6 +89,7 @@ GD_METHOD(enter, agent_link) {
         gd_error("A TickAgent needs the TickBridge autoload. Run `tickbridge install` on this "
                  "project, or enable the plugin in the project's settings.");
     self->node = GD_OBJECT_ARG(0);
+    self->scene_closed = false;
     if (self->agent) return;
     agent_link_leave(self);
     stop_waiting(self); /* to the back, so that agents join in the order in which they entered */
@@ -97,6 +99,10 @@ GD_METHOD(enter, agent_link) {
 GD_METHOD(exit_tree, agent_link) {
     self->node = NULL;
     start_waiting(self);
+}
+
+GD_METHOD(close_scene, agent_link) {
+    self->scene_closed = true;
 }
 
 GD_METHOD(add_sensor, agent_link) {
@@ -366,6 +372,7 @@ static void stop(void) {
 static const gd_method methods[] = {
     {"enter", enter, GD_NIL, {{GD_OBJECT, "node"}}},
     {"exit", exit_tree, GD_NIL, {{0}}},
+    {"close_scene", close_scene, GD_NIL, {{0}}},
     {"add_sensor",
      add_sensor,
      GD_NIL,

@@ -38,6 +38,7 @@ typedef struct agent_link {
     double early_reward;
     bool early_request;
 
+    bool scene_closed; /* it left the tree with its scene, and did not die */
     bool waiting;
     struct agent_link *previous, *next; /* on the waiting list */
 } agent_link;

@@ -75,7 +75,8 @@ def likely_cause(difference: Difference, *, shown: bool) -> str:
 class Comparer:
     """Follows one engine. Its ids depend on the hub, so they only have to pair up one to one."""
 
-    def __init__(self, engine: int, tolerance: float) -> None:
+    def __init__(self, engine: int, tolerance: float, version: int) -> None:
+        self._removal_truncated = version <= 2  # the recording's; removal has since terminated
         self._engine = engine
         self._tolerance = tolerance
         self._live_ids: dict[int, int] = {}
@@ -96,7 +97,11 @@ class Comparer:
             place, live = replace(place, behavior=spec.name), batches[spec.name]
             if specs[spec.name] != spec:
                 return replace(place, what=f"recorded ({spec}), got ({specs[spec.name]})")
-            found = self._compare_rows(place, recorded.ended, live.ended)
+            ended = live.ended
+            if self._removal_truncated and 0 < len(ended) == len(recorded.ended):
+                was_removed = ended.gone & recorded.ended.truncated
+                ended = replace(ended, truncated=ended.truncated | was_removed)
+            found = self._compare_rows(place, recorded.ended, ended)
             if found := found or self._compare_rows(place, recorded, live):
                 return found
             for gone in recorded.ended.agent_id[recorded.ended.gone].tolist():

@@ -301,7 +301,7 @@ class Replayer:
             parameters[_HURRY] = 1
         run = replace(self._run, seed=event["seed"], parameters=parameters, saves=self._saves)
         self._hubs[engine] = open_hub(run, self.watch, drawn=self._drawn, first_engine=engine)
-        self._comparers[engine] = Comparer(engine, self._tolerance)
+        self._comparers[engine] = Comparer(engine, self._tolerance, self._recording.version)
         for call in self._early_calls.pop(engine, []):
             self._follow(call)
 

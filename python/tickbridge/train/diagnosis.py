@@ -51,9 +51,9 @@ class Diagnosis:
             self._removals += 1
             if self._removals == _REMOVALS_TO_WARN:
                 _log.warning(
-                    "Agents of '%s' are removed with a reward and no end_episode(). Their episodes "
-                    "count as cut short, so dying costs them none of their future rewards, and "
-                    "they may learn to die. Call end_episode() before you remove one that died.",
+                    "Agents of '%s' leave with a reward and are cut short, as by a reload of their "
+                    "scene. That costs them none of their future rewards, so they may learn to "
+                    "die. If they died or won, call end_episode() before you reload it.",
                     self._behavior,
                 )
 

@@ -59,6 +59,11 @@ namespace UnityEngine
             Assets.TryGetValue(path, out Object asset) ? asset as T : null;
     }
 
+    public readonly struct Scene
+    {
+        public bool isLoaded => !Player.IsUnloading;
+    }
+
     public sealed class GameObject : Object
     {
         internal static readonly List<GameObject> All = new List<GameObject>();
@@ -78,6 +83,7 @@ namespace UnityEngine
 
         public Transform transform => IfAlive((Transform)Parts[0]);
         public string tag { get; set; } = "Untagged";
+        public Scene scene => default;
         public int layer { get; set; }
         public bool activeSelf { get; private set; } = true;
 

@@ -20,7 +20,7 @@ namespace StandIn
         const double LongestFrame = 1.0 / 3;
 
         public static readonly Queue<Object> Doomed = new Queue<Object>();
-        public static bool IsQuitting, ReloadsDomain;
+        public static bool IsQuitting, IsUnloading, ReloadsDomain;
 
         static readonly Assembly Package = Assembly.Load("Tickbridge.Unity");
         static readonly Stopwatch Clock = Stopwatch.StartNew();
@@ -62,10 +62,12 @@ namespace StandIn
 
         public static void UnloadScene(bool evenLasting = false)
         {
+            IsUnloading = true;
             foreach (GameObject each in GameObject.All.ToList())
             {
                 if (!each.Destroyed && (evenLasting || !each.Lasts)) each.DestroyNow();
             }
+            IsUnloading = false;
         }
 
         public static void Schedule(MonoBehaviour script)

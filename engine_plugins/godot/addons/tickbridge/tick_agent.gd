@@ -250,6 +250,18 @@ func _tickbridge_join() -> void:
 		_tickbridge_link.set_labels(index + int(vector_size > 0), labels)
 	_tickbridge_link.join(behavior, path, continuous_actions, discrete_branches)
 	_tickbridge_apply_policy()
+	var scene := get_tree().current_scene
+	if scene and not scene.tree_exiting.is_connected(_tickbridge_on_scene_exiting):
+		scene.tree_exiting.connect(_tickbridge_on_scene_exiting.bind(scene))
+
+
+# An agent that only goes with its scene is truncated. One that was freed first has died.
+func _tickbridge_on_scene_exiting(scene: Node) -> void:
+	var node: Node = self
+	while node and node != scene and not node.is_queued_for_deletion():
+		node = node.get_parent()
+	if node == scene:
+		_tickbridge_link.close_scene()
 
 
 # For the addon's own subclasses, whose games name their actions: call

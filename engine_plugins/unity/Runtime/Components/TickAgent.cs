@@ -227,7 +227,7 @@ namespace Tickbridge
         /// <summary>An override must call this. The hub hears that the agent is gone.</summary>
         protected virtual void OnDisable()
         {
-            link?.Remove();
+            link?.Remove(withScene: !gameObject.scene.isLoaded);
             link = null;
         }
 

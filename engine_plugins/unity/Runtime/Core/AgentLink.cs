@@ -165,12 +165,16 @@ namespace Tickbridge
             else earlyRequest = true;
         }
 
-        /// <summary>The hub gets a row that is gone, with the previous observation.</summary>
-        public void Remove()
+        /// <summary>
+        /// The hub gets a row that is gone, with the previous observation. The episode terminates,
+        /// or is truncated if the agent only goes with its scene.
+        /// </summary>
+        public void Remove(bool withScene = false)
         {
             removed = true;
             if (Handle == 0) return;
-            Native.tb_agent_remove(bridge.Core, Handle);
+            if (withScene) Native.tb_agent_withdraw(bridge.Core, Handle);
+            else Native.tb_agent_remove(bridge.Core, Handle);
             bridge.Agents.Forget(this);
         }
 

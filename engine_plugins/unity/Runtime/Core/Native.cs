@@ -41,6 +41,8 @@ namespace Tickbridge
         [DllImport(Library)]
         internal static extern void tb_agent_remove(IntPtr bridge, ulong agent);
         [DllImport(Library)]
+        internal static extern void tb_agent_withdraw(IntPtr bridge, ulong agent);
+        [DllImport(Library)]
         internal static extern void tb_agent_set_needs_hub(IntPtr bridge, ulong agent, int needs);
         [DllImport(Library)]
         internal static extern void tb_agent_set_place(
