@@ -14,7 +14,7 @@ from pathlib import Path
 import filelock
 
 from tickbridge.errors import InputError
-from tickbridge.running.isolation.private_folder import PrivateFolder
+from tickbridge.running.isolation.import_enclosure import ImportEnclosure
 from tickbridge.running.launcher.godot_project import Project
 from tickbridge.running.launcher.process import GameProcess
 
@@ -62,10 +62,11 @@ def _fingerprint(project: Project, godot: Path) -> str:
 
 
 def _work(
-    command: list[str], notice: str, environment: Mapping[str, str] = os.environ
+    command: list[str], notice: str, enclosure: ImportEnclosure | None = None
 ) -> tuple[int | None, str]:
     """Returns the command's exit status, `None` if it took too long, and its output."""
-    process = GameProcess(command, environment)
+    environment = enclosure.folder.environment() if enclosure else os.environ
+    process = GameProcess(command, environment, enclosure=enclosure)
     try:
         if process.wait(_QUIET_SECONDS) is None:
             _log.info(notice)
@@ -111,16 +112,15 @@ def _keeping_import_files(project: Project) -> Iterator[None]:
 
 def _import(project: Project, godot: Path) -> None:
     """The editor saves its settings, so it gets a copy of them. They say where Blender is."""
-    with PrivateFolder() as private, _keeping_import_files(project):
-        environment = private.environment()
-        copies = _editor_settings_folder(environment)
+    with ImportEnclosure(project.folder) as enclosure, _keeping_import_files(project):
+        copies = _editor_settings_folder(enclosure.folder.environment())
         copies.mkdir(exist_ok=True)
         for settings in _editor_settings_folder(os.environ).glob("editor_settings-*.tres"):
             shutil.copyfile(settings, copies / settings.name)
         status, output = _work(
             [str(godot), "--headless", "--path", str(project.folder), "--import"],
             f"Godot is importing {project.folder}. A large project takes minutes the first time.",
-            environment,
+            enclosure,
         )
     # Godot can abort on its way out of an import that went well, so the result is what counts.
     if status is None or not (project.data_folder / "global_script_class_cache.cfg").exists():

@@ -8,6 +8,7 @@ from functools import partial
 
 from tickbridge.errors import InputError
 from tickbridge.running.isolation.enclosure import Enclosure
+from tickbridge.running.isolation.import_enclosure import ImportEnclosure
 from tickbridge.running.launcher.output_tail import OutputTail
 from tickbridge.running.launcher.tether import Tether
 
@@ -30,7 +31,7 @@ class GameProcess:
         environment: Mapping[str, str],
         on_line: Callable[[str], None] | None = None,
         after_stop: Callable[[], None] | None = None,
-        enclosure: Enclosure | None = None,
+        enclosure: Enclosure | ImportEnclosure | None = None,
     ) -> None:
         self._output = OutputTail()
         self._after_stop = after_stop

@@ -76,6 +76,8 @@ class FileJudge:
             paths[0].mkdir()
         elif call.name in _LINKS or not paths[0].exists():
             return Answer(error=errno.EACCES)
+        elif call.name in _MOVES and paths[0].is_file() and not paths[1].is_dir():
+            shutil.move(paths[0], paths[1])  # which may be to another disk
         elif call.name in _MOVES:
             paths[0].replace(paths[1])
         elif call.name in _REMOVES:
