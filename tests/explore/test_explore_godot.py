@@ -173,4 +173,4 @@ def test_a_level_with_no_agent_and_no_recording_is_drawn(godot_project):
     heat.add([HOLE])
     level_map = draw_map(RunSpec(str(godot_project(SAMPLE))), heat, [])
     assert level_map.notes == []
-    assert level_map.frame.start[0] < PIT[0] < CRATE[0] < level_map.frame.end[0]
+    assert level_map.level.frame.start[0] < PIT[0] < CRATE[0] < level_map.level.frame.end[0]

@@ -1,7 +1,6 @@
 """Maps of a floor with a hole, drawn by real Godot."""
 
 import re
-import shutil
 
 import numpy as np
 import pytest
@@ -10,7 +9,7 @@ import tickbridge
 from tickbridge.cli.main import main
 from tickbridge.recording import Recording, record
 from tickbridge.running.run_spec import RunSpec
-from tickbridge.testing.maps import Heat, Mark, draw_map, write_page
+from tickbridge.testing.maps import Heat, Mark, RecordingCue, draw_map
 from tickbridge.testing.maps.frame import Frame
 from tickbridge.testing.maps.marks import flatten
 from tickbridge.testing.maps.painting import FAILURE
@@ -18,7 +17,8 @@ from tickbridge.testing.maps.traces import trace
 from tickbridge.testing.playtest.outcome import Failure
 
 
-def colour_at(level_map, across, down):
+def colour_at(drawn, across, down):
+    level_map = drawn.level
     pixel = level_map.frame.to_pixels([across, down]).astype(int)
     return np.array(level_map.picture.getpixel(tuple(pixel.tolist())))
 
@@ -29,21 +29,14 @@ def heat_of(*places):
     return heat
 
 
-@pytest.fixture
-def no_display(monkeypatch):
-    for name in ("DISPLAY", "WAYLAND_DISPLAY"):
-        monkeypatch.delenv(name, raising=False)
-    which = shutil.which
-    monkeypatch.setattr(shutil, "which", lambda name: None if name == "Xvfb" else which(name))
-
-
 def test_the_picture_lies_under_its_places_and_a_clip_shows_the_fall(game, tmp_path):
     with tickbridge.launch(game) as hub, record(hub, tmp_path / "fall.tbrec"):
         for _ in range(44):
             hub.receive(30)
             hub.send({"walker": tickbridge.Actions([[1]])})
+    cue = RecordingCue(tmp_path / "fall.tbrec")
     marks = [
-        Mark("fell", "<b>Fell</b>", (350, 300), [(330, 200), (350, 300)], tmp_path / "fall.tbrec"),
+        Mark("fell", "Fell", (350, 300), [(330, 200), (350, 300)], cue),
         Mark("missed", "Coin", (600, 150)),
     ]
     drawn = draw_map(RunSpec(str(game)), heat_of((100, 150)), marks)
@@ -56,11 +49,6 @@ def test_the_picture_lies_under_its_places_and_a_clip_shows_the_fall(game, tmp_p
     (first_down, first_across), (last_down, last_across) = white[0].mean(0), white[-1].mean(0)
     assert last_across > first_across + 150
     assert last_down > first_down + 20
-    write_page(tmp_path / "page.html", "<i>", ["a line"], drawn)
-    page = (tmp_path / "page.html").read_text("utf-8")
-    assert page.count('src="') == page.count('src="data:image/webp') == 6
-    assert "&lt;b&gt;Fell&lt;/b&gt; · at (350, 300)" in page
-    assert "<i>" not in page
 
 
 def draw_in_3d(game):
@@ -88,7 +76,7 @@ def test_a_game_that_cannot_draw_still_gets_its_heat_and_marks():
     mark = Mark("stuck", "Stuck", (3, 0, 1))
     drawn = draw_map(RunSpec("sim:balance"), heat_of((0, 0, 0), (np.nan,) * 3), [mark])
     assert colour_at(drawn, 0, 0).sum() > colour_at(drawn, 1.5, 0.5).sum() + 100
-    assert draw_map(RunSpec("sim:balance"), Heat(), [Mark("crash", "Crash")]).picture is None
+    assert draw_map(RunSpec("sim:balance"), Heat(), [Mark("crash", "Crash")]).level.picture is None
 
 
 def test_heat_keeps_every_visit_in_bounded_memory():
@@ -122,7 +110,7 @@ def test_a_playtests_report_shows_where_the_failing_episodes_fell(game, tmp_path
     places = [(float(x), float(y)) for x, y in re.findall(r"</span> .* at \((.*), (.*)\)", page)]
     assert len(places) == page.count('alt="A clip') == 2
     assert all(300 < x < 450 and y > 340 for x, y in places)
-    assert "unconfirmed" not in page
+    assert page.count('src="') == page.count('src="data:image/webp') == 11
 
 
 def test_a_trail_is_one_episode_of_one_agent(game, tmp_path):

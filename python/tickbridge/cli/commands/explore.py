@@ -45,7 +45,7 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from tickbridge.cli.main import INTERRUPTED
-    from tickbridge.testing.explore.picture import write_report
+    from tickbridge.testing.explore.report import write_report
     from tickbridge.testing.explore.runner import explore
     from tickbridge.testing.explore.summary import summary_text
 
@@ -58,7 +58,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"{result.unsaved} The results were not saved, so nothing there is new.")
     if not args.no_report:
         progress.show("Drawing the report")
-        page, notes = write_report(result, game, args.out)
+        page, notes = write_report(result, args.out)
         for note in notes:
             say(note)
         say(f"The report is in {page}")

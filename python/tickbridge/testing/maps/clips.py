@@ -1,18 +1,19 @@
-"""Films the moments before a failure, while its recording is replayed."""
+"""Pictures of the game's screen: one of a moment, or a clip of the seconds before a failure."""
 
+from time import monotonic
 from typing import NamedTuple
 
-from PIL import Image, ImageDraw
+from PIL import Image
 
-from tickbridge.bridge.hub import Hub
-from tickbridge.testing.maps import surveyor
-from tickbridge.testing.maps.frame import Frame
+from tickbridge.testing.maps import painting
+from tickbridge.testing.maps.cues import Cue
+from tickbridge.testing.maps.level_map import LevelMap
 from tickbridge.testing.maps.marks import Mark, flatten
-from tickbridge.testing.maps.painting import FAILURE
+from tickbridge.testing.maps.playback import STILLS_A_SECOND, Pause
 
-_SIZE = (480, 360)  # at most
-_SECONDS = 2  # of the game's, that a clip covers
-_STILLS_A_SECOND = 8
+_SIZE = (640, 480)  # at most
+_SECONDS = 2.0  # of the game's, that a clip covers
+_FILMING_SECONDS = 6.0  # for one clip. A game that draws slowly then gets only its last still.
 
 
 class Still(NamedTuple):
@@ -20,41 +21,64 @@ class Still(NamedTuple):
     seconds: float  # of the game's time, from its start
 
 
-class Clip:
-    """Give it every exchange of the replay.
+class ScreenPicture:
+    """It takes none if the game has come to another scene than `scene`."""
 
-    It shows the game's screen. If the agent is not on that, it follows the agent instead.
+    lead_in = 0.0
+
+    def __init__(self, cue: Cue, scene: str | None = None) -> None:
+        self.cue = cue
+        self.image: Image.Image | None = None
+        self._scene = scene
+
+    def take(self, pause: Pause, is_cue: bool) -> None:
+        if pause.shows(self._scene):
+            self.image = pause.surveyor.take_screenshot().image
+            self.image.thumbnail(_SIZE)
+
+
+class Clip:
+    """It shows the game's screen. If the mark's agent is not on that, it follows the agent.
+
+    Args:
+        level: Where to follow the agent.
+        is_still: Take only the last picture.
     """
 
-    def __init__(self, mark: Mark, last_exchange: int, frame: Frame | None) -> None:
+    def __init__(self, mark: Mark, level: LevelMap | None = None, is_still: bool = False) -> None:
+        assert mark.cue is not None
+        self.cue = mark.cue
+        self.lead_in = 0.0 if is_still else _SECONDS
         self.stills: list[Still] = []
-        self.last_exchange = last_exchange
         self._mark = mark
-        self._frame = frame
+        self._level = level
         self._follows = False
-        self._next_tick = 2  # Godot draws nothing before its first frame.
-        self._tick_rate = 0
+        self._spent = 0.0
 
-    def film(self, exchange: int, hub: Hub) -> None:
-        self._tick_rate = self._tick_rate or surveyor.read_tick_rate(hub)
-        left, covered = self.last_exchange - exchange, _SECONDS * self._tick_rate
-        if not 0 <= left <= covered:
+    def take(self, pause: Pause, is_cue: bool) -> None:
+        since = pause.seconds - self.stills[-1].seconds if self.stills else _SECONDS
+        if not is_cue and (since < 0.9 / STILLS_A_SECOND or self._spent > _FILMING_SECONDS):
             return
-        tick = hub.engines[0].ticks
-        if left and (tick < self._next_tick or left * tick / (exchange + 1) > covered):
-            return
-        place = self._mark.places.get(exchange)
-        if self._mark.places and place is None:  # It is another episode's, or another agent's.
-            return
-        self._next_tick = tick + self._tick_rate // _STILLS_A_SECOND
+        place = self._mark.position if is_cue else None
+        if self._mark.places and pause.exchange is not None:
+            place = self._mark.places.get(pause.exchange)
+            if place is None:  # It is another episode's, or another agent's.
+                return
+        started = monotonic()
+        frame = self._level.frame if self._level and self._mark.places else None
         if not self._follows:
-            image, at = surveyor.take_screenshot(hub, place)
-            self._follows = not self.stills and at is None and place is not None
-        if self._follows and self._frame and place is not None:
-            close_up = self._frame.close_up(flatten(place)[0], _SIZE)
-            image, at = surveyor.photograph(hub, close_up).convert("RGB"), (0.5, 0.5)
+            image, at = pause.surveyor.take_screenshot(place)
+            self._follows = not self.stills and at is None and None not in (place, frame)
+        if self._follows and frame and place is not None:
+            close_up = frame.close_up(flatten(place)[0], _SIZE)
+            image, at = pause.surveyor.photograph(close_up).convert("RGB"), (0.5, 0.5)
         image.thumbnail(_SIZE)
         if at:
-            x, y = at[0] * image.width, at[1] * image.height
-            ImageDraw.Draw(image).ellipse((x - 20, y - 20, x + 20, y + 20), None, FAILURE, 2)
-        self.stills.append(Still(image, tick / self._tick_rate))
+            painting.paint_ring(image, at)
+        if pointer := pause.find_pointer():
+            painting.paint_pointer(image, pointer)
+        if self.stills:  # The first picture waits for every shader to be compiled.
+            self._spent += monotonic() - started
+        if not since:
+            self.stills.pop()
+        self.stills.append(Still(image, pause.seconds))

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from tickbridge.testing.maps.cues import Cue
 
 Position = Sequence[float]  # x and y, or x, y and z
 
@@ -16,11 +17,11 @@ class Mark:
 
     Attributes:
         kind: "target" if it was reached, "missed" if it was not, or else the kind of failure.
+        number: Of a failure, on the map and on the page.
         trail: The places that led to it, oldest first.
-        recording: The one to film a failure from, up to `exchange`, by default its last.
+        cue: The moment up to which a failure is filmed.
         command: Shows it in a window.
         confirmed: It came again in a fresh game.
-        engine: The recording's engine to play.
         places: The agent's, by exchange. A clip then points it out among others.
     """
 
@@ -28,17 +29,23 @@ class Mark:
     label: str
     position: Position | None = None
     trail: Sequence[Position] | NDArray[np.floating] = ()
-    recording: Path | None = None
-    exchange: int | None = None
+    cue: Cue | None = None
     text: str = ""
     command: str = ""
     confirmed: bool = True
-    engine: int | None = None
+    number: int = 1
     places: Mapping[int, Position] = field(default_factory=dict)
 
     @property
     def is_failure(self) -> bool:
         return self.kind not in ("target", "missed")
+
+
+def place_text(position: Position) -> str:
+    """Pixels are rounded to whole ones."""
+    known = [number for number in position if not np.isnan(number)]
+    digits = 0 if len(known) == 2 and max(map(abs, known)) > 50 else 1
+    return f"({', '.join(f'{round(number, digits) + 0:g}' for number in known)})"
 
 
 def flatten(places: ArrayLike) -> NDArray[np.float64]:

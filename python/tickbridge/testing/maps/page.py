@@ -5,18 +5,15 @@ import io
 from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import jinja2
 import numpy as np
 from PIL import Image
 
-from tickbridge.common.text import counted, number, printable
-from tickbridge.errors import InputError
+from tickbridge.common.text import counted, number
 from tickbridge.testing.maps.clips import Still
-from tickbridge.testing.maps.level_map import LevelMap
-from tickbridge.testing.maps.marks import Position
+from tickbridge.testing.maps.marks import place_text
 from tickbridge.testing.maps.painting import locate
 
 _STRIP_STILLS = 4
@@ -34,26 +31,21 @@ def templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        number=number, counted=counted, place=_place, embed=_embed, animate=_animate, strip=_strip
+        number=number,
+        counted=counted,
+        place=place_text,
+        embed=_embed,
+        animate=_animate,
+        strip=_strip,
     )
     environment.globals.update(locate=locate)
     return environment
 
 
-def write_page(path: Path, title: str, summary: Sequence[str], level_map: LevelMap) -> None:
-    template = templates().get_template("maps/map_page.html")
-    page = printable(template.render(title=title, summary=summary, level_map=level_map))
-    try:
-        path.write_text(page, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
-
-
-def _place(position: Position) -> str:
-    return f"({', '.join(f'{round(x, 1) + 0:g}' for x in position if not np.isnan(x))})"
-
-
-def _embed(image: Image.Image, quality: int = 75, **options: Any) -> str:
+def _embed(image: Image.Image, quality: int = 75, width: int = 0, **options: Any) -> str:
+    """As an address. With `width`, it is first shrunk to at most that."""
+    if 0 < width < image.width:
+        image = image.resize((width, max(image.height * width // image.width, 1)))
     file = io.BytesIO()
     image.save(file, "WEBP", quality=quality, **options)
     return f"data:image/webp;base64,{base64.b64encode(file.getvalue()).decode()}"
@@ -62,8 +54,8 @@ def _embed(image: Image.Image, quality: int = 75, **options: Any) -> str:
 def _animate(stills: Sequence[Still]) -> str:
     """At the game's speed, with a rest on the last still."""
     waits = [round(1000 * (after.seconds - still.seconds)) for still, after in pairwise(stills)]
-    first, *rest = (still.image for still in stills)
-    return _embed(first, 60, save_all=True, append_images=rest, duration=[*waits, _LAST_STILL_MS])
+    first, *rest = (still.image.resize(stills[0].image.size) for still in stills)
+    return _embed(first, 55, save_all=True, append_images=rest, duration=[*waits, _LAST_STILL_MS])
 
 
 def _strip(stills: Sequence[Still]) -> list[Still]:

@@ -12,7 +12,7 @@ from tickbridge.testing.maps.marks import Mark, flatten
 from tickbridge.testing.maps.surveyor import AREA, FIXED, Outlines
 
 FAILURE = (235, 45, 60)
-_REACHED, _MISSED = (60, 220, 120), (255, 90, 220)
+_UNCONFIRMED, _REACHED, _MISSED = (176, 120, 0), (60, 220, 120), (255, 90, 220)
 _WHITE, _INK = (255, 255, 255), (16, 20, 28)
 _GROUND, _LOW, _HIGH = (24, 28, 36), (62, 70, 84), (150, 160, 176)
 _MOVING, _AREA = (196, 170, 130), (110, 150, 200)
@@ -21,6 +21,7 @@ _HEAT = np.array([(40, 110, 255, 0), (40, 140, 255, 50), (70, 215, 230, 95), (25
 _HEAT_STOPS = (0, 0.15, 0.55, 1)
 _HEAT_PIXEL = 4  # of the picture's
 _FINE = 2  # Pillow smooths no edges, so marks are drawn this many times as large.
+_POINTER = ((0, 0), (0, 21), (5, 16), (9, 24), (12, 23), (9, 15), (15, 15))
 _RADIUS = 18  # of a failure's mark, in pixels
 
 
@@ -100,7 +101,6 @@ def locate(frame: Frame, mark: Mark) -> Points | None:
 
 
 def paint_marks(picture: Image.Image, frame: Frame, marks: Sequence[Mark]) -> None:
-    """Failures are numbered from 1, in their order."""
     layer = Image.new("RGBA", (picture.width * _FINE, picture.height * _FINE))
     pen = ImageDraw.Draw(layer)
     failures = [mark for mark in marks if mark.is_failure]
@@ -117,14 +117,26 @@ def paint_marks(picture: Image.Image, frame: Frame, marks: Sequence[Mark]) -> No
                 for slant in ((11, 11), (11, -11)):
                     ends = np.concatenate([at - slant, at + slant]) * _FINE
                     pen.line(ends.tolist(), _MISSED, 3 * _FINE)
-    font = ImageFont.load_default(22 * _FINE)
-    for number, mark in reversed(list(enumerate(failures, 1))):
+    for mark in reversed(failures):
         if (at := locate(frame, mark)) is not None:
-            _disc(pen, at, _RADIUS, FAILURE, _WHITE, 2)
+            _disc(pen, at, _RADIUS, FAILURE if mark.confirmed else _UNCONFIRMED, _WHITE, 2)
             middle = tuple(at * _FINE)
-            pen.text(middle, str(number), _WHITE, font, "mm", stroke_width=1)
+            font = ImageFont.load_default((22 if mark.number < 100 else 15) * _FINE)
+            pen.text(middle, str(mark.number), _WHITE, font, "mm", stroke_width=1)
     layer = layer.resize(picture.size, Image.Resampling.LANCZOS)
     picture.paste(layer, mask=layer)
+
+
+def paint_ring(image: Image.Image, at: tuple[float, float]) -> None:
+    """Points out a place on a screenshot, from 0 to 1 each way."""
+    x, y = at[0] * image.width, at[1] * image.height
+    ImageDraw.Draw(image).ellipse((x - 24, y - 24, x + 24, y + 24), None, FAILURE, 2)
+
+
+def paint_pointer(image: Image.Image, at: tuple[float, float]) -> None:
+    """The system draws the mouse's arrow, so a screenshot lacks it."""
+    corners = np.add(_POINTER, np.multiply(at, image.size)).ravel().tolist()
+    ImageDraw.Draw(image).polygon(corners, _WHITE, _INK)
 
 
 def _strokes(frame: Frame, mark: Mark) -> list[Points]:

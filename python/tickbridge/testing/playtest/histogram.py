@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import ceil, floor, isfinite, log10
+from math import ceil, floor, isfinite
 from typing import NamedTuple
 
 import numpy as np
 
 from tickbridge.common.text import number
+from tickbridge.testing.maps.axes import AxisLabel, round_step
 
 WIDTH, HEIGHT = 440, 150  # of the area of the bars
 _BINS_A_STEP = 5
@@ -23,11 +24,6 @@ class Bar(NamedTuple):
     label: str
 
 
-class AxisLabel(NamedTuple):
-    at: float
-    label: str
-
-
 @dataclass(frozen=True)
 class Histogram:
     bars: list[Bar]
@@ -35,12 +31,6 @@ class Histogram:
     y_ticks: list[AxisLabel]
     mean: AxisLabel
     bounds: list[AxisLabel]
-
-
-def _round_step(span: float, most_steps: int) -> float:
-    """1, 2 or 5 times a power of ten."""
-    power = 10.0 ** floor(log10(span / most_steps))
-    return next(power * n for n in (1, 2, 5, 10) if power * n * most_steps >= span * 0.999)
 
 
 def histogram(
@@ -52,7 +42,7 @@ def histogram(
     bounds = [bound for bound in bounds if isfinite(bound) and abs(bound) < 1e30]
     least, greatest = min([data.min(), *bounds]), max([data.max(), *bounds])
     span = max(greatest - least, abs(greatest) * 1e-3) if greatest > least else abs(least) or 1
-    step = max(_round_step(span, 6), _BINS_A_STEP if whole else 1e-30)
+    step = max(round_step(span, 6), _BINS_A_STEP if whole else 1e-30)
     width = step / _BINS_A_STEP
     places = np.floor(data / width + 1e-6).astype(np.int64)
     # Bins are numbered from the value 0, and one more than is needed stands at each end.
@@ -60,7 +50,7 @@ def histogram(
     count = floor(greatest / width + 1e-6) + (2 if greatest > least else 2 * _BINS_A_STEP) - first
     is_cut = np.asarray(truncated, bool)
     ended, cut = (np.bincount(places[rows] - first, minlength=count) for rows in (~is_cut, is_cut))
-    y_step = max(1, round(_round_step((ended + cut).max(), 4)))
+    y_step = max(1, round(round_step((ended + cut).max(), 4)))
     top = y_step * ceil((ended + cut).max() / y_step)
 
     def x_of(value: float) -> float:

@@ -14,7 +14,7 @@ from tickbridge.running.serving import Episode
 from tickbridge.testing.playtest.samples import Samples
 
 if TYPE_CHECKING:
-    from tickbridge.testing.maps import LevelMap
+    from tickbridge.testing.explore.results import Exploration
     from tickbridge.testing.playtest.scenario import Scenario
 
 RUN = "run"  # the title of each outcome's first check
@@ -91,7 +91,7 @@ class Outcome:
         output: The last lines that the game printed.
         recording: Where the run was recorded, if that file was kept.
         lacks_saves: The saves were too large for that recording to keep.
-        level_map: That of an exploration.
+        exploration: The results of a scenario that explores.
         coverage: What ran in its games, once they have been launched.
     """
 
@@ -112,7 +112,7 @@ class Outcome:
     output: str = ""
     recording: RecordingPlace | None = None
     lacks_saves: bool = False
-    level_map: "LevelMap | None" = None
+    exploration: "Exploration | None" = None
     coverage: Counters | None = None
 
     @property

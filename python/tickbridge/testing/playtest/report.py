@@ -7,7 +7,8 @@ from functools import partial
 from tickbridge.common.text import command_line, counted, number, printable
 from tickbridge.errors import InputError
 from tickbridge.recording import Recording
-from tickbridge.testing.maps import LevelMap, Mark, draw_map
+from tickbridge.testing.explore.report import illustrate
+from tickbridge.testing.maps import DrawnMap, Mark, RecordingCue, draw_map
 from tickbridge.testing.maps.page import templates
 from tickbridge.testing.maps.traces import trace
 from tickbridge.testing.playtest import histogram
@@ -25,13 +26,13 @@ class Report:
     def __init__(self) -> None:
         self._sections: dict[int, str] = {}
 
-    def add(self, place: int, outcome: Outcome, level_map: LevelMap | None = None) -> None:
-        """`place` counts the scenarios from 1. Without a map, it plays the game again for one."""
-        self._sections[place] = _section(place, outcome, level_map or _draw_map(outcome))
+    def add(self, place: int, outcome: Outcome) -> None:
+        """`place` counts the scenarios from 1. It plays the game again for the pictures."""
+        self._sections[place] = _section(place, outcome, has_pictures=True)
 
     def html(self, outcomes: Sequence[Outcome]) -> str:
         sections = [
-            self._sections.get(place) or _section(place, outcome, None)
+            self._sections.get(place) or _section(place, outcome, has_pictures=False)
             for place, outcome in enumerate(outcomes, 1)
         ]
         page = templates().get_template("playtest/report.html")
@@ -45,12 +46,14 @@ def report_html(outcomes: Sequence[Outcome]) -> str:
     return Report().html(outcomes)
 
 
-def _section(place: int, outcome: Outcome, level_map: LevelMap | None) -> str:
+def _section(place: int, outcome: Outcome, has_pictures: bool) -> str:
+    explored = outcome.exploration if has_pictures else None
     template = templates().get_template("playtest/report.section.html")
     return template.render(
         place=place,
         outcome=outcome,
-        level_map=level_map,
+        level_map=_draw_map(outcome) if has_pictures else None,
+        exploration=explored and illustrate(explored),
         measures=MEASURES,
         plot_size=(histogram.WIDTH, histogram.HEIGHT),
         plot_returns=partial(_plot, "return"),
@@ -60,7 +63,7 @@ def _section(place: int, outcome: Outcome, level_map: LevelMap | None) -> str:
     )
 
 
-def _draw_map(outcome: Outcome) -> LevelMap | None:
+def _draw_map(outcome: Outcome) -> DrawnMap | None:
     if outcome.scenario is None or outcome.recording is None:
         return None
     failures = outcome.failures[:_MOST_MARKS]
@@ -77,21 +80,20 @@ def _draw_map(outcome: Outcome) -> LevelMap | None:
             label,
             failure.position or (trail[-1] if trail else None),
             trail,
-            outcome.recording.draft,
-            failure.exchange,
+            RecordingCue(outcome.recording.draft, failure.exchange, failure.engine),
             text,
             _replay_command(outcome, failure.agent_id, failure.exchange),
-            engine=failure.engine,
+            number=len(marks) + 1,
             places=places,
         )
         marks.append(mark)
     level = (traces.first_placed or 0) + _SETTLING_EXCHANGES
     # Without saves of its own, a replay takes those of its recording.
     run = outcome.scenario if outcome.lacks_saves else replace(outcome.scenario, saves=None)
-    level_map = draw_map(run, traces.heat, marks, outcome.recording.draft, level)
+    drawn = draw_map(run, traces.heat, marks, RecordingCue(outcome.recording.draft, level))
     if unmarked := len(outcome.failures) - len(failures) + outcome.more_failures:
-        level_map.notes.append(f"The map leaves out {counted(unmarked, 'more failure')}.")
-    return level_map if level_map.picture or level_map.clips else None
+        drawn.notes.append(f"The map leaves out {counted(unmarked, 'more failure')}.")
+    return drawn if drawn.level.picture or drawn.clips else None
 
 
 def _plot(quantity: str, outcome: Outcome, behavior: str) -> histogram.Histogram:

@@ -82,7 +82,7 @@ class Results:
     def add(self, outcome: Outcome) -> None:
         """Takes the next run's outcome."""
         if self._report:
-            self._page.add(self._finished + 1, outcome, outcome.level_map)
+            self._page.add(self._finished + 1, outcome)
         self.outcomes[self._finished] = outcome
         self._finished += 1
         if self._finished < len(self.outcomes) and monotonic() >= self._write_at:

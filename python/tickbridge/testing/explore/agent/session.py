@@ -28,7 +28,7 @@ from tickbridge.testing.explore.agent.walk import (
 )
 from tickbridge.testing.explore.progress import FindingSoFar, Progress
 from tickbridge.testing.explore.settings import DEFAULT_TICKS, ExploreSettings
-from tickbridge.testing.explore.summary import place_text
+from tickbridge.testing.maps.marks import place_text
 
 _QUIET = 300 * DECISIONS_PER_SECOND  # with every target reached and nothing new, the search ends
 _SEARCH_SHARE = 0.85  # of the minutes

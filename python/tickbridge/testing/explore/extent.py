@@ -1,0 +1,91 @@
+"""How much of a game an exploration played, and what it never did."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from tickbridge.running.coverage.code_map import Function
+from tickbridge.testing.explore.results import Exploration
+
+_NO_DRIVER = "The game was explored through its own agent."
+
+
+class Share(NamedTuple):
+    """Such as 235 of 446 "functions", which were "run"."""
+
+    noun: str
+    verb: str
+    hit: int
+    total: int
+
+    @property
+    def percent(self) -> int:
+        """Only all of them is 100."""
+        return 100 * self.hit // self.total
+
+    def __str__(self) -> str:
+        return f"{self.hit:,} of {self.total:,} {self.noun} ({self.percent}%)"
+
+
+class IdleControl(NamedTuple):
+    """A control that was seen and never operated, with the first screen that had it."""
+
+    name: str
+    scene: str
+    screen: int
+    obstacle: str
+
+
+@dataclass(frozen=True)
+class Extent:
+    """What there is nothing of to count has no share.
+
+    Attributes:
+        scenes, scripts: Those of which nothing ran.
+        functions: Those that never ran, by script. The scripts with most come first, and those of
+            which nothing ran are left out.
+        why_no_code: Why no code was counted, if none was.
+    """
+
+    shares: dict[str, Share]
+    scenes: list[str]
+    scripts: list[str]
+    functions: dict[str, list[Function]]
+    controls: list[IdleControl]
+    why_no_code: str
+
+    @classmethod
+    def of(cls, result: Exploration) -> Self:
+        coverage = result.coverage
+        totals = coverage.totals if coverage else {}
+        seen, idle = _controls(result)
+        totals["controls"] = [seen - len(idle), seen]
+        totals["targets"] = [sum(each.reached for each in result.targets), len(result.targets)]
+        verbs = {"scenes": "entered", "controls": "operated", "targets": "reached"}
+        shares = {
+            noun: Share(noun, verbs.get(noun, "run"), hit, total)
+            for noun, (hit, total) in totals.items()
+            if total and noun != "branches"
+        }
+        if coverage is None:
+            return cls(shares, [], [], {}, idle, _NO_DRIVER)
+        scripts = coverage.unrun_scripts
+        functions = defaultdict(list)
+        for function in coverage.unrun_functions:
+            if function.script not in scripts:
+                functions[function.script].append(function)
+        most_first = dict(sorted(functions.items(), key=lambda item: -len(item[1])))
+        why = coverage.map.why_no_code or ""
+        return cls(shares, coverage.unseen_scenes, scripts, most_first, idle, why)
+
+
+def _controls(result: Exploration) -> tuple[int, list[IdleControl]]:
+    """A control counts once in its scene, on however many screens it is."""
+    operated, first_seen = set(), {}
+    for index, screen in enumerate(result.screens):
+        for control in screen.controls:
+            key = screen.scene, control.name
+            first_seen.setdefault(key, IdleControl(*key[::-1], index, control.obstacle))
+            if control.operated:
+                operated.add(key)
+    return len(first_seen), [each for key, each in first_seen.items() if key not in operated]
