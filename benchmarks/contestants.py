@@ -22,20 +22,20 @@ def model(bench: Bench) -> Path:
     return write_mlp(bench.scratch, LAYERS)
 
 
-def _godot() -> Path:
-    godot = find_godot()
-    if godot is None:
+def godot() -> Path:
+    found = find_godot()
+    if found is None:
         raise tickbridge.InputError("Godot 4 was not found. Set GODOT to its executable.")
-    return godot
+    return found
 
 
 def can_export() -> bool:
-    return release_template(_godot()).exists()
+    return release_template(godot()).exists()
 
 
 @cache
 def _exported(project: Path) -> Path:
-    return export_release(_godot(), project, project.with_name(f"{project.name}-release"))
+    return export_release(godot(), project, project.with_name(f"{project.name}-release"))
 
 
 def command(bench: Bench, *, release: bool) -> list[str | Path]:
@@ -44,7 +44,7 @@ def command(bench: Bench, *, release: bool) -> list[str | Path]:
 
 
 def _command(project: Path, *, release: bool) -> list[str | Path]:
-    return [_exported(project)] if release else [_godot(), "--path", project]
+    return [_exported(project)] if release else [godot(), "--path", project]
 
 
 def launch(
@@ -87,7 +87,7 @@ def json_over_tcp(bench: Bench, agents: int, *, release: bool = False) -> Iterat
         network.run()
         link.send({"type": "action", "action": [{"move": row} for row in network.output.tolist()]})
 
-    with json_link(game, lambda port: [str(port), str(agents)], TIMEOUT) as link:
+    with json_link(game, lambda port: ["--", str(port), str(agents)], TIMEOUT) as link:
         exchange()
         yield exchange
 

@@ -19,7 +19,7 @@ class JsonLink(NamedTuple):
 def json_link(
     godot: Sequence[str | Path], arguments: Callable[[int], Sequence[str]], timeout: float
 ) -> Iterator[JsonLink]:
-    """Starts a Godot game, whose own `arguments` are made from the port that it must dial."""
+    """Starts a Godot game, whose last `arguments` are made from the port that it must dial."""
 
     def receive() -> Any:
         return json.loads(reader.read(int.from_bytes(reader.read(4), "little")))
@@ -32,7 +32,7 @@ def json_link(
         server = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
         server.settimeout(timeout)
         command = [*map(str, godot), "--headless", "--fixed-fps", "60"]
-        command += ["--", *arguments(server.getsockname()[1])]
+        command += arguments(server.getsockname()[1])
         # The launcher spares its games the search for gamepads too.
         environment = os.environ | {"SDL_AUTO_UPDATE_JOYSTICKS": "0"}
         engine = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL)

@@ -75,7 +75,7 @@ def _nodes_and_json(
         return observations
 
     def game_arguments(port: int) -> list[str]:
-        return arguments("rays_json", distances_only=distances_only, port=port)
+        return ["--", *arguments("rays_json", distances_only=distances_only, port=port)]
 
     with json_link([str(find_godot()), "--path", project], game_arguments, TIMEOUT) as link:
         yield exchange
