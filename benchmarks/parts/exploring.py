@@ -1,111 +1,71 @@
-"""The ticks that it takes to reach every coin: `explore`, plain Go-Explore, and random play."""
+"""The planted bugs that `explore` finds in small games of four genres, beside random input."""
 
-from collections.abc import Callable
+import re
 from pathlib import Path
-from random import Random
 from statistics import median
+from typing import NamedTuple
 
-from benchmarks.harness import Bench, Table
+from benchmarks.harness import GODOT_PROJECTS, Bench, Table
+from benchmarks.random_input import RandomInput
 from tickbridge.running.run_spec import RunSpec
-from tickbridge.testing.explore.agent.game import ExploredGame
-from tickbridge.testing.explore.agent.leads import Leads
-from tickbridge.testing.explore.agent.search import Search
-from tickbridge.testing.explore.agent.walk import Input, Play, Route, Walk, start
-from tickbridge.testing.explore.settings import ExploreSettings
+from tickbridge.testing.explore.runner import explore
+from tickbridge.testing.explore.settings import DEFAULT_TICKS, ExploreSettings
 
-WORLD = Path(__file__).parent.parent / "worlds" / "ledges.py"
-MOST_TICKS = 300_000
-CELL = 32  # pixels
-ROLLOUT = 40  # decisions
-EPISODE = 600  # decisions of random play
-REDRAW = 0.3  # the chance that a key is drawn anew in a decision
+# With the keys that each reads, for random input. `explore` is told nothing.
+GAMES = {
+    "duel": (),
+    "towers": (),
+    "crates": ("Left", "Right", "Up", "Down", "Z", "R"),
+    "tavern": (),
+}
+QUICK_TICKS = 40_000
 
-
-def _press_at_random(search: Search, walk: Walk, held: Input) -> Play[Input]:
-    random = search.random
-    held = tuple(random.randrange(2) if random.random() < REDRAW else key for key in held)
-    yield from walk.step(held)
-    search.note_sightings(walk)
-    return held
+_PLANTED = re.compile(r'Planted: [^"\n]*')
 
 
-def ours(search: Search) -> Play[None]:
-    while True:
-        walk = yield from search.explore_once(lambda walk: True)
-        yield from walk.finish()
-        yield from search.effect.judge(lambda decisions: True)
+class Score(NamedTuple):
+    """`others` are findings of bugs that were not planted."""
 
-
-def plain(search: Search) -> Play[None]:
-    """Replays the shortest route to a rarely tried cell, and then presses sticky random keys."""
-    routes: dict[tuple[float, ...], Route] = {(): Route()}
-    tries = dict.fromkeys(routes, 0)
-    random: Random = search.random
-    while True:
-        chosen = random.choices(list(tries), [1 / (1 + n) ** 2 for n in tries.values()])[0]
-        tries[chosen] += 1
-        walk = yield from start()
-        search.note_sightings(walk)
-        yield from walk.follow(routes[chosen].inputs())
-        held = walk.route.last or search.pilot.controls.rest
-        for _ in range(ROLLOUT):
-            held = yield from _press_at_random(search, walk, held)
-            if walk.now.over or walk.now.place is None:
-                break
-            cell = tuple(number // CELL for number in walk.now.place)
-            if cell not in routes or walk.route.length < routes[cell].length:
-                routes[cell] = walk.route
-                tries.setdefault(cell, 0)
-
-
-def random_play(search: Search) -> Play[None]:
-    while True:
-        walk = yield from start()
-        search.note_sightings(walk)
-        held = search.pilot.controls.rest
-        while not walk.now.over and walk.route.length < EPISODE:
-            held = yield from _press_at_random(search, walk, held)
-
-
-def race(game: str, seed: int, method: Callable[[Search], Play[None]]) -> tuple[int, int, int]:
-    """Returns the ticks, the targets that were reached, and all targets."""
-    engine, leads = (
-        ExploredGame(RunSpec(game, seed=seed), ExploreSettings(reach=("Coin",))),
-        Leads(("Coin",)),
-    )
-    try:
-        engine.open()
-        search = Search(
-            engine.controls,
-            leads,
-            seed,
-            has_bounds=engine.has_added_agent,
-            clock=lambda: engine.ticks,
-            on_place=lambda stage, place: None,
-        )
-        play = method(search)
-        request = next(play)
-        while engine.ticks < MOST_TICKS and not leads.has_all_targets:
-            engine.send(request)
-            request = play.send(engine.receive())
-    finally:
-        engine.close()
-    return engine.ticks, len(leads.targets) - len(leads.missing), len(leads.targets)
+    bugs: int
+    lines: float  # per cent
+    others: int
 
 
 def run(bench: Bench) -> list[Table]:
-    seeds = range(5 if bench.full else 1)
-    table = Table(f"Ticks to reach every coin, at most {MOST_TICKS:,}: the median over seeds")
-    for level in ("short", "long"):
-        for name, method in (("explore", ours), ("plain", plain), ("random", random_play)):
-            runs = [race(f"sim:{WORLD}?level={level}", seed, method) for seed in seeds]
-            table.rows.append(
-                {
-                    "level": level,
-                    "method": name,
-                    "ticks": median(ticks for ticks, _, _ in runs),
-                    "coins": f"{median(reached for _, reached, _ in runs):g} of {runs[0][2]}",
-                    "seeds with all": f"{sum(r == n for _, r, n in runs)} of {len(runs)}",
-                }
-            )
+    seeds, ticks = (range(3), DEFAULT_TICKS) if bench.full else (range(1), QUICK_TICKS)
+    table = Table(f"After {ticks:,} ticks: the median of {len(seeds)} seeds")
+    for name, keys in GAMES.items():
+        project = bench.godot_project(GODOT_PROJECTS / "explore" / name)
+        ours = [_explore(project, seed, ticks, bench.scratch / f"{name}-{seed}") for seed in seeds]
+        chance = [_play_at_random(project, seed, ticks, keys) for seed in seeds]
+        table.rows.append(
+            {
+                "game": name,
+                "planted": len(_PLANTED.findall((project / "main.gd").read_text("utf-8"))),
+                "explore finds": median(score.bugs for score in ours),
+                "random finds": median(score.bugs for score in chance),
+                "explore's lines, %": median(score.lines for score in ours),
+                "random's lines, %": median(score.lines for score in chance),
+                "other findings, in all": sum(score.others for score in ours),
+            }
+        )
     return [table]
+
+
+def _explore(project: Path, seed: int, ticks: int, out: Path) -> Score:
+    result = explore(RunSpec(str(project), seed=seed), ExploreSettings(ticks=ticks), out)
+    assert result.coverage is not None
+    hit, lines = result.coverage.totals["lines"]
+    found = {bug for each in result.findings for bug in _PLANTED.findall(each.message)}
+    others = [
+        each for each in result.findings + result.unconfirmed if "Planted" not in each.message
+    ]
+    return Score(len(found), 100 * hit / lines, len(others))
+
+
+def _play_at_random(project: Path, seed: int, ticks: int, keys: tuple[str, ...]) -> Score:
+    tester = RandomInput(keys, seed)
+    tester.play(RunSpec(str(project), seed=seed, coverage=True), ticks)
+    hit, lines = tester.tracefile.totals["lines"]
+    found = {error for error in tester.errors if _PLANTED.search(error)}
+    return Score(len(found), 100 * hit / lines, len(tester.errors - found))
