@@ -6,7 +6,6 @@ isolated, so name only one that you would start yourself.
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -40,10 +39,10 @@ class Cost(NamedTuple):
 def run(bench: Bench) -> list[Table]:
     own = os.environ.get("TICKBRIDGE_BENCH_GAME")
     ticks = DEFAULT_TICKS if bench.full else QUICK_TICKS
-    table = Table(f"`explore` for {ticks:,} ticks, and the same game with no addon and no input")
+    table = Table(f"`explore` for {ticks:,} ticks, and the same game by itself, with no input")
     for game in [Path(own).resolve()] if own else GAMES:
         project = bench.godot_project(game)
-        bare = _bare_rate(game, bench.scratch / f"bare-{game.name}", ticks // 2)
+        bare = _bare_rate(project, ticks)
         one, two = (_explore(project, ticks, instances) for instances in (1, 2))
         long = _explore(project, LONGER * ticks, 1)
         table.rows.append(
@@ -60,19 +59,21 @@ def run(bench: Bench) -> list[Table]:
     return [table]
 
 
-def _bare_rate(game: Path, copy: Path, ticks: int) -> float:
-    """The time of a run of one tick is taken off, which leaves out the start."""
+def _bare_rate(project: Path, ticks: int) -> float:
+    """The addon finds no hub, and idles. The time of a run of one tick is taken off."""
     godot = find_godot()
     if godot is None:
         raise InputError("Godot was not found. Set GODOT.")
-    shutil.copytree(game, copy, ignore=shutil.ignore_patterns(".godot", "tickbridge"))
-    project = Project(copy)
-    build_project(project, godot)
-    command = [str(godot), "--headless", "--path", str(copy), "--fixed-fps", str(project.tick_rate)]
+    build_project(Project(project), godot)
+    rate = Project(project).tick_rate
+    command = [str(godot), "--headless", "--path", str(project), "--fixed-fps", str(rate)]
+    alone = {**os.environ, "TICKBRIDGE_CHANNEL": "no-hub"}
     seconds = []
     for frames in (1, ticks + 1):
         started = perf_counter()
-        subprocess.run([*command, "--quit-after", str(frames)], capture_output=True, check=True)
+        subprocess.run(
+            [*command, "--quit-after", str(frames)], env=alone, capture_output=True, check=True
+        )
         seconds.append(perf_counter() - started)
     return ticks / (seconds[1] - seconds[0])
 
