@@ -7,8 +7,8 @@ from torch import nn
 
 import tickbridge
 from tickbridge import InputError
+from tickbridge.common.statistics import share_of_wins
 from tickbridge.train.folder import RunFolder
-from tickbridge.train.self_play import score
 
 LESSONS = """
 [[lessons]]
@@ -138,8 +138,8 @@ def test_self_play_of_unequal_sides_keeps_a_mix_of_moves(hard_world, train, save
 
 
 def test_a_score_needs_neither_pairs_nor_rewards_that_sum_to_zero():
-    assert score([1] * 6 + [0] * 3 + [-1], [-1] * 6 + [0] * 3 + [1]) == 0.75
-    assert score([10, 10, 10, 2], [2, 10, 2, 2]) == 0.75
+    assert share_of_wins([1] * 6 + [0] * 3 + [-1], [-1] * 6 + [0] * 3 + [1]) == 0.75
+    assert share_of_wins([10, 10, 10, 2], [2, 10, 2, 2]) == 0.75
 
 
 def test_self_play_makes_no_forbidden_move_for_agents_with_no_heuristic(hard_world, train, logged):

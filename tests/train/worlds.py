@@ -146,6 +146,82 @@ class Fleeting(Quiz):
         self.spawn(len(agents))
 
 
+class Walk(Agents):
+    """Walk along a line to a goal, for about 0.93. One step may earn `wild` besides."""
+
+    def __init__(self, world, wild, at):
+        super().__init__(world, BehaviorSpec("walk", (SensorSpec("vector", (2,)),), 0, (3,)))
+        self.places, self.wild, self.at = np.zeros((MOST, 2)), wild, at
+
+    def begin_episode(self, agents):
+        self.places[agents] = self.world.rng.uniform(-1, 1, (len(agents), 2))
+
+    def observe(self, agents):
+        return {"vector": self.places[agents]}
+
+    def act(self, agents, continuous, discrete):
+        x, goal = self.places[agents].T
+        x = self.places[agents, 0] = np.clip(x + 0.1 * (discrete[:, 0] - 1), -1, 1)
+        self.add_reward(agents, (abs(x - goal) < 0.06) - 0.01)
+        self.add_reward(agents[:1], self.wild * (self.world.ticks == self.at))
+        self.end_episode(agents[abs(x - goal) < 0.06])
+
+
+class Lottery(Quiz):
+    """Choice 0 earns 1. Choice 1 earns 10,000 once in 100 times."""
+
+    def score(self, agents, continuous, discrete):
+        return np.where(discrete[:, 0], 1e4 * (self.world.rng.random(len(agents)) < 0.01), 1)
+
+
+class Blind(Quiz):
+    def pose(self, agents):
+        pass
+
+
+class Noisy(Quiz):
+    def score(self, agents, continuous, discrete):
+        return self.world.rng.random(len(agents))
+
+
+class Unpaid(Quiz):
+    def score(self, agents, continuous, discrete):
+        return 0
+
+
+class Trap(Quiz):
+    """Each step pays 0.1, for 20 steps. The answer pays 0.3 more, but frees the agent."""
+
+    def act(self, agents, continuous, discrete):
+        dies = discrete[:, 0] == self.answer[agents]
+        self.add_reward(agents, 0.1 + 0.3 * dies)
+        self.begin_episode(agents)
+        self.remove(agents[dies])
+        self.spawn(int(dies.sum()), max_steps=20)
+
+
+class Grown(Quiz):
+    """The quiz, with another sensor, another value and more actions. Choice 2 earns 2 when the new
+    sensor is lit.
+    """
+
+    def __init__(self, world):
+        sensors = SensorSpec("lamp", (1,)), SensorSpec("vector", (2,))
+        Agents.__init__(self, world, BehaviorSpec("quiz", sensors, 1, (3, 2)))
+        self.answer, self.frames = np.zeros(MOST, int), np.zeros((MOST, 2), np.float32)
+
+    def pose(self, agents):
+        super().pose(agents)
+        self.frames[agents, 1] = 500 + self.world.rng.integers(2, size=len(agents))
+
+    def observe(self, agents):
+        return {"vector": self.frames[agents], "lamp": self.frames[agents, 1:]}
+
+    def score(self, agents, continuous, discrete):
+        bonus = 2 * (discrete[:, 0] == 2) * (self.frames[agents, 1] > 500)
+        return super().score(agents, continuous, discrete) + bonus
+
+
 class Scenery(Agents):
     def observe(self, agents):
         return {"vector": np.zeros((len(agents), 1))}
@@ -185,13 +261,18 @@ def _leave_mark(world, path, tick, then_die):
     world.on_tick.append(check)
 
 
-def build(world, task, size=1, name="quiz", mark=None, at=0, then_die=0):
+def build(world, task, size=1, name="quiz", mark=None, at=0, then_die=0, wild=0.0):
     two = {"discrete_branches": (2,)}
+    quizzes = Quiz, Wild, Fleeting, Lottery, Blind, Noisy, Unpaid, Trap
     if task == "mixed":
         actions = {"continuous_actions": 1, "discrete_branches": (3, 2)}
         Mixed(world, SensorSpec("vector", (size,)), name, **actions).spawn(64)
-    elif kind := {"wild": Wild, "fleeting": Fleeting}.get(task):
-        kind(world, SensorSpec("vector", (1,)), **two).spawn(64)
+    elif kind := {each.__name__.lower(): each for each in quizzes}.get(task):
+        kind(world, SensorSpec("vector", (1,)), **two).spawn(64, max_steps=20)
+    elif task == "walk":
+        Walk(world, wild, at).spawn(64, max_steps=40)
+    elif task == "grown":
+        Grown(world).spawn(64)
     elif task == "image":
         Spot(world, SensorSpec("camera", (16, 20, 3), "uint8", kind="image"), **two).spawn(64)
     elif task == "grid":

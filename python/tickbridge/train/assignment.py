@@ -19,7 +19,8 @@ from tickbridge.train.budget import Budget
 from tickbridge.train.demonstrations import DemoFile, Imitation
 from tickbridge.train.learner import Ability, Learner
 from tickbridge.train.self_play import SelfPlay
-from tickbridge.train.settings import resolve
+from tickbridge.train.settings import absolute_source, resolve
+from tickbridge.train.transfer import take_weights
 
 if TYPE_CHECKING:
     from torch import nn
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
 Encoders: TypeAlias = "nn.Module | Mapping[str, nn.Module] | None"
 
 _LEFT_TO_ITSELF = Actions(heuristic=True)
-_FILES = (".onnx", ".tbpolicy", ".py")
 _PATIENCE = 1000  # batches of other behaviors, before the first one that can learn
 
 _log = logging.getLogger("tickbridge")
@@ -107,7 +107,8 @@ class PolicyAssignment:
         if changes := layout_changes(learner.spec, spec):
             raise InputError(
                 f"Behavior '{spec.name}' has changed since its training began: "
-                f"{'; '.join(changes)}. Undo the change, or train again with another --out."
+                f"{'; '.join(changes)}. Undo the change, or keep what it has learned: give "
+                "this run's folder as --init-from, with another --out."
             )
         return as_policy(partial(self.self_play.act, learner)) if self.self_play else learner
 
@@ -165,32 +166,16 @@ class PolicyAssignment:
         name, source = learner.spec.name, learner.settings.init_from
         donors = [each for each in self._donors if each["spec"]["name"] == name]
         donors = donors or (self._donors if len(self._donors) == len(in_game) == 1 else [])
-        if not donors:
-            if self._donors:
-                _log.warning("%s has no behavior '%s', which starts from nothing.", source, name)
-            return
-        if changes := layout_changes(read_spec(donors[0]["spec"]), learner.spec):
-            raise InputError(f"'{name}' cannot start from {source}: {'; '.join(changes)}.")
-        selection = donors[0]["selection"]
-        tensors = learner.algorithm.snapshot()
-        tensors |= {k: v for k, v in donors[0]["tensors"].items() if "_optimiser." not in k}
-        if selection["verdict"]:  # That run's policy to use was its best, and not its last.
-            tensors |= {f"actor.{key}": value for key, value in selection["best"][1].items()}
-        try:
-            if any(k.startswith("actor.") for k in tensors.keys() ^ learner.algorithm.state_dict()):
-                raise ValueError
-            learner.algorithm.restore(tensors)
-        except ValueError as error:
-            raise InputError(
-                f"'{name}' cannot start from {source}, whose network has another shape. Leave out "
-                "hidden, layers and memory, or give it the same encoder."
-            ) from error
+        if donors:
+            take_weights(learner, donors[0], self._encoder(name))
+        elif self._donors:
+            _log.warning("%s has no behavior '%s', which starts from nothing.", source, name)
 
 
 def portable(fixed: Mapping[str, Source]) -> dict[str, str]:
     """The sources that a checkpoint can remember, so that they hold from any folder."""
     return {
-        name: str(Path(source).absolute() if Path(source).suffix in _FILES else source)
+        name: absolute_source(source)
         for name, source in fixed.items()
         if isinstance(source, str | Path)
     }

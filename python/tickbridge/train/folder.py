@@ -54,6 +54,11 @@ class RunFolder:
             stem = stem.encode()[: _MAX_NAME_BYTES - len(suffix)].decode(errors="ignore")
         return self.path / within / f"{stem}{suffix}"
 
+    @property
+    def settings_file(self) -> Path:
+        """A file of that name that the user wrote or edited stays as it is."""
+        return self.path / self._output.free_name("run.toml")
+
     def files_of(self, behavior: str) -> list[Path]:
         """What training a behavior would write over."""
         models = (self.model(behavior, s, within) for within in ("", LAST) for s in MODEL_SUFFIXES)
@@ -67,7 +72,7 @@ class RunFolder:
 
     def run_files(self) -> list[Path]:
         """What an earlier run has left, apart from the models that carry a behavior's name."""
-        paths = [*self._checkpoints(), self.curve]
+        paths = [*self._checkpoints(), self.curve, self.settings_file]
         paths += [*self.logs.glob("events.out.tfevents.*")]
         for suffix in MODEL_SUFFIXES:
             paths += self.path.glob(f"{EARLIER}/[0-9]*/*{suffix}")

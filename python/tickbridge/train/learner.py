@@ -1,5 +1,6 @@
 """One behavior in training: it answers batches, and learns whenever it has a rollout."""
 
+import dataclasses
 from collections import deque
 from collections.abc import Callable, Sequence
 from itertools import compress
@@ -18,6 +19,7 @@ from tickbridge.train.demonstrations import Imitation
 from tickbridge.train.diagnosis import Diagnosis
 from tickbridge.train.experience import Experience
 from tickbridge.train.export import MEMORY_NAMES, RESERVED_NAMES
+from tickbridge.train.reward_scale import RewardScale
 from tickbridge.train.rollout import Rollout
 from tickbridge.train.sampler import Sampler
 from tickbridge.train.selection import Selection
@@ -45,6 +47,7 @@ class Learner:
         recent: The return and length of its last episodes.
         metrics: Those of its last update.
         curve: `(steps, mean return)`, which the log adds to.
+        after_next_update: Is given that update's rollout, once.
     """
 
     def __init__(
@@ -73,6 +76,8 @@ class Learner:
         self.experience = Experience(spec, self.actor.state_size)
         self.selection = Selection(spec.name)
         self.diagnosis = Diagnosis(spec.name)
+        self.reward_scale = RewardScale()
+        self.after_next_update: Callable[[Rollout], None] | None = None
         self.steps = steps
         self.episodes = 0
         self.updates = 0
@@ -125,7 +130,8 @@ class Learner:
         rollout = self.experience.take(whole_episodes=self.algorithm.whole_episodes)
         if rollout is None:
             return
-        self.diagnosis.note_rewards(rollout.reward)
+        self.diagnosis.note_rollout(rollout)
+        self.diagnosis.note_score(self.selection.latest, self.updates)
         # With demonstrations and nothing else to go by, an update could only wear the clone down.
         if self.diagnosis.was_rewarded or self.curiosity or not self.imitation:
             self._update(rollout)
@@ -136,6 +142,10 @@ class Learner:
         """Learns from a last rollout that is nearly full, or that is the only one."""
         if not self.updates or 2 * self.experience.fresh >= self.settings.rollout:
             self.learn()
+
+    def follow_settings(self, now: BehaviorSpec) -> None:
+        """Makes its files record the game's settings as they are now, such as a ray's length."""
+        self.spec = self.actor.spec = dataclasses.replace(self.spec, settings=now.settings)
 
     def refresh(self) -> None:
         """Call it when the actor has changed."""
@@ -150,6 +160,7 @@ class Learner:
             "curiosity": self.curiosity and self.curiosity.snapshot(),
             "imitation_weight": self.imitation and self.imitation.weight,
             "selection": self.selection.saved(),
+            "reward_reach": self.reward_scale.reach,
             "steps": self.steps,
             "episodes": self.episodes,
             "updates": self.updates,
@@ -165,6 +176,7 @@ class Learner:
         if self.imitation and saved["imitation_weight"]:
             self.imitation.weight = saved["imitation_weight"]
         self.selection.restore(saved["selection"])
+        self.reward_scale.reach = saved.get("reward_reach", 0.0)
         self.episodes, self.updates = saved["episodes"], saved["updates"]
         self.recent.extend(saved["recent"])
         self._terminated_lengths.extend(saved["terminated_lengths"])
@@ -198,6 +210,8 @@ class Learner:
         obs, is_first = rollout.obs, normalisers.are_new
         if is_first:
             normalisers.update(obs)
+        normalisers.measure_new(obs)  # The policy ignores those too.
+        objective.reward_limit = self.reward_scale.limit(rollout.reward, self.steps)
         # Until rewards have taught the critic something, its advantages are noise. Standardised,
         # they would make the policy sure of some habit before chance has found the goal.
         self._informative_rollouts += rollout.is_informative
@@ -213,5 +227,8 @@ class Learner:
         self.metrics = metrics | algorithm.update(rollout, objective)
         if objective.afterwards:
             objective.afterwards()
+        if self.after_next_update:
+            self.after_next_update(rollout)
+            self.after_next_update = None
         if not is_first:
             normalisers.update(obs)

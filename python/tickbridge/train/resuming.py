@@ -1,5 +1,6 @@
 """Which settings a run takes over: from its own checkpoint, or from the run that it starts from."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -16,8 +17,9 @@ NOTHING_SAVED: Mapping[str, Any] = {
     "self_play": None,
 }
 _SHAPE = ("hidden", "layers", "memory", "normalise")
+_BIAS_OF_A_PART = r"actor\.encoder\.parts\.\d+\.bias"
 _LIMITS = ("steps", "minutes")
-_NOT_REMEMBERED = ("device", "threads", "show", "timeout", "game_output", "allow")
+NOT_REMEMBERED = ("device", "threads", "show", "timeout", "game_output", "allow")
 
 
 def choose(
@@ -25,7 +27,7 @@ def choose(
 ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """Returns the run's chosen settings, and the behaviors that `init_from` gives it."""
     # A new limit takes the place of both old ones, and the machine may be another one.
-    dropped = (*_NOT_REMEMBERED, *(_LIMITS if now.keys() & set(_LIMITS) else ()))
+    dropped = (*NOT_REMEMBERED, *(_LIMITS if now.keys() & set(_LIMITS) else ()))
     chosen = check(combine({k: v for k, v in saved["chosen"].items() if k not in dropped}, now))
     for name in (behavior["spec"]["name"] for behavior in saved["behaviors"]):
         before, after = resolve(saved["chosen"], name), resolve(chosen, name)
@@ -44,7 +46,14 @@ def choose(
         raise InputError(f"--init-from takes another run's folder, and {path} has no checkpoint.")
     donor = folder.load_checkpoint()
     shapes = {name: _shape(each) for name, each in donor["chosen"].get("behaviors", {}).items()}
-    inherited = _shape(donor["chosen"]) | {"behaviors": {n: s for n, s in shapes.items() if s}}
+    inherited = _shape(donor["chosen"])
+    if "hidden" not in inherited | chosen:  # Its default follows the sensors, which may have grown.
+        hidden = {each["spec"]["name"]: _hidden(each["tensors"]) for each in donor["behaviors"]}
+        if len(hidden) == 1:  # That behavior may have another name now.
+            (inherited["hidden"],) = hidden.values()
+        else:
+            shapes |= {n: {"hidden": units} | shapes.get(n, {}) for n, units in hidden.items()}
+    inherited["behaviors"] = {name: shape for name, shape in shapes.items() if shape}
     return combine(inherited, chosen), donor["behaviors"]
 
 
@@ -57,3 +66,8 @@ def changes_the_game(saved: Mapping[str, Any], chosen: Mapping[str, Any]) -> boo
 
 def _shape(table: Mapping[str, Any]) -> dict[str, Any]:
     return {key: table[key] for key in _SHAPE if key in table}
+
+
+def _hidden(tensors: Mapping[str, Any]) -> int:
+    """The last of an encoder's parts is a hidden layer."""
+    return [len(v) for k, v in tensors.items() if re.fullmatch(_BIAS_OF_A_PART, k)][-1]

@@ -10,14 +10,14 @@ from time import perf_counter
 from typing import Any, Literal
 
 from tickbridge.bridge.batch import Actions, Batch
-from tickbridge.bridge.hub import Hub
 from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.errors import BridgeError, EngineLostError, InputError, NoBatchError
 from tickbridge.policy.base import Policy
 from tickbridge.policy.loading import Source
+from tickbridge.running.launcher import WatchedHub
 from tickbridge.running.run_spec import RunSpec
 from tickbridge.running.serving import Server
-from tickbridge.train import resuming
+from tickbridge.train import resuming, run_file
 from tickbridge.train.assignment import Encoders, PolicyAssignment, portable
 from tickbridge.train.budget import Budget
 from tickbridge.train.evaluation import evaluate_best_and_last
@@ -123,7 +123,7 @@ class Run:
 
     def train(
         self,
-        hub: Hub,
+        hub: WatchedHub,
         *,
         on_loss: OnLoss = "restart",
         timeout: float | None = None,
@@ -135,6 +135,7 @@ class Run:
             on_progress: Called after each update, a few times a second in between, and at the end.
         """
         self._hub, self._on_loss, self._on_progress = hub, on_loss, on_progress
+        self._starts.append(run_file.describe_start(hub.run.game, self.budget.steps))
         self._log = Log(self.folder.logs, self.budget.steps)
         self._started: float | None = None
         # A run that replaces another saves early, so that --resume takes up the new one.
@@ -162,6 +163,8 @@ class Run:
             with self.folder.replacing(self.files_to_replace):
                 self.folder.save_checkpoint(self._saved())
             self.files_to_replace = []
+            described = run_file.encode(self._chosen, self._policies, self._starts)
+            self.folder.write({self.folder.settings_file: described})
             if trained := list(self.trained.values()):
                 publish(self.folder, {each: self.uses_best(each) for each in trained})
                 self.folder.write(
@@ -185,9 +188,10 @@ class Run:
         encoder: Encoders,
     ) -> None:
         self._chosen, donors = resuming.choose(saved, chosen)
+        self._starts: list[dict[str, Any]] = [*saved.get("starts", [])]
         self.settings = settings = resolve(self._chosen)
         choose_backend(settings)  # so that what is missing is said before the game starts
-        policies = policies or saved["policies"]
+        policies = {**self._chosen.pop("policies", {}), **(policies or {})} or saved["policies"]
         self._policies = portable(policies)
         self.budget = Budget(settings, sum(each["steps"] for each in saved["behaviors"]))
         self.assignment = assignment = PolicyAssignment(
@@ -208,6 +212,7 @@ class Run:
         return {
             "chosen": self._chosen,
             "policies": self._policies,
+            "starts": self._starts,
             "behaviors": [learner.saved() for learner in self.trained.values()],
             "lesson": self.lessons.index if self.lessons else 0,
             "self_play": self.assignment.self_play and self.assignment.self_play.saved(),
@@ -248,7 +253,10 @@ class Run:
 
     def _end_exchange(self, batches: dict[str, Batch], answers: dict[str, Actions]) -> None:
         assignment, lessons = self.assignment, self.lessons
-        self._started = self._started or perf_counter()
+        if self._started is None:
+            self._started = perf_counter()
+            engines = ", ".join(sorted({engine.name for engine in self._hub.engines}))
+            self._starts[-1]["versions"]["engine"] = engines
         updates = 0
         for learner in assignment.learners.values():
             updates += learner.updates
@@ -259,6 +267,8 @@ class Run:
         if updates != self._updates:
             self._updates = updates
             self._take_time()
+            if self._log.is_due(self.budget.steps):
+                self._add_to_log()
             self._on_progress(self)
         if self.budget.steps >= self.budget.goal:
             self._server.stop()
@@ -304,6 +314,7 @@ class Run:
         if not self.budget.new_steps:
             return
         self._add_to_log()
+        self._follow_settings()
         try:
             self.save()
         except OSError as error:
@@ -328,10 +339,11 @@ class Run:
             _log.warning("%s", self.lessons.describe_goal(self._hub.stats))
         teams = {team for each in self.trained.values() for team in each.diagnosis.teams}
         for each in self.trained.values():
-            if advice := each.diagnosis.advice(each.settings, each.selection, teams):
+            for advice in each.diagnosis.advice(each, teams):
                 _log.warning("%s", advice)
 
     def _save_and_go_on(self) -> None:
+        self._follow_settings()
         try:
             if self.budget.new_steps:
                 self.save()
@@ -340,6 +352,11 @@ class Run:
                 "The run could not be saved in %s: %s. It goes on, and will try again.",
                 *(self.folder.path, error.strerror),
             )
+
+    def _follow_settings(self) -> None:
+        for name, spec in self._hub.behaviors.items():
+            if learner := self.assignment.learners.get(name):
+                learner.follow_settings(spec)
 
     def _take_time(self) -> None:
         if self._started:
@@ -354,6 +371,7 @@ class Run:
     def _restart_scores(self) -> None:
         for learner in self.assignment.learners.values():
             learner.selection.restart()
+            learner.diagnosis.forget_scores()
             learner.refresh()
 
     def _forget(self, engine: int | None) -> None:

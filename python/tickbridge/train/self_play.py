@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickbridge.bridge.batch import Actions, Batch, Decisions, Ended
+from tickbridge.common.statistics import share_of_wins
 from tickbridge.errors import InputError
 from tickbridge.policy.base import branch_columns
 from tickbridge.running.serving.tally import played
@@ -79,22 +80,11 @@ class Matchup:
         return self.opponent.number if self.opponent and team != self.home else _LEARNER
 
 
-def score(returns: list[float], opponents: list[float]) -> float:
-    """The share of wins, with a draw as half, when it is not known who played whom.
-
-    One side's best games are the other's worst. So this holds for rewards that are not zero-sum.
-    """
-    places = (np.arange(100) + 0.5) / 100
-    ours = np.quantile(returns, places, method="inverted_cdf")
-    theirs = np.quantile(opponents, places[::-1], method="inverted_cdf")
-    return float(0.5 + 0.5 * np.sign(ours - theirs).mean())
-
-
 class SelfPlay:
     """
     Attributes:
         elo: Of the policy in training, with all of its behaviors.
-        against_heuristic: Its latest `score` there, as a mean over the teams.
+        against_heuristic: Its latest share of wins there, as a mean over the teams.
         curve: `(steps, elo, against_heuristic)`, which the log adds to.
     """
 
@@ -250,7 +240,7 @@ class SelfPlay:
         ours, theirs = matchup.returns[True], matchup.returns[False]
         if matchup.playing or matchup.kind == "mirror" or not (ours and theirs):
             return
-        result, opponent = score(ours, theirs), matchup.opponent
+        result, opponent = share_of_wins(ours, theirs), matchup.opponent
         if opponent:
             result -= _expected_score(self.elo, opponent.elo)
         results = self._results[matchup.kind]

@@ -31,6 +31,8 @@ from tickbridge.running.run_spec import RunSpec, automatic_instances
 
 DEFAULT_STEPS = 1_000_000
 DEFAULT_MINUTES = 5.0
+RECORD_KEY, RECORD_VERSION = "run", 1  # of the table that `run_file` adds to the settings
+_POLICY_FILES = (".onnx", ".tbpolicy", ".py")
 
 # Where an algorithm's defaults differ from those in `TrainingSettings`.
 _ALGORITHM_DEFAULTS: dict[str, dict[str, Any]] = {
@@ -66,11 +68,13 @@ _NOT_KEYS = (
 _OF_THE_WHOLE_RUN = (
     *rules_of(RunSpec),
     "repeatable",
+    "policies",
     *("steps", "minutes", "restarts", "device", "self_play", "init_from", "lessons", "behaviors"),
 )
 
 Rows = Annotated[int, whole(1, 10_000_000)]
 Tables = Annotated[Sequence[Table], Meta(description="a list of tables")]
+Sources = Annotated[Mapping[str, Text], Meta(description='a table such as { foe = "foe.onnx" }')]
 _Bounds = Annotated[tuple[Number, Number], Meta(description="a number, or a range such as [1, 3]")]
 _LESSON = {"name": Text, "parameters": Table, "until": Table}
 _UNTIL = {"mean_return": Number, "elo": Number, "stats": Parameters, "behavior": Text}
@@ -101,6 +105,7 @@ class TrainingSettings(RunSpec):
     init_from: Text | None = setting(None, "Start from another run's weights.", metavar="DIR")
     lessons: Tables = ()
     behaviors: Table = setting(dict)
+    policies: Sources = setting(dict)
 
     algo: Literal["ppo", "a2c", "reinforce"] = setting("ppo", "Learning algorithm.")
     device: Text = setting("cpu", "Where updates run: cpu, cuda or cuda:N.", metavar="NAME")
@@ -162,8 +167,15 @@ def check(table: Mapping[str, Any], base: Path = Path()) -> dict[str, Any]:
 
 def read_file(path: Path) -> dict[str, Any]:
     """Returns the checked settings that a TOML file chooses."""
-    found = read_toml(path, "settings file")
+    return check_file(read_toml(path, "settings file"), path)
+
+
+def check_file(found: Mapping[str, Any], path: Path) -> dict[str, Any]:
+    found = dict(found)
     try:
+        is_record = isinstance(record := found.get(RECORD_KEY), dict) and "version" in record
+        if is_record and found.pop(RECORD_KEY)["version"] != RECORD_VERSION:
+            raise InputError("A later tickbridge wrote it. Upgrade this one.")
         return check(found, path.parent)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
@@ -201,6 +213,23 @@ def resolve(chosen: Mapping[str, Any], behavior: str | None = None) -> TrainingS
     return settings
 
 
+def defaults(chosen: Mapping[str, Any]) -> dict[str, Any]:
+    """The learning settings that were not chosen, where a default is one value."""
+    settings = resolve(chosen)
+    return {
+        key: value
+        for key in _BEHAVIOR_KEYS
+        if key not in chosen and settings.algo in _ONLY_FOR.get(key, [settings.algo])
+        if (value := getattr(settings, key)) not in (None, ())
+    }
+
+
+def absolute_source(source: str | Path, base: Path = Path()) -> str:
+    """A policy's source, so that it holds from any folder."""
+    file = str(source).rpartition(":")[0] if ".py:" in str(source) else source
+    return str((base / source).absolute() if Path(file).suffix in _POLICY_FILES else source)
+
+
 def _check(
     rules: Mapping[str, Any], table: Mapping[str, Any], place: str, base: Path
 ) -> dict[str, Any]:
@@ -217,6 +246,8 @@ def _check(
     values = check_table(rules, {k: tidy(k, v) for k, v in table.items()}, place, _ALIASES)
     if "demos" in values:
         values["demos"] = list(map(absolute, values["demos"]))
+    if "policies" in values:
+        values["policies"] = {n: absolute_source(s, base) for n, s in values["policies"].items()}
     for key in ("init_from", "saves"):
         if values.get(key):
             values[key] = absolute(values[key])

@@ -1,5 +1,7 @@
 """What the algorithms share: an actor, and the steps of a rollout as it reads them."""
 
+import dataclasses
+import math
 import os
 import zlib
 from collections.abc import Callable
@@ -35,6 +37,7 @@ class Objective:
         continuous_entropy: The weight of that entropy's bonus, as is the next.
         extra_advantages: Added to the standardised advantages.
         extra_loss: Added to each of the actor's losses.
+        reward_limit: The size up to which the critic learns a reward.
         holds_actor: Only a critic is to learn.
         afterwards: Called when the update is done.
     """
@@ -45,6 +48,7 @@ class Objective:
     discrete_entropy: float = 0.0
     extra_advantages: Floats | float = 0.0
     extra_loss: Callable[[], Array] | None = None
+    reward_limit: float = math.inf
     holds_actor: bool = False
     afterwards: Callable[[], None] | None = None
 
@@ -136,6 +140,11 @@ class ActorCritic(Algorithm):
 
     def prepare(self, rollout: Rollout, objective: Objective) -> tuple[Steps, Steps]:
         """Returns the steps for the actor, and those for the critic."""
-        advantages, for_critic = self.estimate(self.critic, rollout, objective.gamma)
+        limit, gamma = objective.reward_limit, objective.gamma
+        limited = dataclasses.replace(rollout, reward=rollout.reward.clip(-limit, limit))
+        advantages, for_critic = self.estimate(self.critic, limited, gamma)
+        if (excess := rollout.reward - limited.reward).any():
+            rest = dataclasses.replace(rollout, reward=excess)
+            advantages = advantages + rest.returns(gamma * self.settings.gae_lambda)
         advantages = standardised(advantages) + objective.extra_advantages
         return self.load(rollout).with_columns(advantages=advantages), for_critic

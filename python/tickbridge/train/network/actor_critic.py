@@ -92,10 +92,15 @@ class Actor(Module):
         self.logits = Dense(random, features, choices, 0.01) if choices else None
         self.log_deviation: Array = np.full(count, FIRST_LOG_DEVIATION, np.float32)
 
-    def forward(self, steps: Steps) -> Distribution:
+    def features(self, steps: Steps) -> Array:
+        """What the means and the logits are computed from."""
         features = self.encoder.forward(steps.obs)
-        if self.recurrent is not None:
-            features = self.recurrent.forward(features, steps["memory"], steps["starts"])
+        if self.recurrent is None:
+            return features
+        return self.recurrent.forward(features, steps["memory"], steps["starts"])
+
+    def forward(self, steps: Steps) -> Distribution:
+        features = self.features(steps)
         mean = None if self.means is None else self.means.forward(features)
         if self.logits is None:
             return Distribution(mean, [])
@@ -145,7 +150,7 @@ class Actor(Module):
             deviation = graph.weight(lambda: np.exp(to_numpy(self.log_deviation)))
             drawn = graph.op("Add", mean, graph.op("Mul", noise, deviation))
             halves = graph.constant(np.full((self.spec.continuous_actions, 1), -0.5))
-            spread = graph.weight(lambda: np.array([-self._log_normaliser()], np.float32))
+            spread = graph.weight(lambda: np.array([-self._log_normaliser().item()], np.float32))
             log_probs.append(graph.op("Gemm", graph.op("Mul", noise, noise), halves, spread))
         if self.logits is not None:
             mask = graph.input(MASK, np.bool_, (sum(self.spec.discrete_branches),))

@@ -31,9 +31,10 @@ class ObservationEncoder(Module):
         custom: "nn.Module | None" = None,
     ) -> None:
         self._sensors = normalisers.each()  # Only the actor saves them.
+        self.sensors = normalisers.sensors
         inputs = own = sum(s.size for s in normalisers.sensors if treatment(s) == "flat")
         self.custom = None
-        self._encoders: dict[str, Any] = {}
+        self.encoders: dict[str, Any] = {}
         if custom is not None:
             from tickbridge.train.network.torch_encoders import CustomEncoder
 
@@ -42,15 +43,20 @@ class ObservationEncoder(Module):
         elif others := [s for s in normalisers.sensors if treatment(s) != "flat"]:
             from tickbridge.train.network.torch_encoders import EntityEncoder, PictureEncoder
 
-            self._encoders = {
+            self.encoders = {
                 sensor.name: PictureEncoder(random, sensor.shape, hidden)
                 if treatment(sensor) == "picture"
                 else EntityEncoder(random, sensor.shape, own)
                 for sensor in others
             }
-            inputs += sum(encoder.outputs for encoder in self._encoders.values())
+            inputs += sum(encoder.outputs for encoder in self.encoders.values())
         self.hidden_layers = [Dense(random, hidden if n else inputs, hidden) for n in range(layers)]
-        self.parts = [*self._encoders.values(), *self.hidden_layers]
+        self.parts = [*self.encoders.values(), *self.hidden_layers]
+
+    def widths(self) -> dict[str, int]:
+        """How many of the first hidden layer's inputs each sensor has, in their order."""
+        flat = {s.name: s.size for s in self.sensors if s.name not in self.encoders}
+        return flat | {name: each.outputs for name, each in self.encoders.items()}
 
     def forward(self, obs: Observations) -> Array:
         x = self.encode(obs)
@@ -75,10 +81,10 @@ class ObservationEncoder(Module):
         }
         if self.custom is not None:
             return self.custom.forward(*scaled.values())
-        flat = [x for name, x in scaled.items() if name not in self._encoders]
+        flat = [x for name, x in scaled.items() if name not in self.encoders]
         own = _join(flat) if flat else None
         features = [] if own is None else [own]
-        features += [each.forward(obs[n], scaled[n], own) for n, each in self._encoders.items()]
+        features += [each.forward(obs[n], scaled[n], own) for n, each in self.encoders.items()]
         return _join(features)
 
     def _write_encoders(self, graph: Graph) -> str:
@@ -86,12 +92,10 @@ class ObservationEncoder(Module):
         scaled = {s.name: normaliser.write(graph, raw[s.name]) for s, normaliser in self._sensors}
         if self.custom is not None:
             return self.custom.write(graph, list(scaled.values()))
-        flat = [x for name, x in scaled.items() if name not in self._encoders]
+        flat = [x for name, x in scaled.items() if name not in self.encoders]
         own = graph.join(flat) if flat else None
         features = [] if own is None else [own]
-        features += [
-            each.write(graph, raw[n], scaled[n], own) for n, each in self._encoders.items()
-        ]
+        features += [each.write(graph, raw[n], scaled[n], own) for n, each in self.encoders.items()]
         return graph.join(features)
 
     def _check(self, obs: Observations) -> None:

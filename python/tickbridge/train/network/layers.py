@@ -37,6 +37,15 @@ class Dense(Module):
         weight, bias = graph.weight(lambda: self.weight), graph.weight(lambda: self.bias)
         return graph.op("Gemm", x, weight, bias, transB=int(self.is_transposed))
 
+    def matrix(self) -> NDArray[np.float32]:
+        """A copy of the weights, as `[inputs, outputs]`."""
+        weight = to_numpy(self.weight)
+        return np.array(weight.T if self.is_transposed else weight)
+
+    def set(self, matrix: NDArray[np.floating], bias: NDArray[np.floating]) -> None:
+        assign(self.weight, np.ascontiguousarray(matrix.T if self.is_transposed else matrix))
+        assign(self.bias, bias)
+
     def scale_outputs(self, factors: NDArray[np.floating]) -> None:
         by_output = factors[:, None] if self.is_transposed else factors
         assign(self.weight, to_numpy(self.weight) * by_output)

@@ -41,6 +41,7 @@ class Normaliser(Module):
     Attributes:
         peak: The farthest that each input has been from its mean.
         reach: The farthest that it has been in two rollouts, so that no one value sets it.
+        unmeasured: The inputs that are new, beside others whose scale was taken from another run.
     """
 
     buffers = ("count", "mean", "variance", "peak", "reach", "shift", "scale")
@@ -51,6 +52,17 @@ class Normaliser(Module):
         self.mean, self.variance, self.peak, self.reach = (np.zeros(size) for _ in range(4))
         self.shift = np.zeros(size, np.float32)
         self.scale = np.full(size, 1 / 255 if of_bytes else 1, np.float32)
+        self.unmeasured = np.zeros(0, np.intp)
+
+    def measure_new(self, rows: Values) -> None:
+        """Gives the unmeasured inputs the scale that they have in these rows."""
+        if len(new := self.unmeasured) and len(rows):
+            alone = Normaliser(len(new), of_bytes=self._of_bytes, enabled=self._enabled)
+            alone.update(rows[:, new])
+            for name, array in alone.state_dict().items():
+                if array.ndim:
+                    getattr(self, name)[new] = array
+            self.unmeasured = new[:0]
 
     def update(self, rows: Values) -> tuple[int, float] | None:
         """Takes in `[n, size]`, where n may be 0. Returns an outlier's index and value, if any."""
@@ -68,7 +80,7 @@ class Normaliser(Module):
                 outlier = index, float(values[index, row])
                 values, farthest = np.where(wild, centre, values), (distance * ~wild).max(1)
         confirmed = np.maximum(self.reach, np.minimum(self.peak, farthest))
-        self.reach[:] = np.where(self._varies(), confirmed, farthest)
+        self.reach[:] = np.where(self.varies(), confirmed, farthest)
         self.peak[:] = np.maximum(self.peak, farthest)
         self.count += len(rows)
         share, gap = len(rows) / self.count, values.mean(1) - self.mean
@@ -77,7 +89,7 @@ class Normaliser(Module):
         if self._enabled:
             deviation = np.maximum(np.sqrt(self.variance), self.reach / _LIMIT)
             self.shift[:] = self.mean
-            self.scale[:] = 1 / np.where(self._varies(), deviation, 1)
+            self.scale[:] = 1 / np.where(self.varies(), deviation, 1)
         return outlier
 
     def forward(self, x: Array) -> Array:
@@ -93,7 +105,7 @@ class Normaliser(Module):
         scaled = graph.op("Mul", centred, graph.weight(lambda: self.scale))
         return graph.clip(scaled, _LIMIT) if self._enabled else scaled
 
-    def _varies(self) -> Values:
+    def varies(self) -> Values:
         varies: Values = self.reach > _JITTER * np.maximum(np.abs(self.mean), 1)
         return varies
 
@@ -104,7 +116,7 @@ class Normaliser(Module):
     def _find_outliers(self, distance: Values) -> Values:
         reach = self.reach.copy()
         # An input that has not varied yet is held against its other events in this rollout.
-        for index in np.flatnonzero(~self._varies() & (distance.max(1) > _OUTLIER_DISTANCE)):
+        for index in np.flatnonzero(~self.varies() & (distance.max(1) > _OUTLIER_DISTANCE)):
             events = np.sort(distance[index][distance[index] > _JITTER])
             reach[index] = events[max(1, int((1 - _OUTLIER_SHARE) * len(events))) - 1]
         beyond = distance > self._fence(reach)[:, None]
@@ -135,20 +147,24 @@ class Normalisers(Module):
     def are_new(self) -> bool:
         return not any(normaliser.count for _, normaliser in self._each)
 
+    @property
+    def have_varied(self) -> bool:
+        return any(normaliser.varies().any() for _, normaliser in self._each)
+
     def named_children(self) -> Iterator[tuple[str, Normaliser]]:
         return ((str(index), normaliser) for index, (_, normaliser) in enumerate(self._each))
 
     def each(self) -> list[tuple[SensorSpec, Normaliser]]:
         return self._each
 
+    def measure_new(self, obs: Observations) -> None:
+        for sensor, normaliser in self._each:
+            if len(normaliser.unmeasured):
+                normaliser.measure_new(_rows(sensor, obs))
+
     def update(self, obs: Observations) -> None:
         for sensor, normaliser in self._each:
-            values = to_numpy(obs[sensor.name])
-            if treatment(sensor) == "picture":
-                values = values[:: math.ceil(values.size / _MAX_VALUES_MEASURED)]
-            rows = values.reshape(-1, len(normaliser.mean))
-            if treatment(sensor) == "entities":
-                rows = rows[rows.any(1)]
+            rows = _rows(sensor, obs)
             if (outlier := normaliser.update(rows)) and sensor.name not in self._warned:
                 self._warned.add(sensor.name)
                 _log.warning(
@@ -156,3 +172,14 @@ class Normalisers(Module):
                     "range. Outliers are left out of its scale. Fix or clamp it in the game.",
                     *(sensor.name, self._behavior, *outlier),
                 )
+
+
+def _rows(sensor: SensorSpec, obs: Observations) -> Values:
+    """What a sensor's normaliser measures, with a column for each of its inputs."""
+    values = to_numpy(obs[sensor.name])
+    if treatment(sensor) == "flat":
+        return values.reshape(-1, sensor.size)
+    if treatment(sensor) == "picture":
+        values = values[:: math.ceil(values.size / _MAX_VALUES_MEASURED)]
+    rows = values.reshape(-1, sensor.shape[-1])
+    return rows[rows.any(1)] if treatment(sensor) == "entities" else rows
