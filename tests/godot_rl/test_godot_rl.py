@@ -157,6 +157,12 @@ def test_a_games_own_sync_keeps_its_exports_and_its_set_up(game):
     assert "Sync " not in hub.output()
 
 
+def test_a_sync_that_is_started_by_hand_waits_for_that(game):
+    with tickbridge.launch(game, args=["by_hand"]) as hub:
+        assert hub.receive(30)["shared_policy"].obs["obs"][0, 0].tolist() == [1, 0, 7]
+    assert "ERROR" not in hub.output()
+
+
 @pytest.fixture
 def late(game):
     """A game that starts its Sync late, at its first decision."""

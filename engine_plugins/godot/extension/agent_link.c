@@ -214,6 +214,12 @@ GD_METHOD(find_misfit, agent_link) {
     if (policy) native_policy_find_misfit(policy, spec_of(self, GD_INT_ARG(1), args[2]), result);
 }
 
+GD_METHOD(add_settings, agent_link) {
+    char *settings = has_joined(self) ? gd_text(args[0]) : NULL;
+    if (settings) tb_agent_add_settings(runtime_bridge, self->agent, settings);
+    free(settings);
+}
+
 GD_METHOD(has_agent, agent_link) {
     *(uint8_t *)result = has_joined(self);
 }
@@ -292,7 +298,7 @@ GD_METHOD(report_stat, agent_link) {
 GD_METHOD(set_schedule, agent_link) {
     tb_agent_config *config = &self->config;
     config->decision_period = gd_uint32(GD_INT_ARG(0));
-    config->decision_offset = gd_uint32(GD_INT_ARG(1));
+    config->decision_offset = GD_INT_ARG(1) < 0 ? TB_ANY_OFFSET : gd_uint32(GD_INT_ARG(1));
     config->max_steps = gd_uint32(GD_INT_ARG(2));
     if (has_joined(self))
         tb_agent_set_schedule(runtime_bridge, self->agent, config->decision_period,
@@ -403,6 +409,7 @@ static const gd_method methods[] = {
      {{GD_OBJECT, "policy"},
       {GD_INT, "continuous_actions"},
       {GD_PACKED_INT32_ARRAY, "discrete_branches"}}},
+    {"add_settings", add_settings, GD_NIL, {{GD_STRING, "settings"}}},
     {"has_joined", has_agent, GD_BOOL, {{0}}},
     {"set_policy", set_policy, GD_BOOL, {{GD_OBJECT, "policy"}, {GD_BOOL, "deterministic"}}},
     {"seed_policy", seed_policy, GD_NIL, {{GD_INT, "seed"}}},

@@ -122,7 +122,7 @@ static void remove_dying_agents(const tb_task *task) {
     }
 }
 
-static uint64_t now_us(void) {
+uint64_t agent_tasks_microseconds(void) {
     uint64_t now = 0;
     gd.object_method_bind_ptrcall(get_ticks_usec, time_singleton, NULL, &now);
     return now;
@@ -130,7 +130,7 @@ static uint64_t now_us(void) {
 
 /* Hands all the sensors of one column that prepare to the first of them. */
 static void prepare_column(const tb_task *task, uint32_t column) {
-    uint64_t started_us = tb_is_profiling(runtime_bridge) ? now_us() : 0;
+    uint64_t started_us = tb_is_profiling(runtime_bridge) ? agent_tasks_microseconds() : 0;
     gd_array nodes;
     gd.variant_get_ptr_constructor(GD_ARRAY, 0)(&nodes, NULL);
     uint32_t rows = gd_resize(GD_ARRAY, &nodes, task->count) ? task->count : 0;
@@ -153,7 +153,9 @@ static void prepare_column(const tb_task *task, uint32_t column) {
         report_failed_call(task, "_sensor_prepare(sensors: Array)");
     gd.variant_destroy(&variant);
     gd_destroy(GD_ARRAY, &nodes);
-    if (started_us) tb_add_sensor_time(runtime_bridge, column, (now_us() - started_us) * 1000);
+    if (started_us)
+        tb_add_sensor_time(runtime_bridge, column,
+                           (agent_tasks_microseconds() - started_us) * 1000);
 }
 
 static void write_sensor(const tb_task *task, uint32_t row, uint32_t column,

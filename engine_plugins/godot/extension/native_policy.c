@@ -1,6 +1,7 @@
 #include "native_policy.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef struct native_policy {
@@ -59,17 +60,70 @@ GD_METHOD(load, native_policy) {
     set_text(result, self->policy ? "" : error);
 }
 
+typedef struct summary {
+    char text[(TB_MAX_SENSORS + 4) * (TB_MAX_NAME + 64)];
+    size_t size;
+} summary;
+
+static void add_text(summary *out, const char *before, const char *text) {
+    size_t room = sizeof out->text - out->size;
+    size_t size = (size_t)snprintf(out->text + out->size, room, "%s%s", before, text);
+    out->size += size < room ? size : room - 1;
+}
+
+static void add_number(summary *out, const char *before, uint32_t number) {
+    char text[16];
+    snprintf(text, sizeof text, "%u", (unsigned)number);
+    add_text(out, before, text);
+}
+
+static void add_list(summary *out, const uint32_t *numbers, uint32_t count) {
+    add_text(out, " [", "");
+    for (uint32_t i = 0; i < count; i++) add_number(out, i ? ", " : "", numbers[i]);
+    add_text(out, "]", "");
+}
+
 /* For the inspector. */
 GD_METHOD(describe, native_policy) {
     if (!self->policy) return;
     const tb_behavior_spec *spec = tb_policy_spec(self->policy);
-    char text[(TB_MAX_SENSORS + 2) * (TB_MAX_NAME + 16)];
-    int at =
-        snprintf(text, sizeof text, "Behavior: %s\nContinuous actions: %u\nDiscrete branches: %u",
-                 spec->name, spec->continuous_count, spec->branch_count);
-    for (uint32_t i = 0; i < spec->sensor_count && (size_t)at < sizeof text; i++)
-        at += snprintf(text + at, sizeof text - (size_t)at, "\nSensor: %s", spec->sensors[i].name);
-    set_text(result, text);
+    summary out = {0};
+    add_text(&out, "Behavior: ", spec->name);
+    add_number(&out, "\nContinuous actions: ", spec->continuous_count);
+    add_text(&out, "\nDiscrete branches:", "");
+    add_list(&out, spec->branches, spec->branch_count);
+    for (uint32_t i = 0; i < spec->sensor_count; i++) {
+        add_text(&out, "\nSensor: ", spec->sensors[i].name);
+        add_list(&out, spec->sensors[i].shape, spec->sensors[i].rank);
+        if (spec->sensors[i].stack > 1) add_number(&out, ", stack ", spec->sensors[i].stack);
+    }
+    set_text(result, out.text);
+}
+
+GD_METHOD(get_note, native_policy) {
+    char *name = gd_text(args[0]);
+    const char *note = self->policy && name ? tb_policy_note(self->policy, name, NULL) : NULL;
+    set_text(result, note ? note : "");
+    free(name);
+}
+
+/* One a line. */
+GD_METHOD(get_action_names, native_policy) {
+    const tb_behavior_spec *spec = self->policy ? tb_policy_spec(self->policy) : NULL;
+    char *text = spec ? calloc((size_t)spec->action_name_count + 1, TB_MAX_NAME + 1) : NULL;
+    size_t at = 0;
+    for (uint32_t i = 0; text && i < spec->action_name_count; i++)
+        at += (size_t)snprintf(text + at, TB_MAX_NAME + 2, "%s\n", spec->action_names[i].name);
+    set_text(result, text ? text : "");
+    free(text);
+}
+
+GD_METHOD(compare_settings, native_policy) {
+    char *now = gd_text(args[0]), changes[TB_POLICY_ERROR_SIZE];
+    const char *trained = self->policy ? tb_policy_note(self->policy, TB_SETTINGS_NOTE, NULL) : "";
+    tb_compare_settings(trained, now, changes);
+    set_text(result, changes);
+    free(now);
 }
 
 static void release(void *instance) {
@@ -78,6 +132,9 @@ static void release(void *instance) {
 
 static const gd_method methods[] = {
     {"load", load, GD_STRING, {{GD_PACKED_BYTE_ARRAY, "bytes"}}},
+    {"get_note", get_note, GD_STRING, {{GD_STRING, "name"}}},
+    {"get_action_names", get_action_names, GD_STRING, {{0}}},
+    {"compare_settings", compare_settings, GD_STRING, {{GD_STRING, "settings"}}},
     {"describe", describe, GD_STRING, {{0}}},
     {0},
 };

@@ -8,6 +8,7 @@
 #include "command_link.h"
 #include "counters.h"
 #include "fork_server.h"
+#include "monitors.h"
 #include "one_core.h"
 
 typedef struct runtime {
@@ -97,9 +98,11 @@ static void carry_out(const tb_task *task) {
         agent_tasks_observe(task);
         break;
     case TB_TASK_ACT:
+        monitors_count_decisions(task->count);
         agent_tasks_act(task);
         break;
     case TB_TASK_HEURISTIC:
+        monitors_count_decisions(task->count);
         agent_tasks_use_heuristic(task);
         break;
     case TB_TASK_RESET:
@@ -141,6 +144,7 @@ static void run_half_tick(bool opening) {
     } else {
         tb_tick_close(runtime_bridge);
     }
+    monitors_begin(opening);
     tb_task task;
     while (tb_next_task(runtime_bridge, &task)) {
         announce_mode();
@@ -149,6 +153,7 @@ static void run_half_tick(bool opening) {
         state.in_callback = false;
         running_agent = 0;
     }
+    monitors_end();
     announce_mode();
     state.in_task = false;
     if (!state.owner) shut_down();
@@ -250,6 +255,10 @@ GD_METHOD(snapshot, runtime) {
     free(pipe_path);
 }
 
+GD_METHOD(read_monitor, runtime) {
+    *(double *)result = monitors_read(GD_INT_ARG(0));
+}
+
 GD_METHOD(need_display, runtime) {
     if (runtime_bridge) tb_need_display(runtime_bridge);
 }
@@ -294,6 +303,7 @@ static const gd_method methods[] = {
       {GD_STRING, "source"},
       {GD_PACKED_FLOAT32_ARRAY, "position"}}},
     {"snapshot", snapshot, GD_NIL, {{GD_STRING, "pipe_path"}}},
+    {"read_monitor", read_monitor, GD_FLOAT, {{GD_INT, "monitor"}}},
     {"need_display", need_display, GD_NIL, {{0}}},
     {"report_warning", report_warning, GD_NIL, {{GD_STRING, "text"}}},
     {"report_error", report_error, GD_NIL, {{GD_STRING, "text"}}},

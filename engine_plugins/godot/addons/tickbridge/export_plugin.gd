@@ -1,18 +1,23 @@
 @tool
 extends EditorExportPlugin
-## Exports the game without the addon's library if a preset asks for that, or cannot have one. A
-## release export also leaves out the driver, with which tests operate a game.
+## Sees to it that an export has what its bots need, or fails and says why. It exports the game
+## without the addon's library if the preset asks for that, or if there is none and no policy.
 
+const TickChecks := preload("agent_checks.gd")
+const TickContents := preload("editor/exporting/contents.gd")
 const TickStandIns := preload("no_library/stand_ins.gd")
 const LEAVE_OUT := "tickbridge/leave_out_library"
-const _EXTENSION := "res://addons/tickbridge/tickbridge.gdextension"
-const _DRIVER_FOLDER := "res://addons/tickbridge/driver/"
-const _SEARCH_FOLDER := "res://addons/tickbridge/search/"  # It is built on the driver.
+const _EXTENSION := TickContents.EXTENSION
 const _WEB_EXTENSIONS := &"variant/extensions_support"
-const _CONSEQUENCE := "The game will start, but no policy will play in it. "
+const _CONSEQUENCE := "Without it, no policy will play. "
+const _FAILURE := "res://tickbridge stopped this export"
 
+var _contents := TickContents.new()
 var _leaves_out := false
 var _is_debug := false
+var _problem := ""  # why no policy could play in this export
+var _has_failed := false
+var _said := PackedStringArray()  # of agents, which may be in many scenes
 var _extension_list := ""  # as it was before the export; empty unless it has been changed
 
 
@@ -31,26 +36,85 @@ func _supports_platform(_platform: EditorExportPlatform) -> bool:
 
 func _export_begin(features: PackedStringArray, debug: bool, _path: String, _flags: int) -> void:
 	_is_debug = debug
-	var problem := "" if get_option(LEAVE_OUT) else _find_problem(features)
-	if problem:
-		_warn(problem)
-	_leaves_out = get_option(LEAVE_OUT) or not problem.is_empty()
+	_has_failed = false
+	_said.clear()
+	_problem = "" if get_option(LEAVE_OUT) else _find_problem(features)
+	_leaves_out = get_option(LEAVE_OUT) or not _problem.is_empty()
+	var addon := TickContents.list_addon(debug)
+	var policies := TickContents.list_named_policies()
+	_contents.require(addon + policies)
+	if not _leaves_out:
+		_problem = _find_exclusion(addon)
+	if _problem:
+		_say("WARNING", _problem)
 	if _leaves_out:
 		# Godot copies this list into the pack, and the game would complain of what it lacks.
 		_extension_list = FileAccess.get_file_as_string(_get_list_path())
 		_write_list(_extension_list.replace(_EXTENSION + "\n", ""))
 
 
-func _export_file(path: String, _type: String, _features: PackedStringArray) -> void:
-	var is_for_tests := path.begins_with(_DRIVER_FOLDER) or path.begins_with(_SEARCH_FOLDER)
-	if (_leaves_out and path == _EXTENSION) or (is_for_tests and not _is_debug):
+func _export_file(path: String, type: String, _features: PackedStringArray) -> void:
+	_contents.stop_requiring()
+	if (_leaves_out and path == _EXTENSION) or TickContents.is_left_out(path, _is_debug):
 		skip()
+	elif get_option(LEAVE_OUT):
+		return
+	elif path.get_extension().to_lower() == TickContents.POLICY_TYPE:
+		_check_policy(path)
+	elif type in ["PackedScene", "GDScript"]:
+		var exclusion := _find_exclusion(TickContents.list_policies_of(path))
+		if exclusion:
+			_fail("%s needs a policy. %s" % [path, exclusion])
+		elif type == "PackedScene":
+			_check_agents(path)
 
 
 func _export_end() -> void:
+	_contents.stop_requiring()
 	if _extension_list:
 		_write_list(_extension_list)
 	_extension_list = ""
+
+
+func _check_policy(path: String) -> void:
+	var policy := load(path) as TickPolicy
+	if _problem:
+		_fail("The policy %s could not play. %s" % [path, _problem])
+	elif policy and policy.get_load_error():
+		_fail("%s cannot run. %s" % [path, policy.get_load_error()])
+
+
+func _check_agents(path: String) -> void:
+	if not TickContents.may_have_bot(path):
+		return
+	var scene := load(path) as PackedScene
+	var root := scene.instantiate() if scene else null
+	if root == null:
+		return
+	for node: Node in [root] + root.find_children("*", "", true, false):
+		if TickChecks.is_agent(node) and node.get(&"policy") != null:
+			for warning: String in TickChecks.find_warnings(node):
+				if warning not in _said:
+					_said.append(warning)
+					_say("WARNING", "%s, agent %s: %s" % [path, root.get_path_to(node), warning])
+	root.free()
+
+
+func _find_exclusion(paths: PackedStringArray) -> String:
+	var preset: Object = call(&"get_export_preset") if has_method(&"get_export_preset") else null
+	for path: String in paths:
+		if TickContents.is_excluded(path, preset):
+			var text := "The preset leaves out %s. %sTake it off the filters under Resources."
+			return text % [path, _CONSEQUENCE]
+	return ""
+
+
+# A plugin cannot refuse an export, but Godot gives one up when it cannot copy a library.
+func _fail(text: String) -> void:
+	if not _has_failed:
+		_has_failed = true
+		_say("ERROR", text + " To ship with no bot, turn on the option %s." % LEAVE_OUT)
+		add_shared_object(_FAILURE, [], "")
 
 
 func _find_problem(features: PackedStringArray) -> String:
@@ -76,14 +140,15 @@ func _find_problem(features: PackedStringArray) -> String:
 	return ""
 
 
-# From Godot 4.4 on, a warning can be listed with the export's own.
-func _warn(text: String) -> void:
+# From Godot 4.4 on, a message can be listed with the export's own.
+func _say(kind: String, text: String) -> void:
 	if has_method(&"get_export_platform"):
 		var platform: Object = call(&"get_export_platform")
-		var level := ClassDB.class_get_integer_constant(
-			&"EditorExportPlatform", &"EXPORT_MESSAGE_WARNING"
-		)
+		var constant := "EXPORT_MESSAGE_" + kind
+		var level := ClassDB.class_get_integer_constant(&"EditorExportPlatform", constant)
 		platform.call(&"add_message", level, "tickbridge", text)
+	elif kind == "ERROR":
+		push_error("tickbridge: " + text)
 	else:
 		push_warning("tickbridge: " + text)
 

@@ -10,6 +10,7 @@ extends Node
 # Private names here are prefixed, because a script cannot declare a member that its base has.
 const _TICKBRIDGE_CHECKS := preload("agent_checks.gd")
 const _TICKBRIDGE_SPEC := preload("agent_spec.gd")
+const _TICKBRIDGE_SPELLING := preload("input/misspellings.gd")
 
 # Scenes that were saved with an earlier addon may hold six of the exports under these names. They
 # are properties, and not cases of `_set`, because the editor runs none of this script and would
@@ -67,10 +68,11 @@ var tickbridge_place_node: Node:
 	set(value):
 		decision_period = maxi(value, 0)
 		_tickbridge_schedule()
-## The tick within the period on which it decides, to spread agents over ticks.
-@export_range(0, 59, 1, "or_greater") var decision_offset: int = 0:
+## The tick within the period on which it decides. With -1 that is tick 0, but agents that play
+## their own [member policy] are spread over the period, so that every tick costs the same.
+@export_range(-1, 59, 1, "or_greater") var decision_offset: int = -1:
 	set(value):
-		decision_offset = maxi(value, 0)
+		decision_offset = maxi(value, -1)
 		_tickbridge_schedule()
 
 @export_group("Policy")
@@ -211,6 +213,12 @@ func _heuristic(_continuous: PackedFloat32Array, _discrete: PackedInt32Array) ->
 	pass
 
 
+## Names the values that give [method _observe] and [method _act] their meaning, as in
+## [code]{"sight": sight}[/code]. A policy remembers them, and warns when they have changed.
+func _policy_settings() -> Dictionary:
+	return {}
+
+
 func _tickbridge_schedule() -> void:
 	_tickbridge_link.set_schedule(decision_period, decision_offset, max_steps)
 
@@ -242,6 +250,8 @@ func _tickbridge_join() -> void:
 	if not errors.is_empty():
 		_tickbridge_link.report_error("%s: %s" % [path, " ".join(errors)])
 		return
+	for misspelling: String in _TICKBRIDGE_SPELLING.find(self, sensors):
+		_tickbridge_link.report_error("%s: %s" % [path, misspelling])
 	_TICKBRIDGE_SPEC.add_sensors(_tickbridge_link, self, sensors)
 	_tickbridge_name_actions()
 	_tickbridge_schedule()
@@ -249,6 +259,7 @@ func _tickbridge_join() -> void:
 		var labels: PackedStringArray = _TICKBRIDGE_SPEC.ask(sensors[index], &"_sensor_labels", [])
 		_tickbridge_link.set_labels(index + int(vector_size > 0), labels)
 	_tickbridge_link.join(behavior, path, continuous_actions, discrete_branches)
+	_tickbridge_link.add_settings(_TICKBRIDGE_SPEC.write_settings(self, sensors))
 	_tickbridge_apply_policy()
 	var scene := get_tree().current_scene
 	if scene and not scene.tree_exiting.is_connected(_tickbridge_on_scene_exiting):

@@ -14,6 +14,7 @@ enum Mode { OFFLINE, LOCKSTEP, REALTIME }
 const Commands := preload("commands.gd")
 const GodotRl := preload("godot_rl/takeover.gd")
 const InputLaunch := preload("input/launch.gd")
+const Monitors := preload("monitors.gd")
 const OwnCommands := preload("own_commands.gd")
 const Settings := preload("settings.gd")
 const _ERROR_REPORTER_PATH := "res://addons/tickbridge/error_reporter.gd"
@@ -50,6 +51,7 @@ func _init() -> void:
 	_apply_seed(_runtime.get_seed())
 	# This signal comes before every node's _physics_process, in a paused tree too.
 	tree.physics_frame.connect(_runtime.open_tick)
+	Monitors.add(_runtime)
 	GodotRl.watch(self, _runtime)
 	InputLaunch.watch(self)
 	OwnCommands.add_if_asked(self)
@@ -63,6 +65,7 @@ func _physics_process(_delta: float) -> void:
 func _notification(what: int) -> void:
 	if what == NOTIFICATION_PREDELETE:
 		_report_script_errors(false)
+		Monitors.remove()
 		_runtime.stop()
 	elif what == NOTIFICATION_PARENTED and _launched:
 		_launched.call(&"choose_scene")

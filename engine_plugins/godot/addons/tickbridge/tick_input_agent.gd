@@ -112,11 +112,10 @@ func _tickbridge_join() -> void:
 	if SceneReset.bridge().call(&"get_parameter", _ACTION_EVENTS):
 		_keys.uses_bindings = false
 	_choose_actions()
-	for action: StringName in actions:
-		if not InputMap.has_action(action):
-			var text := "%s: the Input Map has no action '%s'." % [get_path(), action]
-			_tickbridge_link.report_error(text + " The game's are %s." % [ActionChoice.of_game()])
-			return
+	if not actions.all(InputMap.has_action):
+		var text := " ".join(_TICKBRIDGE_SPELLING.find(self, []))
+		_tickbridge_link.report_error("%s: %s" % [get_path(), text])
+		return
 	discrete_branches = _branches()
 	_buttons.watch(get_tree())
 	for source: String in reward_signals:
@@ -134,6 +133,9 @@ func _tickbridge_name_actions() -> void:
 
 
 func _choose_actions() -> void:
+	# The choice goes by the game's scripts, whose text an export lacks.
+	if actions.is_empty() and policy != null and not OS.has_feature("editor"):
+		actions.assign(policy.get_action_names())
 	if actions.is_empty():
 		actions = ActionChoice.choose()
 

@@ -33,6 +33,18 @@ func get_load_error() -> String:
 	return _load_error
 
 
+## The text that the file keeps under this name, or an empty one. The note "settings" has a line
+## for each setting that it was trained with: a name, a tab and a value.
+func get_note(note: String) -> String:
+	return _native.call(&"get_note", note) if get_native() else ""
+
+
+## The names of its actions, if the game that it was trained in named them.
+func get_action_names() -> PackedStringArray:
+	var names: String = _native.call(&"get_action_names") if get_native() else ""
+	return names.split("\n", false)
+
+
 ## For the addon: the loaded form, which all agents with this policy share. It is null in a
 ## game that has no library.
 func get_native() -> RefCounted:

@@ -12,6 +12,8 @@ extends Node
 ## at once. Before a behavior's agents observe, it is called on the first of their sensors of this
 ## name, with all of them.
 ## [br]- [code]_sensor_name() -> String[/code], in place of the node's name.
+## [br]- [code]_sensor_settings() -> Dictionary[/code], for more that a policy should remember
+## than the sensor's exports and pose. A null leaves one of those out.
 
 ## What the values mean, so that a learner can choose a network.
 enum Kind { VECTOR, RAYS, GRID, BUFFER, IMAGE }

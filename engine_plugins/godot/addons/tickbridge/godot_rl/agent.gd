@@ -6,6 +6,7 @@ enum ControlMode { INHERIT, HUMAN, TRAINING, ONNX, RECORD }
 const GodotRlActions := preload("action_space.gd")
 const GodotRlModels := preload("models.gd")
 const GodotRlSensor := preload("key_sensor.gd")
+const TickAgentSettings := preload("../agent_settings.gd")
 const _DEFAULT_BEHAVIOR := "shared_policy"
 const _CONTRACT: Array[StringName] = [
 	&"get_obs",
@@ -22,6 +23,9 @@ const _CONTRACT: Array[StringName] = [
 var has_camera := false
 ## The copies of the addon that have `get_info` read observations before rewards; older ones after.
 var observes_first := false
+
+## The Sync node's, which stands in for a period.
+var action_repeat := 0
 
 var _controller: Node
 var _actions := GodotRlActions.new()
@@ -164,6 +168,22 @@ func _tickbridge_join() -> void:
 	var model := GodotRlModels.find_own(_controller)
 	_tickbridge_link.set_model(ProjectSettings.globalize_path(model) if model else "")
 	super()
+	for sensor: Node in _find_own_sensors():
+		_tickbridge_link.add_settings(TickAgentSettings.of_sensor(sensor, sensor.name, {}))
+
+
+func _policy_settings() -> Dictionary:
+	return {"action_repeat": action_repeat}
+
+
+# That addon's sensors lie below the controller, or beside it in a body that has no other.
+func _find_own_sensors() -> Array[Node]:
+	var is_sensor := func(node: Node) -> bool: return node.has_method(&"get_observation")
+	var sensors := _controller.find_children("*", "", true, false).filter(is_sensor)
+	var body := _controller.get_parent()
+	if sensors.is_empty() and (body is CollisionObject2D or body is CollisionObject3D):
+		sensors = body.find_children("*", "", true, false).filter(is_sensor)
+	return sensors
 
 
 func _tickbridge_name_actions() -> void:

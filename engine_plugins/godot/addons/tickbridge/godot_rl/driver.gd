@@ -117,6 +117,7 @@ func _take_over() -> void:
 func _adopt_agents() -> void:
 	for agent: GodotRlAgent in _roster.adopt_newcomers(get_tree()):
 		agent.forget_outcome()
+		agent.action_repeat = _get_action_repeat()
 		var model := GodotRlModels.find_played(agent.get_parent(), _shared_model)
 		agent.play_model(model, _sync.get(&"deterministic_inference") != false)
 		if model and agent.policy == null and not _bridge.call(&"is_hub_connected"):

@@ -14,14 +14,23 @@ const _SILENT_STEPS := {
 	&"_initialize_inference_agents": "pass",
 	&"_initialize_demo_recording": "pass",
 }
-# The driver initializes it once. A game that adds its Sync late calls `_initialize` as well.
-const _INITIALIZE_ONCE := """func _initialize(): pass
+# The driver initializes it once. A call of `_initialize` only says that the game is ready for that.
+const _INITIALIZE_ONCE := """signal _tickbridge_asked
+var _tickbridge_was_asked := false
+func _initialize():
+	_tickbridge_was_asked = true
+	_tickbridge_asked.emit()
 func _tickbridge_initialize(): super._initialize()
 """
 
 
 static func _can_initialize(sync: Node) -> bool:
 	return sync.has_method(&"_initialize") and sync.has_method(&"connect_to_server")
+
+
+static func has_own_ready(sync: Node, addons_script: Script) -> bool:
+	var script: Script = sync.get_script()
+	return _overrides(script, addons_script, &"_ready")
 
 
 ## [param addons_script] is the node's script, or that base of it which the addon has.

@@ -7,6 +7,8 @@ const GodotRlDriver := preload("driver.gd")
 const GodotRlModels := preload("models.gd")
 const GodotRlSilencer := preload("silencer.gd")
 const GodotRlStockRays := preload("stock_rays.gd")
+const TickProjectText := preload("../project_text.gd")
+const _PATIENCE_SECONDS := 10.0
 const _SYNC_PATH := "res://addons/godot_rl_agents/sync.gd"
 const _SYNC_CLASS := &"Sync"
 
@@ -62,15 +64,53 @@ func _on_node_added(node: Node) -> void:
 		_running_sync = node
 		return
 	var is_extended: bool = node.get_script() != sync_script
+	var has_own_ready := GodotRlSilencer.has_own_ready(node, sync_script)
 	GodotRlSilencer.silence(node, sync_script, _runtime)
 	# Agents join their group when they are ready, so Sync too waits for those above it.
 	var last_ready := node.get_parent() if _tree.root.is_node_ready() else _tree.root
 	if last_ready.is_node_ready():
 		# It was added by itself, and the game may go on to set it up.
-		_start.call_deferred(node, is_extended)
+		_start_when_asked.call_deferred(node, is_extended)
 		return
 	await last_ready.ready
-	_start(node, is_extended)
+	if has_own_ready:
+		_start_when_asked(node, is_extended)
+	else:
+		_start(node, is_extended)
+
+
+# The addon's Sync starts by itself only from its own `_ready`, as its scene becomes ready. A game
+# that starts it by hand may have more to set up first.
+func _start_when_asked(sync: Variant, is_extended: bool) -> void:
+	if not is_instance_valid(sync) or sync.get(&"_tickbridge_was_asked") != false:
+		_start(sync, is_extended)
+	elif _may_start_by_hand():
+		sync.connect(&"_tickbridge_asked", _start.bind(sync, is_extended), CONNECT_ONE_SHOT)
+		_tree.create_timer(_PATIENCE_SECONDS).timeout.connect(_warn_of_wait.bind(weakref(sync)))
+	else:
+		_start(sync, is_extended)
+
+
+static func _may_start_by_hand() -> bool:
+	if not TickProjectText.is_readable():
+		return true
+	var text: TickProjectText = TickProjectText.read()
+	TickProjectText.forget()
+	for path: String in text.scripts:
+		var source: String = text.scripts[path]
+		source = source.replace("func _initialize", "").replace("super._initialize", "")
+		var forms := ["_initialize(", "_initialize)", "_initialize.", '_initialize"']
+		var is_the_games := not path.begins_with(_SYNC_PATH.get_base_dir().trim_prefix("res://"))
+		if is_the_games and forms.any(source.contains):
+			return true
+	return false
+
+
+func _warn_of_wait(reference: WeakRef) -> void:
+	var sync: Node = reference.get_ref()
+	if sync and sync.is_inside_tree() and not sync.get(&"_tickbridge_was_asked"):
+		var text := "%s has not started. No agent plays until the game calls its _initialize()."
+		_runtime.report_warning(text % sync.get_path())
 
 
 func _start(sync: Variant, is_extended: bool) -> void:

@@ -1,3 +1,4 @@
+@tool
 extends RefCounted
 ## Finds the nodes that a person means by a name, a path, a group or a class.
 

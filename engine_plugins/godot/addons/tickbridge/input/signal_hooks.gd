@@ -10,13 +10,11 @@ var _sources := PackedStringArray()
 var _functions: Array[Callable] = []
 
 
+## misspellings.gd reports a source that is not of that form.
 func add(source: String, function: Callable) -> void:
-	if source.get_slice_count(":") != 2:
-		var text := "'%s' does not name a signal. Write NODE:signal, as in Player:hit." % source
-		SceneReset.bridge().call(&"report_error", text)
-		return
-	_sources.append(source)
-	_functions.append(function)
+	if source.get_slice_count(":") == 2:
+		_sources.append(source)
+		_functions.append(function)
 
 
 func watch(tree: SceneTree) -> void:

@@ -81,7 +81,7 @@ func has_joined() -> bool:
 
 func set_schedule(period: int, offset: int, max_steps: int) -> void:
 	_period = period
-	_offset = offset
+	_offset = maxi(offset, 0)
 	_max_steps = max_steps
 
 
@@ -150,6 +150,10 @@ func seed_policy(_seed: int) -> void:
 
 func find_misfit(_policy: Object, _continuous: int, _branches: PackedInt32Array) -> String:
 	return ""
+
+
+func add_settings(_settings: String) -> void:
+	pass
 
 
 func set_model(_model: String) -> void:

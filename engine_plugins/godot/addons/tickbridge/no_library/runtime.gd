@@ -64,6 +64,10 @@ func is_in_callback() -> bool:
 	return false
 
 
+func read_monitor(_monitor: int) -> float:
+	return 0.0
+
+
 func need_display() -> void:
 	pass
 

@@ -36,6 +36,14 @@ func get_texture() -> Texture2D:
 	return _get_viewport().get_texture()
 
 
+func _sensor_settings() -> Dictionary:
+	var settings := {}
+	if is_instance_valid(camera):
+		for property: String in ["zoom", "projection", "fov", "size", "far", "cull_mask"]:
+			settings["camera_" + property] = camera.get(property)
+	return settings
+
+
 func _find_errors() -> PackedStringArray:
 	var errors := TickChecks.find_not_positive(self, [&"width", &"height"])
 	if maxi(width, height) > _MAX_SIDE:

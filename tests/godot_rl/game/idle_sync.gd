@@ -1,0 +1,6 @@
+extends Sync
+## Does not start by itself.
+
+
+func _ready() -> void:
+	pass
