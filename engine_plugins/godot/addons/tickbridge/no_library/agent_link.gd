@@ -156,6 +156,10 @@ func add_settings(_settings: String) -> void:
 	pass
 
 
+func close_scene() -> void:
+	pass
+
+
 func set_model(_model: String) -> void:
 	pass
 

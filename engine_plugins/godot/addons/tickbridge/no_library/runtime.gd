@@ -68,6 +68,10 @@ func read_monitor(_monitor: int) -> float:
 	return 0.0
 
 
+func snapshot(_path: String) -> void:
+	pass
+
+
 func need_display() -> void:
 	pass
 
