@@ -29,6 +29,7 @@ from tickbridge.recording.reader import Answered, Block, Event, Observed, read_r
 from tickbridge.recording.saves import PackedSaves
 
 _EXPLORING = "tickbridge.explore"  # the parameter that marks an unattended run in version 2
+PERSON = "tickbridge.person"  # the parameter with which a person plays through the driver
 _USER_EVENTS = ("reset", "parameters", "call")
 _DECIDING = ("engine", *DECIDING_NAMES)
 _ENDED = ("engine", *ENDED_NAMES)

@@ -22,7 +22,7 @@ from tickbridge.common.validation import check_table
 from tickbridge.errors import BridgeError, CommandError, EngineLostError, InputError, NoBatchError
 from tickbridge.recording.comparison import Comparer, Difference
 from tickbridge.recording.reader import Answered, Block, Event, Observed, read_records
-from tickbridge.recording.recording import Recording
+from tickbridge.recording.recording import PERSON, Recording
 from tickbridge.recording.saves import LIMIT_TEXT, unpack_saves
 from tickbridge.running.launcher import Watch, WatchedHub, open_hub
 from tickbridge.running.launcher.godot_project import SCENE_SUFFIXES
@@ -31,6 +31,7 @@ from tickbridge.running.run_spec import Permission, RunSpec
 _HURRY = "tickbridge.hurry"  # the parameter that lets a shown game run faster
 # Up to version 2, a TickInputAgent sent an action's event in place of its key, and games can tell.
 _ACTION_EVENTS = "tickbridge.action_events"
+_RECORDED_INPUT = "tickbridge.recorded_input"  # The driver then does not listen to a person.
 _HEURISTIC = Actions(heuristic=True)
 _LEAD_IN = 32  # exchanges; a game in a hurry runs many ticks a frame, and slows only with the next
 
@@ -91,6 +92,8 @@ def as_recorded(run: _Run, recording: Recording) -> _Run:
     checked = check_table(RunSpec, found, str(recording.path))
     if recording.version <= 2:
         checked["parameters"] = {_ACTION_EVENTS: 1, **run.parameters}
+    if PERSON in recording.parameters:
+        checked["parameters"] = {_RECORDED_INPUT: 1, **run.parameters}
     return replace(run, **checked, unattended=run.unattended or recording.unattended)
 
 

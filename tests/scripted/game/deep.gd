@@ -16,6 +16,8 @@ func _ready() -> void:
 
 
 func _unhandled_input(event: InputEvent) -> void:
+	if event.is_action_pressed(&"jump"):
+		capture()
 	if event is InputEventMouseMotion and Input.mouse_mode == Input.MOUSE_MODE_CAPTURED:
 		_camera.rotation -= Vector3(event.screen_relative.y, event.screen_relative.x, 0) * 0.002
 

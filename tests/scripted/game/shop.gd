@@ -85,6 +85,7 @@ func _ready() -> void:
 	dialog.name = "Dialog"
 	dialog.confirmed.connect(func() -> void: pressed.append("OK"))
 	add_child(dialog)
+	position.y += TickBridge.get_parameter("moved")
 	if TickBridge.get_parameter("broken"):
 		fail()
 

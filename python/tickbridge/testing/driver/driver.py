@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 VERSION = 1
 
 _PARAMETER = "tickbridge.driver"  # asks the game for that version of the commands
-_PREFIX = "tickbridge.driver."
+PREFIX = "tickbridge.driver."
 _LEFT_TO_GAME = Actions(game=True)
 _DRAWING_SECONDS = 180.0  # The first picture waits for every shader to be compiled.
 _MOST_LISTED = 12  # names
@@ -42,6 +42,10 @@ _MOST_FAULTS = 1000
 
 # Answers an exchange in which agents decide. Behaviors that it leaves out are left to the game.
 Decide = Callable[[Mapping[str, Batch]], Mapping[str, Actions]]
+
+
+class NoDriverError(InputError):
+    """The game is not one that can be operated."""
 
 
 class StepError(BridgeError):
@@ -264,6 +268,19 @@ class Driver:
             self.run, self.tick, self.tick_rate, route, self._relauncher, taken
         )
 
+    def answer_exchange(self, actions: Actions) -> None:
+        """Gives every behavior these actions, and lets the game run up to its next exchange."""
+        self.hub.send(dict.fromkeys(self._batches, actions))
+        self._batches = self.hub.receive(hold_empty=True)
+
+    def name_nodes(self, paths: list[str]) -> list[Target]:
+        """For each, a readable target that matches it, and no other node that shows."""
+        return msgspec.convert(self._ask("name_nodes", paths), list[Target])
+
+    def find_player(self) -> str:
+        """The path of the node that a person steers. Empty if none stands out."""
+        return str(self._ask("find_player"))
+
     def find(self, target: Target) -> Matches:
         return msgspec.convert(self._ask("find", [*map(to_message, target)]), Matches)
 
@@ -284,7 +301,7 @@ class Driver:
         try:
             hello = self._call("hello")
         except UnknownCommandError:
-            raise InputError(
+            raise NoDriverError(
                 f"{self.run.game} cannot be operated: only a Godot project or its debug export has "
                 "the driver, and a release export never does. If it is one of the two, run "
                 "`tickbridge install` on the project, and export it again."
@@ -325,7 +342,7 @@ class Driver:
 
     def _call(self, command: str, *arguments: Any, timeout: float | None = None) -> Any:
         seconds = timeout or self.run.silence_limit
-        return self.hub.call(_PREFIX + command, *arguments, timeout=seconds)
+        return self.hub.call(PREFIX + command, *arguments, timeout=seconds)
 
 
 class _News:
@@ -344,7 +361,7 @@ class _News:
             self.faults.append(error)
 
     def hear_event(self, event: Event) -> None:
-        if event.kind == _PREFIX + "finished":
+        if event.kind == PREFIX + "finished":
             self.is_finished = True
         elif self._listener:
             self._listener.hear_event(event)

@@ -99,10 +99,20 @@ class Hold(_Control, frozen=True, kw_only=True, tag="hold"):
 
 
 class Switch(_Control, frozen=True, kw_only=True, tag="switch"):
-    """Presses or releases, and takes no time."""
+    """Presses or releases, and takes no time. A key that is down already repeats.
+
+    Attributes:
+        double: It is a mouse button's second press in a double click.
+        physical: The key that a US keyboard has in this key's place, if that is another.
+        text: What the key types, in place of what it does on a US keyboard.
+        into_field: Only notes that a text field had the focus.
+    """
 
     down: bool
-    double: bool = False  # a mouse button's second press in a double click
+    double: bool = False
+    physical: Annotated[str, Meta(max_length=255, description="a key's name")] = ""
+    text: Annotated[str, Meta(max_length=1, description="one character")] = ""
+    into_field: bool = False
 
 
 class Type(RouteStep, frozen=True, kw_only=True, tag="type"):
@@ -115,10 +125,14 @@ class MoveBy(RouteStep, frozen=True, kw_only=True, tag="move_by"):
 
 
 class Point(RouteStep, frozen=True, kw_only=True, tag="point"):
-    """Puts the pointer there, and takes no time. `over` only notes what was under it."""
+    """Puts the pointer there, and takes no time.
+
+    `over` only notes what was under it, and `option` which entry of that node's menu.
+    """
 
     position: Pair
     over: Place = Place()
+    option: str = ""
 
 
 class Touch(RouteStep, frozen=True, kw_only=True, tag="touch"):
@@ -224,6 +238,11 @@ class WaitFor(RouteStep, frozen=True, kw_only=True, tag="wait"):
 
 
 # For msgspec to decode a stored route.
+AnyStep = (
+    Hold | Switch | Type | MoveBy | Point | Touch | Hover | Click | Tap | Drag | Fill | Select
+) | (WalkTo | Steer | Write | CallMethod | Advance | Listen | WaitFor)
+
+
 AnyStep = (
     Hold | Switch | Type | MoveBy | Point | Touch | Hover | Click | Tap | Drag | Fill | Select
 ) | (WalkTo | Steer | Write | CallMethod | Advance | Listen | WaitFor)

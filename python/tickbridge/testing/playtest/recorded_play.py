@@ -6,11 +6,14 @@ from dataclasses import replace
 from math import inf
 
 from tickbridge.bridge.batch import Batch
+from tickbridge.bridge.hub import Hub
 from tickbridge.common.text import number
 from tickbridge.errors import InputError
 from tickbridge.recording.playback import Playback
+from tickbridge.recording.recording import PERSON
 from tickbridge.recording.replayer import as_recorded
 from tickbridge.running.serving import Episode
+from tickbridge.testing.driver.recorded_route import read_route, start_route
 from tickbridge.testing.playtest.outcome import Check
 from tickbridge.testing.playtest.scenario import Scenario
 
@@ -25,7 +28,8 @@ class RecordedPlay:
     def __init__(self, scenario: Scenario, playback: Playback) -> None:
         self._playback = playback
         recording = self.recording = playback.recording
-        if next(recording.events(), None):
+        self._input = read_route(recording) if PERSON in recording.parameters else None
+        if self._input is None and next(recording.events(), None):
             raise InputError(
                 f"{recording.path} has resets, commands or changes of parameters, which a policy "
                 "cannot repeat. Check it with `tickbridge replay`, or make one with `tickbridge "
@@ -44,6 +48,11 @@ class RecordedPlay:
             for name, batch in step.batches.items():
                 removed = batch.ended.gone & batch.ended.truncated  # as by closing the window
                 self._recorded_ends[name] += int((~removed).sum()) * scenario.instances
+
+    def begin(self, hub: Hub) -> None:
+        """A person's input reaches the game as it did, beside what the agents made of it."""
+        if self._input is not None:
+            start_route(hub, self._input)
 
     def follow(self, batches: Mapping[str, Batch]) -> None:
         for name, batch in batches.items():

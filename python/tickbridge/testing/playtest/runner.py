@@ -171,6 +171,8 @@ class _Run:
             self._outcome.coverage = hub.coverage
             if self._recording:
                 stack.enter_context(record(hub, self._recording, on_failure=self._lose_recording))
+            if self._played:
+                self._played.begin(hub)
             selection = self._selection = JudgedEpisodes(
                 run, hub, lambda episode: self._add_episode(episode, self._exchanges)
             )

@@ -91,11 +91,19 @@ class Game(Scope):
         step = route.Hold(device="key", name=key, ticks=ticks)
         self._session.perform(spell_call("key", key, ticks=None if ticks == 1 else ticks), step)
 
-    def key_down(self, key: str) -> None:
-        self._switch("key_down", "key", key, True)
+    def key_down(self, key: str, *, physical: str = "", text: str = "") -> None:
+        """Keeps it down until `key_up`. If it is down already, it repeats.
 
-    def key_up(self, key: str) -> None:
-        self._switch("key_up", "key", key, False)
+        Args:
+            physical: For another layout: the key that a US keyboard has in its place.
+            text: The character that it types, if a US keyboard would type another.
+        """
+        step = route.Switch(device="key", name=key, down=True, physical=physical, text=text)
+        self._session.perform(spell_call("key_down", key), step)
+
+    def key_up(self, key: str, *, physical: str = "") -> None:
+        step = route.Switch(device="key", name=key, down=False, physical=physical)
+        self._session.perform(spell_call("key_up", key), step)
 
     def type(self, text: str) -> None:
         """Types one character a tick, into whatever has the focus."""
@@ -111,10 +119,10 @@ class Game(Scope):
 
     def hold(self, action: str) -> None:
         """Holds an action until `release`."""
-        self._switch("hold", "action", action, True)
+        self._switch("hold", action, True)
 
     def release(self, action: str) -> None:
-        self._switch("release", "action", action, False)
+        self._switch("release", action, False)
 
     def wait_for_scene(self, scene: str, *, timeout: int | None = None) -> None:
         """Waits until the current scene is this file, or has a path that ends so."""
@@ -198,9 +206,9 @@ class Game(Scope):
             save_picture(picture, Path(path))
         return picture
 
-    def _switch(self, verb: str, device: route.Device, name: str, down: bool) -> None:
-        step = route.Switch(device=device, name=name, down=down)
-        self._session.perform(spell_call(verb, name), step)
+    def _switch(self, verb: str, action: str, down: bool) -> None:
+        step = route.Switch(device="action", name=action, down=down)
+        self._session.perform(spell_call(verb, action), step)
 
 
 def save_picture(picture: "Image.Image", path: Path) -> None:

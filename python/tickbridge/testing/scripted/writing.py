@@ -34,6 +34,8 @@ _DEFAULTS = {
     "touch": False,
     "exact": False,
     "double": False,
+    "physical": "",
+    "text": "",
     "tolerance": 0.0,
     "ticks": 1,
 }
@@ -273,7 +275,7 @@ def _spell_switch(step: route.Switch) -> str:
     way = "down" if step.down else "up"
     match step.device:
         case "key":
-            return _call(f"key_{way}", step.name)
+            return _call(f"key_{way}", step.name, physical=step.physical, text=step.text)
         case "action":
             return _call("hold" if step.down else "release", step.name)
         case "mouse":

@@ -56,6 +56,38 @@ static func find(input: Dictionary) -> Object:
 	return control
 
 
+## The name by which [method find] knows the control that has sent this event, or an empty one.
+static func name_of(event: InputEvent) -> String:
+	if event is InputEventKey:
+		var code: Key = event.keycode if event.keycode else event.physical_keycode
+		if event.keycode == KEY_NONE and event.unicode:
+			return String.chr(event.unicode)
+		if code == KEY_META:  # Godot calls it otherwise on each system.
+			return "Meta"
+		var name := OS.get_keycode_string(code)
+		return name if code and key(name) is InputEvent else ""
+	if event is InputEventMouseButton:
+		var button: Variant = _MOUSE_BUTTONS.find_key(event.button_index)
+		return button if button else ""
+	var is_axis := event is InputEventJoypadMotion
+	var names := (_PAD_AXES if is_axis else _PAD_BUTTONS).split(",")
+	var index: int = event.get(&"axis" if is_axis else &"button_index")
+	return names[index] if index < names.size() else ""
+
+
+## For a keyboard with another layout: puts the key in another place, or has it type another text.
+static func lay_out(control: InputEventKey, physical: String, text: String) -> Object:
+	var place := key(physical) if physical else control
+	if place is TickProblem:
+		return place
+	if physical and control.keycode == KEY_NONE:
+		control.keycode = String.chr(control.unicode).to_upper().unicode_at(0) as Key
+	control.physical_keycode = place.get(&"physical_keycode")
+	if text:
+		control.unicode = text.unicode_at(0)
+	return control
+
+
 ## Such as "Enter", "a" or "Ctrl+Shift+S".
 static func key(chord: String) -> Object:
 	var name := _last_of(chord)

@@ -29,6 +29,21 @@ func find_obstacle(node: Node, point: Vector2) -> String:
 	return obstacle
 
 
+## What a ray finds first, of all that the mouse can pick in 3D.
+static func pick_in_space(camera: Node, point: Vector2) -> Dictionary:
+	var from: Vector3 = camera.call(&"project_ray_origin", point)
+	var ray: Object = ClassDB.instantiate(&"PhysicsRayQueryParameters3D")
+	ray.set(&"from", from)
+	ray.set(&"to", from + camera.call(&"project_ray_normal", point) * camera.get(&"far"))
+	ray.set(&"collide_with_areas", true)
+	var space: Object = camera.call(&"get_world_3d").direct_space_state
+	var hit: Dictionary = space.call(&"intersect_ray", ray)
+	while hit and not _stops_picking(hit["collider"]):
+		ray.set(&"exclude", ray.get(&"exclude") + Array([hit["rid"]], TYPE_RID, &"", null))
+		hit = space.call(&"intersect_ray", ray)
+	return hit
+
+
 func _find_control(node: Node, viewport: Viewport, point: Vector2) -> String:
 	var clipper := _find_clipper(node, point)
 	if node is SubViewportContainer and not _has_point(node, point):
@@ -89,17 +104,7 @@ static func _find_window(node: Node, viewport: Viewport, point: Vector2) -> Stri
 static func _find_in_world(node: Node, point: Vector2) -> String:
 	if not node.is_class("Node3D") or not _is_or_has_picked(node):
 		return ""
-	var camera: Node = node.get_viewport().call(&"get_camera_3d")
-	var from: Vector3 = camera.call(&"project_ray_origin", point)
-	var ray: Object = ClassDB.instantiate(&"PhysicsRayQueryParameters3D")
-	ray.set(&"from", from)
-	ray.set(&"to", from + camera.call(&"project_ray_normal", point) * camera.get(&"far"))
-	ray.set(&"collide_with_areas", true)
-	var space: Object = node.call(&"get_world_3d").direct_space_state
-	var hit: Dictionary = space.call(&"intersect_ray", ray)
-	while hit and not _stops_picking(hit["collider"]):
-		ray.set(&"exclude", ray.get(&"exclude") + Array([hit["rid"]], TYPE_RID, &"", null))
-		hit = space.call(&"intersect_ray", ray)
+	var hit := pick_in_space(node.get_viewport().call(&"get_camera_3d"), point)
 	var first: Node = hit.get("collider")
 	if first == null or first == node or node.is_ancestor_of(first) or first.is_ancestor_of(node):
 		return ""

@@ -10,10 +10,13 @@ const TickProblem := preload("problem.gd")
 const VERSION := 1
 const _PREFIX := "tickbridge.driver."
 const _COMMANDS: Array[String] = [
-	"hello", "find", "list", "read", "perform", "finish", "screenshot"
+	"hello", "find", "list", "name_nodes", "find_player", "read", "perform", "finish", "screenshot"
 ]
 # What most runs do not need is loaded late, since compiling it would lengthen every launch.
 const _FOLDER := "res://addons/tickbridge/"
+# Parameters. The input is a person's; and it comes from a recording, and not from the devices.
+const _PERSON := "tickbridge.person"
+const _RECORDED_INPUT := "tickbridge.recorded_input"
 const _NEVER := 1 << 62
 
 var _tree := Engine.get_main_loop() as SceneTree
@@ -23,6 +26,7 @@ var _conditions := TickConditions.new(_finder)
 var _pointer := TickPointer.new()
 var _runner: TickRouteRunner
 var _cursor: RefCounted  # in a game that is shown
+var _listener: RefCounted  # while a person plays
 var _first_frame := 0
 var _due := _NEVER  # the physics frame in which the steps go on
 
@@ -36,6 +40,8 @@ func _init(bridge: Node) -> void:
 	_tree.physics_frame.disconnect(open_tick)
 	if DisplayServer.get_name() != "headless":
 		_prepare_window()
+	if bridge.call(&"get_parameter", _PERSON):
+		_tree.physics_frame.connect(_await_person)
 	_tree.physics_frame.connect(_on_tick)
 	_tree.physics_frame.connect(open_tick)
 
@@ -61,6 +67,22 @@ func list() -> Dictionary:
 	screen["pointer"] = _pointer.get_position()
 	screen["captured"] = TickPointer.is_captured()
 	return _reply(screen)
+
+
+func name_nodes(paths: Array) -> Dictionary:
+	var naming: GDScript = load(_FOLDER + "driver/naming.gd")
+	var targets := []
+	for path: String in paths:
+		var node := _tree.root.get_node_or_null(path)
+		if node == null:
+			return _reply(TickProblem.new("there is no node %s" % path))
+		targets.append(naming.call(&"target_of", node, _finder))
+	return _reply(targets)
+
+
+func find_player() -> Dictionary:
+	var player: Node = load(_FOLDER + "input/player_finder.gd").new().find(_tree)
+	return _reply(str(player.get_path()) if player else "")
 
 
 func read(target: Array, property: String) -> Dictionary:
@@ -107,13 +129,21 @@ func _prepare_window() -> void:
 	var shield: Node = load(_FOLDER + "driver/shield.gd").new()
 	_bridge.add_child(shield)
 	_tree.physics_frame.connect(Callable(shield, &"lower"))
-	if _bridge.call(&"get_parameter", "tickbridge.listener"):  # A person plays through the driver.
-		shield.set_meta(&"listener", load(_FOLDER + "driver/listener.gd").new(_bridge, shield))
+	var is_recorded: float = _bridge.call(&"get_parameter", _RECORDED_INPUT)
+	if _bridge.call(&"get_parameter", _PERSON) and not is_recorded:
+		_listener = load(_FOLDER + "driver/listener.gd").new(_bridge, shield, _finder, _pointer)
 	elif _bridge.get(&"_launched").is_shown:
 		_cursor = load(_FOLDER + "driver/cursor.gd").new()
 	else:  # Only screenshots are drawn.
 		var capture: GDScript = load(_FOLDER + "sensors/capture.gd")
 		_bridge.tree_entered.connect(func() -> void: capture.call(&"claim_display"))
+
+
+# A person's input may come in any tick. A replay must have the same exchanges, to find those ticks.
+func _await_person() -> void:
+	if _listener:
+		_listener.call(&"tell", Engine.get_physics_frames() - _first_frame)
+	_bridge.call(&"request_exchange")
 
 
 func _on_tick() -> void:

@@ -45,6 +45,8 @@ func hold(step: Dictionary) -> Object:
 
 func switch(step: Dictionary) -> Object:
 	var control := TickControls.find(step)
+	if control is InputEventKey:
+		control = TickControls.lay_out(control, step.get("physical", ""), step.get("text", ""))
 	if control is TickProblem:
 		return control
 	_pointer.catch_up()
@@ -54,7 +56,9 @@ func switch(step: Dictionary) -> Object:
 			if lean * step["strength"] <= 0.0 or not step["down"]:
 				TickKeys.release(TickControls.find(step.merged({"strength": lean}, true)))
 	if step["down"] and step["strength"] != 0.0:
+		control.set(&"echo", TickKeys.is_down(control))  # A key that is held repeats.
 		TickKeys.press(control)
+		control.set(&"echo", false)
 	else:
 		TickKeys.release(control)
 	return null
@@ -80,7 +84,9 @@ func move_by(step: Dictionary) -> Object:
 
 
 func point(step: Dictionary) -> Object:
-	_pointer.move_to(Vector2(step["position"][0], step["position"][1]))
+	var to := Vector2(step["position"][0], step["position"][1])
+	if not _pointer.is_at(to):  # A game may take any motion for the start of a drag.
+		_pointer.move_to(to)
 	return null
 
 

@@ -23,6 +23,11 @@ func get_position() -> Vector2:
 	return _root.get_final_transform().affine_inverse() * TickKeys.pointer
 
 
+func is_at(point: Vector2) -> bool:
+	catch_up()
+	return _to_pixels(point) == TickKeys.pointer
+
+
 ## Takes over what the game has done to the pointer: it may have warped or captured it.
 func catch_up() -> void:
 	if is_captured():

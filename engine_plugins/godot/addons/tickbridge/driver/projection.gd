@@ -73,7 +73,7 @@ static func to_outer(viewport: Viewport, host: Node) -> Transform2D:
 	if host is SubViewportContainer:
 		shown.size *= host.get(&"stretch_shrink") if host.get(&"stretch") else 1
 	else:
-		shown = _local_rect(host)
+		shown = local_rect(host)
 	var fitted := Transform2D(0.0, shown.size / pixels, 0.0, shown.position)
 	return (host as CanvasItem).get_global_transform_with_canvas() * fitted * inner
 
@@ -89,6 +89,25 @@ static func is_picked(node: Node) -> bool:
 		if node.has_signal(hook) and not node.get_signal_connection_list(hook).is_empty():
 			return true
 	return false
+
+
+## A rectangle within a flat node, in its own coordinates. It is empty if the node has no extent.
+static func local_rect(node: Node) -> Rect2:
+	if node is Control:
+		return Rect2(Vector2.ZERO, node.get(&"size"))
+	if node is Sprite2D and node.get(&"texture"):
+		return node.call(&"get_rect")
+	if node is TouchScreenButton and node.get(&"texture_normal"):
+		return Rect2(Vector2.ZERO, node.get(&"texture_normal").get_size())
+	if node.is_class("CollisionShape2D") or node is TouchScreenButton:
+		var shape: Resource = node.get(&"shape")
+		var rect: Rect2 = shape.call(&"get_rect") if shape else Rect2()
+		return Rect2(rect.get_center() - rect.size / 4.0, rect.size / 2.0)  # It may be round.
+	if node is AnimatedSprite2D and node.get(&"centered"):
+		return Rect2(node.get(&"offset") - Vector2.ONE, 2.0 * Vector2.ONE)
+	if node is Polygon2D or node.is_class("CollisionPolygon2D"):
+		return _inside_polygon(node.get(&"polygon"))
+	return Rect2()
 
 
 static func _shows(node: Node, texture: ViewportTexture, viewport: Viewport) -> bool:
@@ -120,26 +139,8 @@ static func _parts_of(node: Node) -> Array[Node]:
 
 static func _has_extent(node: Node) -> bool:
 	if node is CanvasItem:
-		return _local_rect(node).has_area()
+		return local_rect(node).has_area()
 	return node.is_class("CollisionShape3D") or node.is_class("GeometryInstance3D")
-
-
-static func _local_rect(node: Node) -> Rect2:
-	if node is Control:
-		return Rect2(Vector2.ZERO, node.get(&"size"))
-	if node is Sprite2D and node.get(&"texture"):
-		return node.call(&"get_rect")
-	if node is TouchScreenButton and node.get(&"texture_normal"):
-		return Rect2(Vector2.ZERO, node.get(&"texture_normal").get_size())
-	if node.is_class("CollisionShape2D") or node is TouchScreenButton:
-		var shape: Resource = node.get(&"shape")
-		var rect: Rect2 = shape.call(&"get_rect") if shape else Rect2()
-		return Rect2(rect.get_center() - rect.size / 4.0, rect.size / 2.0)  # It may be round.
-	if node is AnimatedSprite2D and node.get(&"centered"):
-		return Rect2(node.get(&"offset") - Vector2.ONE, 2.0 * Vector2.ONE)
-	if node is Polygon2D or node.is_class("CollisionPolygon2D"):
-		return _inside_polygon(node.get(&"polygon"))
-	return Rect2()
 
 
 # The middle of its corners, or where that lies outside, the middle of its first triangle.
@@ -160,7 +161,7 @@ static func _local_points(part: Node) -> Array:
 		return [part.call(&"get_aabb").get_center()]
 	if part.is_class("Node3D"):
 		return [Vector3.ZERO]
-	var rect := _local_rect(part)
+	var rect := local_rect(part)
 	if not rect.has_area():
 		return [Vector2.ZERO] if part is Node2D else []
 	var points := []

@@ -6,10 +6,16 @@ extends Node
 
 ## A real device has sent this, and the game has not heard it.
 signal kept_out(event: InputEvent)
+signal focus_lost
 
 const TickKeys := preload("../input/keys.gd")
+const TickMouse := preload("../launched/mouse.gd")
+const _INTERNAL_DEVICE := -2  # Godot shows its events to no script.
 const _NO_DEVICE := 0x7FFF
 const _LAST_PRIORITY := 0x7FFFFFFF
+
+## Called when a person closes the window.
+var on_close := func() -> void: get_tree().quit()
 
 var _marker := InputEventAction.new()
 var _is_raised := false
@@ -45,6 +51,8 @@ func lower() -> void:
 	for binding: InputEvent in _devices:
 		binding.device = _devices[binding]
 	_devices.clear()
+	for viewport: Viewport in get_tree().get_nodes_in_group(&"_picking_viewports"):
+		_keep_hovering(viewport)
 
 
 func _on_input(event: InputEvent) -> void:
@@ -70,6 +78,20 @@ func _raise() -> void:
 				binding.device = _NO_DEVICE
 
 
+# In a tick without a mouse event, Godot would pick bodies and areas under the real cursor.
+static func _keep_hovering(viewport: Viewport) -> void:
+	if viewport.gui_get_hovered_control():
+		return
+	var motion := InputEventMouseMotion.new()
+	TickKeys.fill_in_mouse(motion)
+	motion.device = _INTERNAL_DEVICE
+	motion.position = TickMouse.in_viewport(viewport.get_mouse_position(), viewport)
+	var prints := Engine.print_error_messages
+	Engine.print_error_messages = false  # It is deprecated, but nothing else passes the GUI by.
+	viewport.push_unhandled_input(motion, true)
+	Engine.print_error_messages = prints
+
+
 # Puts a key, a button or an axis back as the driver has it, for scripts that poll.
 func _correct(event: InputEvent) -> void:
 	for type: String in ["Key", "MouseButton", "JoypadButton", "JoypadMotion"]:
@@ -81,4 +103,6 @@ func _correct(event: InputEvent) -> void:
 # The game hears of nothing but the wish to close: not of the focus, nor of the real mouse leaving.
 func _on_window_event(event: int) -> void:
 	if event == DisplayServer.WINDOW_EVENT_CLOSE_REQUEST:
-		get_tree().quit()
+		on_close.call()
+	elif event == DisplayServer.WINDOW_EVENT_FOCUS_OUT:
+		focus_lost.emit()

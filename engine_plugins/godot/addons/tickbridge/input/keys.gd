@@ -68,6 +68,10 @@ static func release(control: InputEvent) -> void:
 	_modifiers_of.erase(id)
 
 
+static func is_down(control: InputEvent) -> bool:
+	return _down.has(id_of(control))
+
+
 ## The controls that are down.
 static func held() -> Array:
 	return _down.values()
@@ -84,21 +88,21 @@ static func queue(event: InputEvent) -> void:
 ## The event that tells whether the control is down, or how far its axis leans.
 static func state_of(control: InputEvent) -> InputEvent:
 	var event: InputEvent = control.duplicate()
-	var is_down := _down.has(id_of(control))
+	var is_held := is_down(control)
 	if event is InputEventJoypadMotion:
 		event.set(&"axis_value", _lean(control))
 		return event
-	event.set(&"pressed", is_down)
-	if event is InputEventAction and not is_down:
+	event.set(&"pressed", is_held)
+	if event is InputEventAction and not is_held:
 		event.set(&"strength", 0.0)
 	elif event is InputEventMouseButton:
 		var bit: int = 1 << (event.get(&"button_index") - 1)
-		button_mask = button_mask | bit if is_down else button_mask & ~bit
-		event.set(&"double_click", is_down and control.get(&"double_click"))
+		button_mask = button_mask | bit if is_held else button_mask & ~bit
+		event.set(&"double_click", is_held and control.get(&"double_click"))
 		fill_in_mouse(event)
 	elif event is InputEventKey:
 		_fill_in_modifiers(event)
-		event.set(&"unicode", _character(event) if is_down else 0)
+		event.set(&"unicode", character_of(event) if is_held else 0)
 	return event
 
 
@@ -119,6 +123,18 @@ static func id_of(control: InputEvent) -> String:
 	if control is InputEventJoypadMotion:
 		return _axis_id(control, control.get(&"axis_value") > 0.0)
 	return "action %s" % control.get(&"action")
+
+
+## What the key types, with its modifiers.
+static func character_of(event: InputEventKey) -> int:
+	if event.unicode or event.keycode == KEY_NONE:
+		return event.unicode
+	if event.ctrl_pressed or event.meta_pressed or event.keycode >= KEY_SPECIAL:
+		return 0
+	var typed := String.chr(event.keycode)
+	if not event.shift_pressed:
+		return typed.to_lower().unicode_at(0)
+	return SHIFTED.unicode_at(UNSHIFTED.find(typed)) if typed in UNSHIFTED else event.keycode
 
 
 func _choose(action: StringName, actions: Array[StringName]) -> InputEvent:
@@ -153,14 +169,3 @@ static func _fill_in_modifiers(event: InputEventWithModifiers) -> void:
 	for code: Key in TickBindings.MODIFIERS:
 		var is_own: bool = event.get(&"keycode") == code
 		event.set(TickBindings.MODIFIERS[code], _down.has("key %d" % code) and not is_own)
-
-
-static func _character(event: InputEventKey) -> int:
-	if event.ctrl_pressed or event.meta_pressed or event.keycode >= KEY_SPECIAL:
-		return 0
-	if event.unicode or event.keycode == KEY_NONE:
-		return event.unicode
-	var typed := String.chr(event.keycode)
-	if not event.shift_pressed:
-		return typed.to_lower().unicode_at(0)
-	return SHIFTED.unicode_at(UNSHIFTED.find(typed)) if typed in UNSHIFTED else event.keycode

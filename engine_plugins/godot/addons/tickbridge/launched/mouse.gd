@@ -49,7 +49,7 @@ static func mouse_set_mode(value: DisplayServer.MouseMode) -> void:
 static func warp_mouse(to: Vector2) -> void:
 	if position.is_finite() or DisplayServer.get_name() == "headless":
 		position = to.floor()
-	else:
+	if is_in_hand or not (position.is_finite() or DisplayServer.get_name() == "headless"):
 		Input.warp_mouse(to)
 
 

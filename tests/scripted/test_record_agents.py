@@ -1,7 +1,5 @@
-"""A person's play, with real key presses on a virtual display, kept as a test."""
+"""A person's play, with real key presses on a virtual display, kept as a scenario's policy."""
 
-import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -9,19 +7,14 @@ import sys
 import pytest
 
 from processes import started
+from tickbridge.bridge.batch import Decider
 from tickbridge.cli.main import main
 from tickbridge.recording import Recording, replay
-from tickbridge.running.launcher.display import VirtualDisplay
 
 
-@pytest.fixture(scope="module")
-def display():
-    if not (shutil.which("xdotool") and shutil.which("Xvfb")):
-        in_ci = os.environ.get("CI") and sys.platform == "linux"
-        (pytest.fail if in_ci else pytest.skip)("xdotool and Xvfb press the keys")
-    virtual = VirtualDisplay()
-    yield os.environ | virtual.environment
-    virtual.stop()
+@pytest.fixture
+def game(godot_project):
+    return godot_project("tests/maps/game")
 
 
 def play(game, display, out, has_agent, goals, crash_at=None):
@@ -66,7 +59,9 @@ def test_keys_in_a_game_with_no_agent_repeat_exactly(game, display, tmp_path):
         game, display, tmp_path / "play.tbrec", has_agent=0, goals=[lambda x: x > 100]
     )
     assert "warning" not in last_lines
-    assert Recording(tmp_path / "play.tbrec").arrays("player")["place"][-1, 0] > 100
+    rows = Recording(tmp_path / "play.tbrec").arrays("player")
+    assert rows["place"][-1, 0] > 100
+    assert rows["discrete"][rows["decider"] == Decider.HEURISTIC.value].any()  # for --demos
     assert replay(tmp_path / "play.tbrec", game) is None
     jumps = "expect_stats.jumps.total = { min = 1, max = 1 }\n"
     assert playtest(tmp_path, game, f"ends_within = 0.01\n{jumps}") == 0
@@ -75,9 +70,8 @@ def test_keys_in_a_game_with_no_agent_repeat_exactly(game, display, tmp_path):
 
 def test_a_play_that_ends_in_a_crash_is_kept(game, display, tmp_path):
     assert "died" in play(game, display, tmp_path / "play.tbrec", 0, [], crash_at=120)
-    rows = Recording(tmp_path / "play.tbrec").arrays("player")
-    assert rows["place"][-1, 0] > 110
-    assert not rows["heuristic"].any()
+    assert Recording(tmp_path / "play.tbrec").arrays("player")["place"][-1, 0] > 110
+    assert main(["replay", str(tmp_path / "play.tbrec"), "--launch", str(game)]) == 1
 
 
 def test_an_agents_play_is_judged_by_its_outcome_in_a_changed_game(game, display, tmp_path):
