@@ -71,3 +71,11 @@ def test_a_sample_plays_its_trained_policy_by_itself(godot_project, behavior, mi
             hub.send({behavior: tickbridge.Actions(game=True)})
     assert deciders == {Decider.POLICY}
     assert np.mean(list(returns.values())) >= minimum
+
+
+def test_the_gardens_own_tests_pass_side_by_side(godot_project):
+    command = [sys.executable, "-m", "pytest", "-n", "2", "-q", "-p", "no:cacheprovider"]
+    folder = godot_project("samples/godot/garden")
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout
+    assert "4 passed" in done.stdout

@@ -140,3 +140,11 @@ def test_a_game_that_is_opened_again_is_fresh_and_has_its_latest_files(
     for _ in range(2):
         with pytest.raises(GameAssertionError, match="As it started"):
             open_game(copy, parameters={"broken": 1})
+
+
+@pytest.mark.parametrize("ignored", ["null value", "shop.gd"])
+def test_an_ignored_error_inside_a_call_does_not_fail_it(project, ignored):
+    with open_game(project, ignore_errors=[ignored]) as game:
+        assert game.get("Shop").call("complain", ignored) == "went on"
+        game.get("Shop").call("fail")
+        game.get("Buy").click()

@@ -29,14 +29,14 @@ class Person:
         self.reader = threading.Thread(target=self._read, args=[process.stderr], daemon=True)
         self.reader.start()
         self.wait(5)
-        self._window = self.do("search --name ^Scripted").split()[0]
+        self._window = self.do("search --sync --onlyvisible --name Scripted").split()[0]
         self.do(f"windowfocus --sync {self._window}")
 
     def do(self, command, ticks=3):
         words = ["xdotool", *command.split()]
-        done = subprocess.run(words, env=self._display, check=True, capture_output=True, text=True)
+        output = subprocess.check_output(words, env=self._display, text=True, timeout=60)
         self.wait(ticks)
-        return done.stdout
+        return output
 
     def move(self, x, y):
         self.do(f"mousemove --window {self._window} {x * SCALE:.0f} {y * SCALE + BAR:.0f}")
@@ -82,8 +82,8 @@ def journal(lines):
 
 def replayed(project, display, *options):
     command = [*TICKBRIDGE, "replay", "new/play.tbrec", "--launch", project, "--game-output"]
-    done = subprocess.run([*command, *options], env=display, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout
+    command += options
+    done = subprocess.run(command, env=display, capture_output=True, text=True, check=True)
     return journal(done.stderr.splitlines())
 
 

@@ -11,6 +11,7 @@ _PACKAGES = {
     "pettingzoo": ("pettingzoo",),
     "rllib": ("ray", "gymnasium", "tree"),
     "dm-env-rpc": ("dm_env_rpc", "grpc"),
+    "mcp": ("mcp",),
 }
 
 

@@ -1,5 +1,5 @@
 extends Node
-## With the parameter `journal`, prints the ticks, the input, and what the pointer enters and leaves.
+## With the parameter `journal`, prints the ticks, the input, and what the pointer meets.
 
 var _tick := 0
 
@@ -26,7 +26,7 @@ func _watch(node: Node) -> void:
 		node.mouse_entered.connect(_note.bind(["entered", node.name]))
 		node.mouse_exited.connect(_note.bind(["left", node.name]))
 	elif node is BaseButton:
-		node.pressed.connect(_note.bind(["pressed", node.get(&"text")]))
+		node.pressed.connect(_note.bind(["pressed", node.name]))
 
 
 func _note(what: Array) -> void:

@@ -101,6 +101,11 @@ func fail() -> void:
 	nobody.get_name()  # the error
 
 
+func complain(text: String) -> String:
+	push_error(text)
+	return "went on"
+
+
 func fail_soon() -> void:
 	fail.call_deferred()
 

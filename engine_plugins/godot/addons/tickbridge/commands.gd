@@ -97,7 +97,8 @@ func _run_live(command: TickCommand) -> void:
 		_call.fail(TickCall.TickFailure.WRONG_ARGUMENTS, problem)
 	if _call.has_failed():
 		return
-	var catcher := _start_catching()
+	# The driver's client hears of the game's errors as it does of those in any tick.
+	var catcher := _start_catching(not command.name.begins_with("tickbridge.driver."))
 	var result: Variant = _link.invoke(command.function, arguments)
 	_stop_catching(catcher)
 	if is_instance_valid(result) and result.get_class() == "GDScriptFunctionState":
@@ -107,12 +108,13 @@ func _run_live(command: TickCommand) -> void:
 
 
 # GDScript has no exceptions: a function that fails just returns, and only the log tells.
-func _start_catching() -> Object:
+func _start_catching(hears_game: bool) -> Object:
 	if not ClassDB.class_exists(&"Logger"):
 		return null
 	if _catcher_script == null:
 		_catcher_script = load(_CATCHER_PATH)
 	var catcher: Object = _catcher_script.new()
+	catcher.set(&"hears_game", hears_game)
 	OS.call(&"add_logger", catcher)
 	return catcher
 

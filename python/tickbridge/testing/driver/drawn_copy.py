@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
-from tickbridge.errors import BridgeError
+from tickbridge.errors import BridgeError, EngineLostError
 from tickbridge.testing.driver.driver import Driver
 from tickbridge.testing.driver.route import Advance, CallMethod, Write
 
@@ -73,6 +73,32 @@ class DrawnCopy:
             self.is_spent = True
             self.driver.perform(Advance(ticks=max(_FIRST_DRAWN_TICK - self.driver.tick, 1)))
         return self.driver.screenshot()
+
+
+class Photographer:
+    """Takes pictures of a game, whether it draws or not. Close it with that game."""
+
+    def __init__(self, driver: Driver) -> None:
+        self._driver = driver
+        self._copy: DrawnCopy | None = None
+
+    def take_picture(self) -> "Image.Image":
+        if self._driver.draws and is_drawn_up_to_date(self._driver):
+            return self._driver.screenshot()
+        if self._copy is None or self._copy.is_spent:
+            self.close()
+            self._copy = DrawnCopy(self._driver)
+        try:
+            self._copy.catch_up()
+            return self._copy.take_picture()
+        except EngineLostError as error:  # It is not the original that is lost.
+            self.close()
+            raise BridgeError(f"The game that draws the screenshot was lost. {error}") from None
+
+    def close(self) -> None:
+        if self._copy:
+            self._copy.driver.close()
+        self._copy = None
 
 
 def _what_shows(driver: Driver) -> object:

@@ -99,6 +99,7 @@ class Screen(Matches, frozen=True):
     size: tuple[float, float]
     pointer: tuple[float, float]
     captured: bool
+    actions: list[str] = []  # of the game's own
 
 
 @dataclass

@@ -243,11 +243,6 @@ AnyStep = (
 ) | (WalkTo | Steer | Write | CallMethod | Advance | Listen | WaitFor)
 
 
-AnyStep = (
-    Hold | Switch | Type | MoveBy | Point | Touch | Hover | Click | Tap | Drag | Fill | Select
-) | (WalkTo | Steer | Write | CallMethod | Advance | Listen | WaitFor)
-
-
 def to_message(part: Struct) -> dict[str, Any]:
     """A step or a filter as the game takes it.
 

@@ -64,12 +64,13 @@ class _Drafter:
             while (steps := find_gestures(self._play.steps, detail, unnamed)) not in tried:
                 tried.append(steps)
                 rehearsal = rehearse(self._run, self._relauncher, steps, self._stops)
-                if self._does_the_same(rehearsal):
+                if not (difference := self._compare(rehearsal)):
                     return self._with_expectations(steps, rehearsal)
+                _log.debug("With the detail %s, the game differs: %s", detail.name, difference)
                 # With less detail, a target may be missing only because the game went otherwise.
                 if detail is Detail.ALL and rehearsal.failed and len(unnamed) < _MOST_UNNAMED:
                     unnamed.add(getattr(rehearsal.failed, "target", ()))
-        _log.warning("The test names no nodes, since the game goes otherwise when it aims at them.")
+        _log.warning("The test names no nodes, since the game then goes otherwise: %s", difference)
         steps = self._play.steps
         return self._with_expectations(
             steps, rehearse(self._run, self._relauncher, steps, self._stops)
@@ -83,18 +84,20 @@ class _Drafter:
             return "it still runs"
         return f"it is lost. {rehearsal.loss}" if wanted else ""
 
-    def _does_the_same(self, rehearsal: Rehearsal) -> bool:
+    def _compare(self, rehearsal: Rehearsal) -> str:
+        """How it first differs from the exact input's rehearsal. Empty if it does not."""
         wanted = self._exact.views
-        return not (
-            rehearsal.failed
-            or self._compare_ends(rehearsal, wanted.get(self._end))
-            or rehearsal.views.keys() != wanted.keys() & set(self._stops)
-            or any(
-                view.scene != wanted[stop].scene
-                or view.conflicts_with(wanted[stop]) - self._unsteady
-                for stop, view in rehearsal.views.items()
-            )
-        )
+        for stop, view in rehearsal.views.items():
+            if stop in wanted and view.scene != wanted[stop].scene:
+                return view.describe_difference(wanted[stop])
+            conflicts = view.conflicts_with(wanted.get(stop, view)) - self._unsteady
+            if path := min(conflicts, default=None):
+                return f'at tick {stop:,}, {path} says "{view.texts[path]:.80}"'
+        if rehearsal.failed:
+            return rehearsal.problem
+        if rehearsal.views.keys() != wanted.keys() & set(self._stops):
+            return "it ends at another time"
+        return self._compare_ends(rehearsal, wanted.get(self._end))
 
     def _with_expectations(
         self, steps: Sequence[route.RouteStep], rehearsal: Rehearsal
@@ -148,6 +151,7 @@ def _list_stops(play: Play) -> list[int]:
     stops: list[int] = []
     held: set[tuple[object, ...]] = set()
     last = None
+    choosing = {step.tick for step in play.steps if getattr(step, "option", "")}
     for step in play.steps:
         match step:
             case route.Switch():
@@ -157,8 +161,8 @@ def _list_stops(play: Play) -> list[int]:
             case _:
                 continue
         is_typing = getattr(step, "text", "") and getattr(step, "into_field", False)
-        is_double = getattr(step, "double", False)
-        if last is not None and not (held or is_typing or is_double):
+        goes_on = is_typing or getattr(step, "double", False) or step.tick in choosing
+        if last is not None and not (held or goes_on):
             stops += [step.tick - 2] if step.tick - last >= _SETTLED else []
         held = held | {control} if is_down else held - {control}
         last = step.tick

@@ -34,9 +34,9 @@ def find_gestures(
         unnamed: In place of these targets, points of the screen are used.
     """
     found = list(_join_strokes([_plain(step, unnamed) for step in steps], detail))
-    if detail is Detail.ALL:
-        return _join_clicks(found)
     found = _join_clicks(list(_thin_out_pointer(found, detail)))
+    if detail is Detail.ALL:
+        return found
     return _join_motion(list(_join_presses(_join_typing(_without_repeats(found)))))
 
 
@@ -45,8 +45,7 @@ def _plain(step: RouteStep, unnamed: Collection[route.Target]) -> RouteStep:
         return step
     target, position = step.over.target, step.over.position
     over = Place() if target in unnamed else Place(target, position and rounded(position))
-    # Three digits keep the point on its pixel of the window.
-    return replace(step, over=over, position=step.position and rounded(step.position, 3))
+    return replace(step, over=over)
 
 
 def _join_strokes(steps: Sequence[RouteStep], detail: Detail) -> Iterator[RouteStep]:
@@ -124,12 +123,20 @@ def _as_gesture(stroke: Sequence[RouteStep], detail: Detail) -> RouteStep | None
 
 
 def _thin_out_pointer(steps: Sequence[RouteStep], detail: Detail) -> Iterator[RouteStep]:
+    at = None
     for step, following in zip(steps, [*steps[1:], None], strict=False):
-        if not isinstance(step, Point) or getattr(following, "device", "") == "mouse" or (detail is Detail.RESTS and (
-            following is None
-            or isinstance(following, Switch)
-            or following.tick - step.tick >= _REST
-        )):
+        if not isinstance(step, Point):
+            at = None if hasattr(step, "target") else at
+            yield step
+            continue
+        rests = following is None or following.tick - step.tick >= _REST
+        matters = {
+            Detail.GESTURES: getattr(following, "device", "") == "mouse",
+            Detail.RESTS: rests or isinstance(following, Switch),
+            Detail.ALL: True,
+        }
+        if matters[detail] and step.position != at:
+            at = step.position
             yield step
 
 

@@ -24,7 +24,7 @@ class View:
     """What a person can see at one tick. The keys are nodes' paths.
 
     Attributes:
-        news: Targets for the first of the nodes whose text or place has changed since the last view.
+        news: Targets for some nodes whose text or place has changed since the last view.
     """
 
     scene: str
@@ -42,7 +42,7 @@ class View:
         return {path for path, text in self.texts.items() if other.texts.get(path, text) != text}
 
     def describe_difference(self, wanted: "View", ignored: Collection[str] = ()) -> str:
-        """Empty if there is none. Texts count wherever they stand, since made-up names may differ."""
+        """Empty if there is none. Texts count wherever they stand: made-up names may differ."""
         if self.scene != wanted.scene:
             return f"the scene is {self.scene}, and not {wanted.scene}"
         if not self.stands_as_in(wanted):
@@ -58,10 +58,11 @@ class View:
 
 @dataclass
 class Rehearsal:
-    """It ends early with a step that `failed`, or with the `loss` of the game."""
+    """It ends early with a step that `failed` with a `problem`, or with the `loss` of the game."""
 
     views: dict[int, View] = field(default_factory=dict)
     failed: route.RouteStep | None = None
+    problem: str = ""
     loss: EngineLostError | None = None
 
 
@@ -90,7 +91,8 @@ def rehearse(
                 begun = len(driver.route)
                 driver.perform(*steps[first:taken], route.Advance(tick=stop, ticks=0))
                 last = rehearsal.views[stop] = take_view(driver, last)
-        except StepError:
+        except StepError as error:
+            rehearsal.problem = str(error)
             rehearsal.failed = steps[min(first + len(driver.route) - begun, len(steps)) - 1]
         except EngineLostError as loss:
             rehearsal.loss = loss

@@ -144,7 +144,7 @@ class GameAssertions:
         file, session = self._game.stored_screenshots / path, self._game._session
         spelt = spell_call("expect(game).to_have_screenshot", os.fspath(path))
         with session.doing(spelt):
-            seen = session.take_picture()
+            seen = session.photographer.take_picture()
         if not file.exists():
             save_picture(seen, file)
             raise session.fail(

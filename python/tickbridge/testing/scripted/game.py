@@ -201,7 +201,7 @@ class Game(Scope):
     def screenshot(self, path: str | os.PathLike[str] | None = None) -> "Image.Image":
         """Returns what a player would see, and with a path, saves it as PNG."""
         with self._session.doing(spell_call("screenshot", *filter(None, [path]))):
-            picture = self._session.take_picture()
+            picture = self._session.photographer.take_picture()
         if path is not None:
             save_picture(picture, Path(path))
         return picture

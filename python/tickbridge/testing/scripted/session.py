@@ -14,7 +14,7 @@ from tickbridge.common.text import counted, printable
 from tickbridge.errors import BridgeError, CommandFailedError, EngineLostError, InputError
 from tickbridge.running.launcher.relauncher import Relauncher
 from tickbridge.running.run_spec import RunSpec
-from tickbridge.testing.driver.drawn_copy import DrawnCopy, is_drawn_up_to_date
+from tickbridge.testing.driver.drawn_copy import Photographer
 from tickbridge.testing.driver.driver import Driver, StepError
 from tickbridge.testing.driver.route import Advance, RouteStep
 from tickbridge.testing.scripted.failure import (
@@ -61,11 +61,9 @@ class GameSession:
         self._folder = FailureFolder(failures, str(run.game))
         self._entries: deque[LoggedStep] = deque(maxlen=MOST_STEPS)
         self._faults_told = 0
-        self._told_by_calls: list[str] = []
         self._failure: tuple[BaseException, Evidence] | None = None
         self._has_failed = self._is_concluded = self._is_closed = False
         self._is_grouping = False
-        self._copy: DrawnCopy | None = None
         with ExitStack() as stack:
             scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="tickbridge-test-"))
             self.relauncher = stack.enter_context(Relauncher())
@@ -79,6 +77,7 @@ class GameSession:
                 on_output=on_output,
             )
             self._stack = stack.pop_all()
+        self.photographer = Photographer(self.driver)
         self._folder.remove()
         atexit.register(self.close)
 
@@ -108,11 +107,8 @@ class GameSession:
             waited = self.driver.tick - entry.start
             after = f" waited {counted(waited, 'tick')}, but" if waited else ":"
             problem = f"{action}{after} {error}"
-        except NoWayError as error:
+        except (NoWayError, CommandFailedError) as error:
             problem = f"{action}: {error}"
-        except CommandFailedError as error:  # The same script error is about to be reported again.
-            self._told_by_calls.append(str(error))
-            problem = f"{action}: {str(error).partition(': ')[2]}"
         except EngineLostError as error:
             self.loss = error
             self.driver.close()  # which completes the recording, and the list of faults
@@ -145,19 +141,6 @@ class GameSession:
         self._failure = failure, evidence
         return failure
 
-    def take_picture(self) -> "Image.Image":
-        if self.driver.draws and is_drawn_up_to_date(self.driver):
-            return self.driver.screenshot()
-        if self._copy is None or self._copy.is_spent:
-            self._close_copy()
-            self._copy = DrawnCopy(self.driver)
-        try:
-            self._copy.catch_up()
-            return self._copy.take_picture()
-        except EngineLostError as error:  # It is not the test's own game that is lost.
-            self._close_copy()
-            raise BridgeError(f"The game that draws the screenshot was lost. {error}") from None
-
     def conclude(self, error: BaseException | None) -> None:
         """Call it when the test's body has ended, with what it raised."""
         if self._is_concluded or self._is_closed:
@@ -181,7 +164,7 @@ class GameSession:
             atexit.unregister(self.close)
             self._is_closed = True
             with self._stack:
-                self._close_copy()
+                self.photographer.close()
                 self.driver.close()
                 try:
                     if error is None and not self._has_failed:
@@ -227,20 +210,11 @@ class GameSession:
     def _take_faults(self, when: str) -> str:
         fresh = self.driver.faults[self._faults_told :]
         self._faults_told += len(fresh)
-        lines = [
-            f"  {fault}"
-            for fault in fresh
-            if not any(fault.message in told for told in self._told_by_calls)
-        ]
+        lines = [f"  {fault}" for fault in fresh]
         if not lines:
             return ""
         head = f"{when}, the game had {counted(len(lines), 'script error')}:"
         return "\n".join([head, *lines[:_MOST_FAULTS_TOLD]])
-
-    def _close_copy(self) -> None:
-        if self._copy:
-            self._copy.driver.close()
-        self._copy = None
 
 
 def _find_caller() -> str:

@@ -235,7 +235,7 @@ def _spell_input(step: route.RouteStep) -> str:
         case route.MoveBy():
             return _call("mouse.move_by", *step.pixels, ticks=step.ticks)
         case route.Point():
-            return _call("mouse.place", *step.position)
+            return _call("mouse.place", *map(_number, step.position))
         case route.Touch(position=None):
             return _call("touchscreen.up", finger=step.finger)
         case route.Touch(position=(x, y)):
@@ -327,6 +327,10 @@ def _spell_filter(by: route.Filter) -> str:
         case route.AtIndex():
             return {0: "first", -1: "last"}.get(by.index) or _call("nth", by.index)
     return "visible"
+
+
+def _number(value: float) -> float:
+    return int(value) if float(value).is_integer() else value
 
 
 def _lasts(drag: route.Drag) -> dict[str, _Code]:

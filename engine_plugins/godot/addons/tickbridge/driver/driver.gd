@@ -66,6 +66,9 @@ func list() -> Dictionary:
 	screen["size"] = _tree.root.get_visible_rect().size
 	screen["pointer"] = _pointer.get_position()
 	screen["captured"] = TickPointer.is_captured()
+	screen["actions"] = InputMap.get_actions().filter(
+		func(action: StringName) -> bool: return not action.begins_with("ui_")
+	)
 	return _reply(screen)
 
 

@@ -13,6 +13,7 @@ const TickShield := preload("shield.gd")
 const TickUnderPointer := preload("under_pointer.gd")
 const _HEARD := "tickbridge.driver.heard"
 const _CLOSED := "tickbridge.driver.closed"
+const _FINEST := 0.0001  # screen units
 const _AXIS_STEP := 0.01  # A stick at rest trembles by less.
 
 var _root := (Engine.get_main_loop() as SceneTree).root
@@ -39,9 +40,7 @@ func tell(tick: int) -> void:
 	for event: InputEvent in _events:
 		for step: Dictionary in _hear(event) if event else _let_go():
 			_told += 1  # Equal events would be merged.
-			var text := JSON.stringify(
-				step.merged({"tick": tick, "number": _told}), "", false, true
-			)
+			var text := JSON.stringify(step.merged({"tick": tick, "number": _told}))
 			_bridge.call(&"report_event", _HEARD, text)
 	_events.clear()
 
@@ -66,7 +65,7 @@ func _hear_mouse(event: InputEventMouse) -> Array:
 	var steps := []
 	if not TickPointer.is_captured():
 		var point := _to_screen(event.position)
-		steps.append({"do": "point", "position": [point.x, point.y]})
+		steps.append({"do": "point", "position": _rounded(point)})
 		if motion == null:
 			steps[0].merge(_under.describe(point, _pointer.get_position(), event.is_pressed()))
 	elif motion and motion.relative != Vector2.ZERO:
@@ -98,7 +97,7 @@ func _hear_key(event: InputEventKey) -> Array:
 
 func _hear_finger(event: InputEvent) -> Dictionary:
 	var point := _to_screen(event.get(&"position"))
-	var step := {"do": "touch", "finger": event.get(&"index"), "position": [point.x, point.y]}
+	var step := {"do": "touch", "finger": event.get(&"index"), "position": _rounded(point)}
 	if event is InputEventScreenTouch:
 		step.merge(_under.describe(point, Vector2.INF, event.is_pressed()))
 		step["position"] = step["position"] if event.is_pressed() else null
@@ -149,6 +148,10 @@ func _focused_viewport() -> Viewport:
 
 func _to_screen(pixels: Vector2) -> Vector2:
 	return _root.get_final_transform().affine_inverse() * pixels
+
+
+static func _rounded(point: Vector2) -> Array:
+	return [snappedf(point.x, _FINEST), snappedf(point.y, _FINEST)]
 
 
 static func _id_of(control: Dictionary) -> Array:

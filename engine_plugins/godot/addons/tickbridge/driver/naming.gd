@@ -1,5 +1,5 @@
 extends RefCounted
-## Describes a node as a person would in a test, so that the description outlasts a change of layout.
+## Describes a node as a person would in a test, in words that outlast a change of layout.
 
 const TickFinder := preload("finder.gd")
 const TickLooks := preload("looks.gd")

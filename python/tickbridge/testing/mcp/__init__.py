@@ -1,0 +1,1 @@
+"""Offers the driver to coding assistants, by the Model Context Protocol."""
