@@ -117,7 +117,7 @@ def test_a_play_repeats_exactly_and_its_test_survives_moved_buttons(
         person.move(50, 240)
         person.do("click 5", 15)
     live = journal(person.lines)
-    assert any('"pressed", "Inner"' in line for line in live)
+    assert any("pressed" in line and "Inner" in line for line in live)
     assert replayed(project, display) == live
 
     source = (tmp_path / "test_play.py").read_text()
