@@ -81,11 +81,12 @@ class Extent:
 
 def _controls(result: Exploration) -> tuple[int, list[IdleControl]]:
     """A control counts once in its scene, on however many screens it is."""
-    operated, first_seen = set(), {}
+    operated: set[tuple[str, str]] = set()
+    first_seen: dict[tuple[str, str], IdleControl] = {}
     for index, screen in enumerate(result.screens):
         for control in screen.controls:
             key = screen.scene, control.name
-            first_seen.setdefault(key, IdleControl(*key[::-1], index, control.obstacle))
+            first_seen.setdefault(key, IdleControl(control.name, screen.scene, index, control.obstacle))
             if control.operated:
                 operated.add(key)
     return len(first_seen), [each for key, each in first_seen.items() if key not in operated]

@@ -71,7 +71,7 @@ def _draw_map(outcome: Outcome) -> DrawnMap | None:
         traces = trace(Recording(outcome.recording.draft), failures)
     except InputError:  # A run that broke off may leave no whole recording.
         return None
-    marks = []
+    marks: list[Mark] = []
     for failure, places in zip(failures, traces.trails, strict=True):
         trail = list(places.values())
         label, _, text = failure.text.partition("\n")

@@ -54,7 +54,7 @@ def rank_screens(result: Exploration) -> list[int]:
     by_scene = defaultdict(list)
     for index, screen in enumerate(result.screens):
         by_scene[screen.scene].append(index)
-    ranks = {}
+    ranks: dict[int, int] = {}
     for first, *others in by_scene.values():
         others.sort(key=lambda index: -result.screens[index].ticks)
         ranks |= {index: rank for rank, index in enumerate([first, *others])}
