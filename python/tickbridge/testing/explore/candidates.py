@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from math import dist
+from typing import cast
 
 import msgspec
 
@@ -30,6 +31,7 @@ class Candidate(msgspec.Struct, eq=False):
         doubt: Why it is not confirmed, once a fresh game has been tried.
         recording: The name of its file.
         assertions: Steps after the route, which fail in a test until it is fixed.
+        futile: The ticks of the route's steps that seemed to change nothing.
     """
 
     kind: str
@@ -48,14 +50,23 @@ class Candidate(msgspec.Struct, eq=False):
     doubt: str = ""
     recording: str = ""
     assertions: list[AnyStep] = []
+    futile: list[int] = []
 
     def offer(self, playthrough: Playthrough) -> bool:
         """Counts it, and takes the route if that is shorter. Returns whether it did."""
         self.count += 1
-        if self.is_settled or (self.route is not None and self.tick <= playthrough.tick):
-            return False
-        self.route, self.tick = playthrough.route(), playthrough.tick  # type: ignore[assignment]
-        return True
+        is_shorter = self.wants(playthrough)
+        if is_shorter:
+            self.take_route(playthrough)
+        return is_shorter
+
+    def wants(self, playthrough: Playthrough) -> bool:
+        return not self.is_settled and (self.route is None or playthrough.tick < self.tick)
+
+    def take_route(self, playthrough: Playthrough) -> None:
+        self.route, self.tick = cast("list[AnyStep]", playthrough.route()), playthrough.tick
+        futile = (part for part in playthrough.lineage() if part.is_futile)
+        self.futile = [step.tick for part in futile for step in part.steps]
 
 
 def cause_of(incident: Incident) -> str:
@@ -117,6 +128,10 @@ class Candidates:
             return None
         self._by_cause[kind, candidate.cause] = candidate
         return candidate
+
+    def replace(self, candidate: Candidate) -> None:
+        if self.add(candidate):
+            self._by_cause[candidate.kind, candidate.cause] = candidate
 
     def remove(self, candidate: Candidate) -> None:
         self._by_cause.pop((candidate.kind, candidate.cause), None)

@@ -1,6 +1,7 @@
 """Plays steps in one game, returns to what was played before, and keeps to the budget of ticks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
@@ -24,13 +25,20 @@ from tickbridge.running.launcher import Relauncher
 from tickbridge.running.run_spec import RunSpec
 from tickbridge.testing.driver.driver import Driver, StepError
 from tickbridge.testing.driver.route import RouteStep
-from tickbridge.testing.explore.incidents import Incident, IncidentLog
+from tickbridge.testing.explore.incidents import TROUBLES, Incident, IncidentLog
 from tickbridge.testing.explore.playthrough import START, Playthrough, latest_end, least_end
 from tickbridge.testing.explore.settings import ExploreSettings
+from tickbridge.testing.explore.snapshots import Snapshots
 
 HANG_SECONDS = 20.0
 PARAMETER = "tickbridge.search"  # With it, Godot's addon offers the commands of that prefix.
+_WORTH_A_SNAPSHOT = 40  # ticks of a return
+_SKIPPED = "tickbridge.skipped"
+_SHORT_LIFE = 2.0  # seconds
 _NO_HITS = Hits(np.zeros(0, np.int64), np.zeros(0, np.int64))
+
+# Gives the steps that a route is to have in place of those performed, from the last one's result.
+Noted = Callable[[Any], Sequence[RouteStep]]
 
 
 class OutOfTicks(Exception):  # noqa: N818
@@ -87,6 +95,11 @@ class Executor:
         games: Grows each time that another game takes the place of the running one.
         first_calls: Commands with their arguments, which each fresh game gets at its tick 0.
         counts: Each counter of `code_map`, over all its games.
+        troubles: Each script error, failed check and crash with its playthrough, until it is taken.
+        short_lives: How many games in a row have quit as soon as they had started.
+        has_snapshots: The last try to take one worked.
+        skipped: The names to skip that something has had.
+        heartbeat: Is called before any steps are performed.
         unwritten: The recordings that could not be written, each with the reason.
     """
 
@@ -102,6 +115,11 @@ class Executor:
         self.code_map = CodeMap()
         self.counts = np.zeros(0, np.int64)
         self.log = IncidentLog(run.ignore_errors)
+        self.troubles: list[tuple[Incident, Playthrough]] = []
+        self.short_lives = 0
+        self.skipped: set[str] = set()
+        self.has_snapshots = False
+        self.heartbeat: Callable[[], None] = lambda: None
         self.stopped: list[Stop] = []
         self.unwritten: dict[Path, str] = {}
         self.unread_parameters = ""
@@ -115,12 +133,18 @@ class Executor:
         )
         self._settings = settings
         self._relauncher = Relauncher()
+        self._snapshots = Snapshots()
         self._driver: Driver | None = None
+        self._recording: Path | None = None
         self._last_hits = _NO_HITS  # of a game that was lost
 
     @property
     def is_over(self) -> bool:
         return self._driver is None
+
+    @property
+    def is_recording(self) -> bool:
+        return self._recording is not None
 
     @property
     def tick(self) -> int:
@@ -132,25 +156,32 @@ class Executor:
             self._end_game()
         finally:
             self._relauncher.close()
+            self._snapshots = Snapshots()
 
     def end(self) -> tuple[Incident, ...]:
         """Ends the game, and returns the errors that it had only printed so far."""
         self._end_game()
-        return self.log.take()
+        return self._take_incidents()
 
     def restart(self, recording: Path | None = None, *, is_new_process: bool = False) -> None:
         """Begins a fresh game, which may be a copy unless it is to be a new process."""
         self.end()
         self.games += 1
-        self.playthrough = START
-        driver = self._driver = Driver(
-            self._launched,
-            recording=recording,
-            on_recording_failure=partial(self._note_unwritten, recording),
-            relauncher=None if is_new_process else self._relauncher,
-            listener=self.log,
-            quiet=True,
-        )
+        self.playthrough, self._recording = START, recording
+        try:
+            driver = self._driver = Driver(
+                self._launched,
+                recording=recording,
+                on_recording_failure=partial(self._note_unwritten, recording),
+                relauncher=None if is_new_process else self._relauncher,
+                listener=self.log,
+                quiet=True,
+            )
+        except EngineLostError as error:
+            if self.games == 1:
+                raise
+            self._lose(error)
+            return
         self.tick_rate, self.code_map = driver.tick_rate, driver.hub.coverage.map
         if len(self.counts) != self.code_map.size:
             self.counts = np.zeros(self.code_map.size, np.int64)
@@ -158,6 +189,22 @@ class Executor:
 
     def keep(self) -> None:
         """Makes returns to the present playthrough cheap, where the platform allows."""
+        is_kept = self._snapshots.nearest(self.playthrough) is self.playthrough
+        if self._driver is None or is_kept:
+            return
+        try:
+            saved = self._driver.snapshot()
+        except EngineLostError as error:
+            self._lose(error)
+            return
+        self.has_snapshots = saved is not None
+        if saved:
+            self._snapshots.add(self.playthrough, saved)
+
+    @property
+    def unkept_ticks(self) -> int:
+        """What a later return to the present playthrough would take."""
+        return self.tick - self._snapshots.nearest(self.playthrough).tick
 
     def cost_of_return(self, playthrough: Playthrough) -> int:
         """The ticks that `return_to` would take now."""
@@ -165,24 +212,28 @@ class Executor:
 
     def return_to(self, playthrough: Playthrough) -> Execution:
         """Afterwards `self.playthrough` is that one, unless the game went another way."""
-        base = self._nearest(playthrough)
-        if self.ticks + playthrough.tick - base.tick > self.limit:
-            raise OutOfTicks
-        if self.is_over or base is not self.playthrough:
-            self.restart()
+        while True:
+            base = self._nearest(playthrough)
+            if self.ticks + playthrough.tick - base.tick > self.limit:
+                raise OutOfTicks
+            if (base is self.playthrough and not self.is_over) or self._resume(base):
+                break
         execution = self.perform(*playthrough.route(since=base))
         if execution.is_over or self.tick != playthrough.tick:
             return execution
         self.playthrough = playthrough
+        if playthrough.tick - base.tick >= _WORTH_A_SNAPSHOT:
+            self.keep()
         return replace(execution, playthrough=playthrough)
 
-    def perform(self, *steps: RouteStep) -> Execution:
+    def perform(self, *steps: RouteStep, noted: Noted | None = None) -> Execution:
         """A step begins at its `tick`, or with 0 at once. In a game that is over, none does.
 
         Raises:
             OutOfTicks: Its incidents and hits come with the next execution.
         """
-        value, failed = None, []
+        self.heartbeat()
+        value, failed, before = None, [], self.playthrough
         while steps and (driver := self._driver):
             batch, known = self._affordable(steps), len(driver.route)
             try:
@@ -198,7 +249,13 @@ class Executor:
             taken = driver.route[known:]
             self._extend(taken, driver.tick)
             steps = steps[len(taken) :]
-        hits, incidents = self._take_hits(), self.log.take()
+        if noted and value is not None:
+            instead = list(noted(value))
+            instead[:1] = [msgspec.structs.replace(step, tick=before.tick) for step in instead[:1]]
+            self.playthrough = Playthrough(before, tuple(instead), self.tick)
+        if self.tick > _SHORT_LIFE * self.tick_rate:
+            self.short_lives = 0
+        hits, incidents = self._take_hits(), self._take_incidents()
         return Execution(self.playthrough, hits, incidents, value, tuple(failed), self.is_over)
 
     def call(self, command: str, *arguments: Any) -> Any:
@@ -213,10 +270,33 @@ class Executor:
 
     def _nearest(self, playthrough: Playthrough) -> Playthrough:
         """The latest part of it that a game can go on from."""
+        kept = self._snapshots.nearest(playthrough)
         for part in playthrough.lineage():
-            if part is self.playthrough and not self.is_over:
+            if part is kept or (part is self.playthrough and not self.is_over):
                 return part
         return START
+
+    def _resume(self, playthrough: Playthrough) -> bool:
+        """Fails if its snapshot has been lost."""
+        if playthrough is START:
+            self.restart()
+            return True
+        self.end()
+        self.games += 1
+        with suppress(EngineLostError):
+            saved = self._snapshots.use(playthrough)
+            self._driver = Driver.resume(saved, listener=self.log, quiet=True)
+        if self._driver is None:
+            self._snapshots.drop(playthrough)
+            return False
+        self.playthrough, self._recording = playthrough, None
+        return True
+
+    def _take_incidents(self) -> tuple[Incident, ...]:
+        incidents = self.log.take()
+        self.troubles += [(each, self.playthrough) for each in incidents if each.kind in TROUBLES]
+        self.skipped.update(each.text for each in incidents if each.kind == _SKIPPED)
+        return incidents
 
     def _begin(self) -> None:
         wanted = self._settings
@@ -258,6 +338,7 @@ class Executor:
 
     def _lose(self, error: EngineLostError) -> None:
         self.log.hear_loss(error)
+        self.short_lives += error.quit and self.tick <= _SHORT_LIFE * self.tick_rate
         hits = self._take_hits()
         self._end_game()
         self._last_hits = hits

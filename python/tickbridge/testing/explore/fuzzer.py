@@ -1,14 +1,18 @@
 """What the stages and objectives of one worker share: a game, a corpus, and what was found."""
 
+from collections.abc import Callable
 from random import Random
 
 from tickbridge.testing.driver.route import RouteStep
 from tickbridge.testing.explore.candidates import Candidate, Candidates
 from tickbridge.testing.explore.corpus import Entry
-from tickbridge.testing.explore.executor import PARAMETER, Execution, Executor
+from tickbridge.testing.explore.executor import PARAMETER, Execution, Executor, Noted, OutOfTicks
 from tickbridge.testing.explore.playthrough import Playthrough
 from tickbridge.testing.explore.plugins import Feedback, Objective, Stage
 from tickbridge.testing.explore.settings import ExploreSettings
+
+MOST_MINUTES = 10  # of one playthrough
+_MARGIN = 200  # ticks, for what a proof plays after its route
 
 
 class Fuzzer:
@@ -16,6 +20,9 @@ class Fuzzer:
 
     Attributes:
         novelty: All that the feedbacks have found new so far.
+        is_repeat: An earlier run has left routes or a corpus.
+        is_ending: The next `Stage.share` is the last.
+        locate_player: Gives the player's place in the running game, for a finding there.
     """
 
     def __init__(self, executor: Executor, settings: ExploreSettings, random: Random) -> None:
@@ -28,6 +35,10 @@ class Fuzzer:
         self.corpus: list[Entry] = []
         self.candidates = Candidates()
         self.novelty = 0.0
+        self.is_repeat = False
+        self.is_ending = False
+        self.has_long_playthrough = False
+        self.locate_player: Callable[[], tuple[float, ...] | None] = lambda: None
         self._scene = ""
 
     @property
@@ -36,14 +47,42 @@ class Fuzzer:
         self._scene = self.executor.call(f"{PARAMETER}.get_scene") or self._scene
         return self._scene
 
-    def execute(self, *steps: RouteStep) -> Execution:
-        """Performs the steps, and shows the outcome to each objective and feedback."""
-        return self._evaluate(self.executor.perform(*steps))
+    def execute(self, *steps: RouteStep, noted: Noted | None = None) -> Execution:
+        """Performs the steps, and adds the outcome to the corpus if it is new."""
+        execution, novelty = self.attempt(*steps, noted=noted)
+        if novelty and not self.executor.is_over:
+            self.add_entry(novelty)
+        return execution
+
+    def attempt(self, *steps: RouteStep, noted: Noted | None = None) -> tuple[Execution, float]:
+        """Performs the steps, shows the outcome to each objective, and returns its novelty too.
+
+        Raises:
+            OutOfTicks: Also where too few would be left to prove what the steps might find.
+        """
+        executor = self.executor
+        if executor.tick > MOST_MINUTES * 60 * executor.tick_rate:
+            self.has_long_playthrough = True
+            raise OutOfTicks
+        if not self.can_afford(executor.playthrough):
+            raise OutOfTicks
+        execution = executor.perform(*steps, noted=noted)
+        return execution, self._evaluate(execution)
+
+    def can_afford(self, playthrough: Playthrough) -> bool:
+        """Whether there are ticks to return there, and to prove what is found there."""
+        executor = self.executor
+        proof = min(playthrough.tick + _MARGIN, executor.limit / 2)
+        return executor.ticks + executor.cost_of_return(playthrough) + proof < executor.limit
 
     def return_to(self, playthrough: Playthrough) -> bool:
         """Returns whether the game came there."""
-        execution = self._evaluate(self.executor.return_to(playthrough))
-        return execution.playthrough is playthrough and not execution.is_over
+        if not self.can_afford(playthrough):
+            raise OutOfTicks
+        execution = self.executor.return_to(playthrough)
+        if (novelty := self._evaluate(execution)) and not self.executor.is_over:
+            self.add_entry(novelty)
+        return execution.playthrough is playthrough and not self.executor.is_over
 
     def report(self, candidate: Candidate, playthrough: Playthrough) -> Candidate | None:
         """Merges it with any of the same kind and cause, which keeps the shorter route."""
@@ -62,11 +101,9 @@ class Fuzzer:
             stage.notice(entry)
         return entry
 
-    def _evaluate(self, execution: Execution) -> Execution:
+    def _evaluate(self, execution: Execution) -> float:
         for objective in self.objectives:
             objective.check(execution)
         novelty = sum(feedback.judge(execution) for feedback in self.feedbacks)
         self.novelty += novelty
-        if novelty and not self.executor.is_over:
-            self.add_entry(novelty)
-        return execution
+        return novelty

@@ -9,6 +9,7 @@ from tickbridge.bridge.hub import Event
 from tickbridge.errors import EngineHungError, EngineLostError
 from tickbridge.running.launcher.script_errors import ScriptError
 
+TROUBLES = ("script_error", "failed", "crash")  # the kinds that are findings
 HUNG, DIED = "hung", "died"  # the sources of a crash
 
 

@@ -11,13 +11,18 @@ _CHOOSING_TICKS = 200  # for the keys that go through a menu, or the clearing of
 _TURNING_TICKS = 25  # by which a camera's last turn may overrun its time-out
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Playthrough:
-    """`steps` follow `before`, each with the tick at which it began, and end at `tick`."""
+    """`steps` follow `before`, each with the tick at which it began, and end at `tick`.
+
+    Attributes:
+        is_futile: These steps seemed to change nothing, so a shorter route may do without them.
+    """
 
     before: "Playthrough | None" = None
     steps: tuple[RouteStep, ...] = ()
     tick: int = 0
+    is_futile: bool = False
 
     def lineage(self) -> Iterator["Playthrough"]:
         """Itself, and then each that it has grown from."""

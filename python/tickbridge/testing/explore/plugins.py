@@ -1,6 +1,6 @@
 """The three ways to extend the search, in AFL's words. Each is made with the `Fuzzer`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from tickbridge.testing.driver.route import RouteStep
@@ -31,12 +31,21 @@ class Stage:
         """Whether the user's settings end the whole search here."""
         return False
 
+    @property
+    def urgency(self) -> float:
+        """A factor on its progress, as while the user's targets are missing."""
+        return 1.0
+
     def run(self, ticks: int) -> float:
         """Plays for about so many ticks, from a `Fuzzer.return_to` on. `OutOfTicks` may end it.
 
         Returns the progress that only it can see, such as new ground, in a feedback's units.
         """
         raise NotImplementedError
+
+    def tally(self) -> Mapping[str, int]:
+        """Any of `Progress`'s places, reached, targets and screens, so far. It must be cheap."""
+        return {}
 
     def notice(self, entry: Entry) -> None:
         """The game stands at a new entry, from any stage. It may be asked, but not played."""
@@ -64,9 +73,9 @@ class Objective:
     def shows(self, candidate: Candidate, route: Sequence[RouteStep]) -> bool:
         """Plays the route, and whatever judging takes, in the game that has just been restarted.
 
-        It plays with `Fuzzer.executor`. If it shows, it may set the candidate's `route`, `tick`,
-        `trail` and `assertions`; the prover sets the first two otherwise. It may remove a candidate
-        that proves false, and say in `doubt` why one did not show.
+        It plays with `Fuzzer.executor`. If it shows, it may call the candidate's `take_route` and
+        set its `trail` and `assertions`; the prover takes the route as given otherwise. It may
+        remove a candidate that proves false, and say in `doubt` why one did not show.
         """
         raise NotImplementedError
 

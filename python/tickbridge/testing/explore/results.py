@@ -140,6 +140,7 @@ class ExploreFinding:
         trail: The player's places on the way there.
         steps: Sentences that tell a person how to get there.
         test: A pytest file that fails until it is fixed.
+        file, line: Of a script error.
         route: It happens at this route's end, at the game's `tick`. `None` without the driver.
     """
 
@@ -158,6 +159,8 @@ class ExploreFinding:
     test: Path | None = None
     route: Route | None = field(default=None, repr=False)
     tick: int | None = None
+    file: str | None = None
+    line: int | None = None
 
 
 @dataclass(frozen=True)

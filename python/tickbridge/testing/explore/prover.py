@@ -1,0 +1,143 @@
+"""Shortens the route to a candidate, and then proves it in a fresh game, which is recorded."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from tickbridge.testing.driver.route import Advance, RouteStep
+from tickbridge.testing.explore.candidates import TARGET, Candidate
+from tickbridge.testing.explore.executor import OutOfTicks
+from tickbridge.testing.explore.fuzzer import Fuzzer
+from tickbridge.testing.explore.playthrough import START, Playthrough, least_end
+from tickbridge.testing.explore.plugins import Objective
+from tickbridge.testing.explore.shortening import ending_at, stretches, without, without_futile
+
+
+NO_TICKS = "The budget ran out before a fresh game could confirm it. Raise --ticks."
+_NOT_REPEATED = (
+    "Given the same input, a fresh game did not repeat it. It probably depends on chance that the "
+    "seed does not reach, on threads, on the real clock or on the machine's load."
+)
+_AFTERMATH = 30  # ticks that a recording goes on for
+_SLACK = 100  # ticks, by which a step's worst case may exceed what it takes
+_MOST_TRIES = {TARGET: 3, "crash": 8}  # of shorter routes; a crash costs a launch each time
+_OTHER_TRIES = 30
+
+
+class Prover:
+    """`prefix` keeps the names of its recordings in `folder` apart from other workers'."""
+
+    def __init__(self, fuzzer: Fuzzer, folder: Path, prefix: str = "") -> None:
+        self._fuzzer = fuzzer
+        self._executor = fuzzer.executor
+        self._folder = folder
+        self._prefix = prefix
+        self._recordings = 0
+        self._copies_are_true = False  # A new process has repeated a route to a target.
+
+    def cost(self, candidate: Candidate) -> int:
+        """The most ticks that confirming it takes."""
+        return candidate.tick + self._objective(candidate).cost(candidate) + _AFTERMATH + _SLACK
+
+    def prove(self, candidate: Candidate, spare_ticks: float) -> None:
+        """Shortening may take the spare ticks, and whatever it saves."""
+        found = candidate.route, candidate.tick
+        deadline = self._executor.ticks + spare_ticks + self.cost(candidate)
+        with suppress(OutOfTicks):
+            self._shorten(candidate, deadline)
+        if self._is_dismissed(candidate):
+            return
+        self.confirm(candidate)
+        if not candidate.confirmed and candidate.route is not found[0]:
+            candidate.route, candidate.tick = found
+            if self._executor.ticks + self.cost(candidate) < self._executor.limit:
+                self.confirm(candidate)
+        if not self._is_dismissed(candidate):
+            self._objective(candidate).settle(candidate)
+
+    def try_earlier(self, candidate: Candidate) -> str:
+        """Confirms an earlier run's route. If that is broken, it returns what is to be said."""
+        objective = self._objective(candidate)
+        self.confirm(candidate)
+        if candidate.confirmed:
+            objective.settle(candidate)
+            return ""
+        self._fuzzer.candidates.remove(candidate)
+        return "" if candidate.doubt == NO_TICKS else objective.describe_break(candidate)
+
+    def confirm(self, candidate: Candidate) -> None:
+        """Plays its route as it is. The recording stays even if nothing shows."""
+        executor = self._executor
+        candidate.is_settled, candidate.doubt = True, ""
+        if executor.ticks + candidate.tick > executor.limit:
+            candidate.doubt = NO_TICKS
+            return
+        candidate.recording = candidate.recording or self._name(candidate)
+        # Copies share any chance from before the first tick, which a replay would not repeat.
+        is_new_process = candidate.kind != TARGET or not self._copies_are_true
+        executor.restart(self._folder / candidate.recording, is_new_process=is_new_process)
+        try:
+            route = ending_at(candidate.route or (), candidate.tick)
+            candidate.confirmed = self._objective(candidate).shows(candidate, route)
+            executor.perform(Advance(ticks=_AFTERMATH))
+        except OutOfTicks:
+            candidate.doubt = "" if candidate.confirmed else NO_TICKS
+        executor.end()
+        self._copies_are_true |= candidate.confirmed and candidate.kind == TARGET
+        candidate.doubt = "" if candidate.confirmed else candidate.doubt or _NOT_REPEATED
+
+    def _shorten(self, candidate: Candidate, deadline: float) -> None:
+        tries = _MOST_TRIES.get(candidate.kind, _OTHER_TRIES)
+        failed: list[Sequence[RouteStep]] = []
+
+        def improves(route: Sequence[RouteStep]) -> bool:
+            nonlocal tries
+            ticks = least_end(route) + self._objective(candidate).cost(candidate)
+            is_affordable = self._executor.ticks + ticks + self.cost(candidate) <= deadline
+            if not (tries and is_affordable) or route in failed or self._is_dismissed(candidate):
+                return False
+            tries -= 1
+            has_worked = self._try(candidate, route)
+            failed.extend([] if has_worked else [route])
+            return has_worked
+
+        shortcuts = self._objective(candidate).shortcuts(candidate)
+        if shortcuts is not None:
+            any(map(improves, shortcuts))
+            return
+        any(map(improves, without_futile(self._route(candidate), set(candidate.futile))))
+        while any(
+            improves(without(route, stretch))
+            for route in [self._route(candidate)]
+            for stretch in stretches(route)
+        ):
+            pass
+
+    def _try(self, candidate: Candidate, route: Sequence[RouteStep]) -> bool:
+        before, tick = candidate.route, candidate.tick
+        self._executor.restart()
+        if not self._objective(candidate).shows(candidate, route):
+            return False
+        if candidate.route is before:
+            candidate.take_route(Playthrough(START, tuple(route), least_end(route)))
+        steps = [len(ending_at(each or (), 0)) for each in (candidate.route, before)]
+        if candidate.tick < tick or steps[0] < steps[1]:
+            return True
+        candidate.route, candidate.tick = before, tick
+        return False
+
+    def _route(self, candidate: Candidate) -> list[RouteStep]:
+        return ending_at(candidate.route or (), candidate.tick)
+
+    def _is_dismissed(self, candidate: Candidate) -> bool:
+        return self._fuzzer.candidates.get(candidate.kind, candidate.cause) is not candidate
+
+    def _objective(self, candidate: Candidate) -> Objective:
+        return next(each for each in self._fuzzer.objectives if candidate.kind in each.kinds)
+
+    def _name(self, candidate: Candidate) -> str:
+        label = candidate.cause if candidate.kind == TARGET else candidate.kind
+        label = re.sub(r"[^A-Za-z0-9_]+", "-", label)[-60:].strip("-")
+        self._recordings += 1
+        return f"{self._recordings}{self._prefix}-{label}.tbrec"
