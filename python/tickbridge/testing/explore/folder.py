@@ -11,12 +11,12 @@ from PIL import Image
 from tickbridge.common.output_folder import OutputFolder
 from tickbridge.errors import InputError
 from tickbridge.recording.reader import read_records
-from tickbridge.testing.explore import results
-from tickbridge.testing.explore.agent import routes
-from tickbridge.testing.explore.agent.game import PARAMETER
+from tickbridge.testing.explore import kept, results
 
 RESULTS, ROUTES, PAGE, PICTURE = "results.json", "routes.json", "report.html", "map.png"
-RECORDINGS, LEVEL = "recordings", "0-level.tbrec"
+CORPUS, COVERAGE = "corpus.json", "coverage.lcov"
+RECORDINGS, TESTS, LEVEL = "recordings", "tests", "0-level.tbrec"
+_PARAMETERS = {"tickbridge.explore", "tickbridge.search"}  # An exploration's recording has one.
 
 
 class _Recorded(msgspec.Struct):
@@ -35,14 +35,17 @@ class _EarlierResults(msgspec.Struct):
 
 
 def open_folder(path: Path) -> OutputFolder:
-    """People commit routes and CI keeps results, so those two are known by their content alone."""
-    return OutputFolder(path, "explore", _recognise(path), editable=(RESULTS, ROUTES))
+    """People commit routes and CI keeps results, so those are known by their content alone."""
+    return OutputFolder(path, "explore", _recognise(path), editable=(RESULTS, ROUTES, CORPUS))
 
 
 def _recognise(folder: Path) -> Iterator[str]:
     with suppress(InputError):
-        if routes.read_routes(folder / ROUTES):
+        if kept.read_routes_header(folder / ROUTES):
             yield ROUTES
+    with suppress(InputError):
+        if (corpus := kept.read_kept(folder / CORPUS, kept.KeptCorpus, kept.CORPUS_VERSION)) and corpus.runs:
+            yield CORPUS
     try:
         document = json.loads((folder / RESULTS).read_text("utf-8-sig"))
         earlier = msgspec.convert(document, _EarlierResults)
@@ -69,4 +72,4 @@ def _was_explored(recording: Path) -> bool:
         first = next(read_records(recording), None)
     except InputError:
         return False
-    return isinstance(first, dict) and PARAMETER in first.get("parameters", {})
+    return isinstance(first, dict) and not _PARAMETERS.isdisjoint(first.get("parameters", {}))

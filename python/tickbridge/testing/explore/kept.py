@@ -40,6 +40,10 @@ class KeptRoutes(Header):
     routes: list[Candidate] = []
 
 
+class _AnyRoutes(Header, kw_only=True):
+    routes: list[dict[str, object]]
+
+
 class KeptPart(msgspec.Struct, omit_defaults=True):
     """A stretch of play.
 
@@ -76,6 +80,14 @@ def digest_saves(saves: str | None) -> str:
         copy_saves(find_saves(saves), Path(copy))
         files = read_folder(Path(copy))
     return hashlib.sha256(msgspec.msgpack.encode(files)).hexdigest() if files else ""
+
+
+def read_routes_header(path: Path) -> Header | None:
+    """Of a routes.json of any version, once the whole file has proved to be one."""
+    header = read_kept(path, _AnyRoutes, ROUTES_VERSION)
+    if header and header.version == ROUTES_VERSION:
+        return read_kept(path, KeptRoutes, ROUTES_VERSION)
+    return header
 
 
 def read_kept(path: Path, kind: type[_Kept], version: int) -> _Kept | None:

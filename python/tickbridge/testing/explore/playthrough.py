@@ -60,7 +60,7 @@ def latest_end(step: RouteStep, tick: int) -> int:
         case route.Select():
             waits += _CHOOSING_TICKS
         case route.Steer():
-            waits += len(step.moves) * step.ticks + 2
+            waits += step.ticks + 2
         case route.WaitFor():
             waits = step.timeout
     return max(tick, step.tick) + least_ticks(step) + waits

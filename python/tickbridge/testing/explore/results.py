@@ -176,9 +176,6 @@ class Exploration:
         unmatched: The names to reach that nothing in the game ever had.
         stopped: What the game was kept from doing.
         unsaved: Why the results could not be written to their folder, if so.
-        heat: Where the player went in the first scene that has one.
-        level: A recording that ends in that scene, for an engine that can draw it.
-        elsewhere: The targets of other scenes.
         run: How each game was launched, so that a plain driver of it repeats any route.
         coverage: `None` where the game was explored through its own agent.
     """
@@ -198,9 +195,6 @@ class Exploration:
     notes: list[str]
     stopped: list[Stop]
     interrupted: bool
-    heat: Heat = field(default_factory=Heat, repr=False)
-    level: Path | None = field(default=None, repr=False)
-    elsewhere: frozenset[str] = field(default=frozenset(), repr=False)
     unsaved: str = field(default="", repr=False)
     run: RunSpec = field(default=RunSpec(), repr=False)
     tick_rate: int = field(default=60, repr=False)

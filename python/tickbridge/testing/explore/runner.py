@@ -1,11 +1,11 @@
-"""`explore`: opens the engines, runs a session, and keeps what it found."""
+"""`explore`: sets the workers to search a game, and keeps what they have found."""
 
 import json
 import logging
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,16 +13,30 @@ import msgspec
 
 from tickbridge.common.output_folder import OutputFolder
 from tickbridge.errors import InputError
+from tickbridge.running.launcher.game import is_godot_game
 from tickbridge.running.run_spec import RunSpec
-from tickbridge.testing.explore.agent import routes
-from tickbridge.testing.explore.agent.game import ExploredGame
-from tickbridge.testing.explore.agent.judge import Judge
-from tickbridge.testing.explore.agent.session import Session
-from tickbridge.testing.explore.folder import LEVEL, RECORDINGS, RESULTS, ROUTES, open_folder
+from tickbridge.testing.explore import kept
+from tickbridge.testing.explore.agent.runner import explore_with_agent
+from tickbridge.testing.explore.candidates import Candidate
+from tickbridge.testing.explore.folder import (
+    CORPUS,
+    COVERAGE,
+    RECORDINGS,
+    RESULTS,
+    ROUTES,
+    TESTS,
+    open_folder,
+)
 from tickbridge.testing.explore.progress import Progress
+from tickbridge.testing.explore.report import MAPS, maps_json
 from tickbridge.testing.explore.results import Exploration
 from tickbridge.testing.explore.settings import ExploreSettings
-from tickbridge.testing.maps import Heat
+from tickbridge.testing.explore.team import Mailbox, Team
+from tickbridge.testing.explore.verdict import Verdict, route_of
+from tickbridge.testing.explore.worker import Job, Worker
+from tickbridge.testing.scripted.writing import spell_test
+
+_MOST_KEPT_ENTRIES = 1000
 
 _log = logging.getLogger("tickbridge")
 
@@ -36,8 +50,8 @@ def explore(
     """Explores on `run.instances` engines. Ctrl-C ends the search, and keeps what it found.
 
     Args:
-        out: The folder for results.json, routes.json and the recordings. The routes that an
-            earlier run left there are tried first, and at the end its results are replaced.
+        out: The folder for the results. The routes and the corpus that an earlier run left there
+            are tried first, and at the end its results are replaced.
 
     Raises:
         InputError: The game cannot be launched, it is not clear which node is the player, or
@@ -45,34 +59,30 @@ def explore(
     """
     if settings.ticks and settings.minutes:
         raise InputError("Give either ticks or minutes to explore for, not both.")
-    saved = routes.read_routes(out / ROUTES)
-    saves = routes.digest_saves(run.saves)
+    if not is_godot_game(run):
+        if settings.recordings or settings.min_coverage:
+            raise InputError("--from and --min-coverage are only for a Godot game.")
+        return explore_with_agent(run, settings, out, on_progress)
+    plays: list[list[object]] = []
+    header = kept.header_of(run)
+    routes, corpus = _read_routes(out / ROUTES, header), _read_corpus(out / CORPUS, header)
     folder = open_folder(out)
     folder.require_free(RESULTS, ROUTES)
-    games = [ExploredGame(run, settings) for _ in range(run.instances)]
-    heat: dict[int, Heat] = defaultdict(Heat)  # by stage
     with folder, TemporaryDirectory(prefix="tickbridge-explore-") as scratch:
+        job = Job(run, settings, Path(scratch), partial(_decode_routes, routes), corpus, plays)
         with ExitStack() as stack:
             _log.addFilter(_is_news)
             stack.callback(_log.removeFilter, _is_news)
-            for game in games:
-                stack.callback(game.close)
-                game.open()
-            _announce_actions(games[0])
-            session = Session(
-                games, settings, Path(scratch), lambda stage, at: heat[stage].add(at), on_progress
-            )
-            level = Path(scratch, LEVEL)
-            fits = saved and _fits(saved, games[0].run, saves)
-            interrupted = _play(session, games[0], saved if fits else None, level)
-        judge = Judge(session, games, settings, heat, level, interrupted)
-        found = _routes_of(session, games[0], saves)
-        is_cut_short = interrupted or session.untried_routes
-        kept = saved if saved and is_cut_short and len(saved.routes) > len(found.routes) else found
+            is_alone = run.instances == 1
+            mailbox = Mailbox() if is_alone else stack.enter_context(Team(run.instances, job))
+            worker = Worker(job, mailbox, on_progress)
+            worker.work()
+        verdict = Verdict(worker)
         try:
-            return _save(folder, judge, kept)
+            _keep_for_next_run(folder, worker, job, header)
+            return _save(folder, verdict, job)
         except InputError as error:
-            return replace(judge.result({}), unsaved=str(error))
+            return replace(verdict.result({}, {}), unsaved=str(error))
 
 
 def _is_news(record: logging.LogRecord) -> bool:
@@ -80,60 +90,78 @@ def _is_news(record: logging.LogRecord) -> bool:
     return record.levelno > logging.INFO or record.module != "roster"
 
 
-def _announce_actions(game: ExploredGame) -> None:
-    if game.has_added_agent:
-        _log.info("Pressing: %s.", ", ".join([*game.pressed, "buttons on the screen"]))
-    if game.left_out:
-        _log.info("Leaving out: %s.", ", ".join(game.left_out))
-
-
-def _fits(saved: routes.SavedRoutes, run: RunSpec, saves: str) -> bool:
-    fits = (saved.scene, saved.seed, saved.saves) == (run.scene or "", run.seed, saves)
-    if not fits:
+def _read_routes(path: Path, header: kept.Header) -> str:
+    """The file's text, or nothing if it is not for this run."""
+    earlier = kept.read_routes_header(path)
+    if earlier and not earlier.fits(header):
         _log.info("The earlier routes are for another scene, seed or saves, so they are not tried.")
-    return fits
+    return path.read_text("utf-8-sig") if earlier and earlier.fits(header) else ""
 
 
-def _play(
-    session: Session, game: ExploredGame, saved: routes.SavedRoutes | None, level: Path
-) -> bool:
-    """Returns whether it was interrupted."""
-    try:
-        if saved:
-            session.search.archive.size = max(saved.cell_size, 0)
-            session.try_earlier(routes.fitting_routes(saved, game.pressed, game.controls))
-        session.explore()
-        if game.has_added_agent and session.search.first_sight is not None:
-            session.record_level(level)
-    except KeyboardInterrupt:
-        _log.info("Confirming what was found. Press Ctrl-C again to skip that.")
-        with suppress(KeyboardInterrupt):
-            session.prove_in_haste()
-        return True
-    return False
+def _decode_routes(text: str, tick_rate: int) -> list[Candidate]:
+    if not text:
+        return []
+    if msgspec.json.decode(text, type=kept.Header).version < kept.ROUTES_VERSION:
+        return []
+    return msgspec.json.decode(text, type=kept.KeptRoutes).routes
 
 
-def _routes_of(session: Session, game: ExploredGame, saves: str) -> routes.SavedRoutes:
-    return routes.SavedRoutes(
-        routes.VERSION,
-        game.run.scene or "",
-        game.run.seed or 0,
-        game.pressed,
-        game.controls.sizes,
-        session.search.archive.size,
-        [routes.route_of(lead) for lead in session.leads if lead.confirmed],
-        saves,
+def _read_corpus(path: Path, header: kept.Header) -> kept.KeptCorpus | None:
+    with suppress(InputError):  # It is somebody else's file, and stays as it is.
+        corpus = kept.read_kept(path, kept.KeptCorpus, kept.CORPUS_VERSION)
+        return corpus if corpus and corpus.fits(header) else None
+    return None
+
+
+def _keep_for_next_run(folder: OutputFolder, worker: Worker, job: Job, header: kept.Header) -> None:
+    """A run that was cut short keeps the earlier routes that it has not confirmed."""
+    beginning = (header.scene, header.seed, header.saves)
+    routes = {(each.kind, each.cause): each for each in worker.fuzzer.candidates if each.confirmed}
+    if worker.is_interrupted or worker.untried_routes:
+        earlier = job.earlier_routes(worker.executor.tick_rate)
+        routes = {(each.kind, each.cause): each for each in earlier} | routes
+    document = kept.KeptRoutes(kept.ROUTES_VERSION, *beginning, list(routes.values()))
+    folder.write(ROUTES, msgspec.json.encode(document))
+
+    novelties = {each.playthrough: each.novelty for each in worker.fuzzer.corpus} | worker.unplayed
+    best = sorted(novelties, key=lambda each: -novelties[each])[:_MOST_KEPT_ENTRIES]
+    corpus = kept.KeptCorpus(
+        kept.CORPUS_VERSION,
+        *beginning,
+        runs=1 + (job.corpus.runs if job.corpus else 0),
+        digests=worker.executor.code_map.digests,
+        parts=kept.to_parts({each: novelties[each] for each in best}, worker.code.firsts),
     )
+    folder.write(folder.free_name(CORPUS), msgspec.json.encode(corpus))
 
 
-def _save(folder: OutputFolder, judge: Judge, found: routes.SavedRoutes) -> Exploration:
-    places = {}
-    for recording in judge.recordings:
-        name = folder.free_name(f"{RECORDINGS}/{recording.name}")
-        folder.write(name, recording.read_bytes())
-        places[recording] = folder.path / name
-    result = judge.result(places)
+def _save(folder: OutputFolder, verdict: Verdict, job: Job) -> Exploration:
+    def write(name: str, content: bytes) -> Path:
+        name = folder.free_name(name)
+        folder.write(name, content)
+        return folder.path / name
+
+    recordings = {
+        name: write(f"{RECORDINGS}/{name}", (job.folder / name).read_bytes())
+        for name in verdict.recordings
+        if (job.folder / name).is_file()
+    }
+    tests = {}
+    for index, finding in enumerate(verdict.findings):
+        if finding.confirmed:
+            name = f"test_{index + 1}_{finding.kind}"
+            source = spell_test(
+                [*route_of(finding), *finding.assertions],
+                replace(job.run, seed=job.run.seed or 0),
+                folder.path / TESTS,
+                name=f"no {finding.kind}",
+                about=f"This test fails until the following is fixed. {finding.message}",
+            )
+            tests[index] = write(f"{TESTS}/{name}.py", source.encode())
+    result = verdict.result(recordings, tests)
+    if not verdict.coverage.map.why_no_code:
+        write(COVERAGE, verdict.coverage.tracefile().text().encode("utf-8", "surrogateescape"))
+    write(MAPS, maps_json(result))
     folder.write(RESULTS, json.dumps(result.to_json(), indent=1).encode())
-    folder.write(ROUTES, msgspec.json.encode(found))
     folder.publish()
     return result

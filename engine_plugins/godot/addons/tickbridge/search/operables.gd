@@ -4,7 +4,6 @@ extends RefCounted
 const TickCover := preload("../driver/cover.gd")
 const TickListing := preload("../driver/listing.gd")
 const TickLooks := preload("../driver/looks.gd")
-const TickNames := preload("../input/names.gd")
 const TickPointer := preload("../driver/pointer.gd")
 const TickProjection := preload("../driver/projection.gd")
 const TickVariables := preload("variables.gd")
@@ -40,7 +39,7 @@ func follow(node: Node) -> void:
 
 
 ## Adds `texts`, `things`, and `operables` unless they are the same as last time.
-func add_to(view: Dictionary) -> void:
+func add_to(view: Dictionary, tells_all: bool) -> void:
 	_looks += 1
 	_cover = TickCover.new()
 	var shown: Array[Node] = []
@@ -62,7 +61,7 @@ func add_to(view: Dictionary) -> void:
 				shown.append(control)
 				layout.append([id, control.get_global_transform_with_canvas(), control.size])
 	var operables := _describe_all(shown + _listening_bodies(), layout.hash())
-	if operables.hash() != _told:
+	if operables.hash() != _told or tells_all:
 		_told = operables.hash()
 		view["operables"] = operables
 	view["texts"] = texts
@@ -106,12 +105,19 @@ func _describe_all(nodes: Array[Node], layout: int) -> Array:
 # Empty if no click would reach it.
 func _describe(node: Node, inputs: Array) -> Dictionary:
 	var point := _find_point(node)
-	if not point.is_finite() or _is_skipped.call(node):
+	if not point.is_finite():
 		return {}
 	var holder := _variables.holder_of(node)
 	var described := _name(node, point)
 	described["inputs"] = inputs
-	described["text"] = TickLooks.text_of(node).left(_MOST_CHARACTERS)
+	described["label"] = TickLooks.text_of(node).left(_MOST_CHARACTERS)
+	described["is_skipped"] = _is_skipped.call(node)
+	if "fill" in inputs:  # Its text is whatever was typed.
+		described["label"] = ""
+	if node is BaseButton and not node.get(&"toggle_mode"):
+		described["widget"] = "button"
+	elif node is Control or node is Window:
+		described["widget"] = "toggle" if node is BaseButton else "control"
 	described["identity"] = holder.identity.hash() if holder else 0
 	var list: Node = node.call(&"get_popup") if node is MenuButton else node
 	if "select" in inputs:
@@ -158,7 +164,9 @@ func _list_things() -> Array:
 			var node := instance_from_id(id) as Node
 			if node == null or not (node is Node2D or node.is_class("Node3D")):
 				break
-			if not (node.scene_file_path or _bodies.has(id)) or node.get_parent() == _root:
+			if node.get_parent() == _root or node.has_method(&"get_used_cells"):
+				break
+			if node is Camera2D or node.is_class("Camera3D"):
 				break
 			var point := _origin_on_screen(node, 0.0)
 			if (point.is_finite() or is_captured) and node.call(&"is_visible_in_tree"):
@@ -189,32 +197,7 @@ static func _origin_on_screen(node: Node, margin: float) -> Vector2:
 
 
 static func _name(node: Node, point: Vector2) -> Dictionary:
-	var path := str(node.get_path())
 	var kind := TickVariables.kind_of(node)
 	if not node.get_script() and not node.scene_file_path and node.owner:
 		kind = "%s %s" % [node.owner.scene_file_path, kind]
-	var named := {"kind": kind, "path": path, "point": [point.x, point.y]}
-	if "@" in path:
-		named.merge(_name_by_pattern(node, path))
-	else:
-		named["name"] = TickNames.path_of(node)
-	return named
-
-
-# Godot numbers the names that it makes up, so they differ after any other route.
-static func _name_by_pattern(node: Node, path: String) -> Dictionary:
-	var parts := path.split("/", false).slice(1)
-	var matches: Array[Node] = [node.get_tree().root]
-	for index: int in parts.size():
-		var below: Array[Node] = []
-		if parts[index].begins_with("@"):
-			parts[index] = "*"
-		for parent: Node in matches:
-			if parts[index] == "*":
-				below.append_array(parent.get_children(index < parts.size() - 1))
-			elif parent.has_node(parts[index]):
-				below.append(parent.get_node(parts[index]))
-		matches = below
-	if node not in matches or parts.size() == 1:
-		return {"name": path}
-	return {"name": "/".join(parts), "index": matches.find(node) if matches.size() > 1 else -1}
+	return {"kind": kind, "path": str(node.get_path()), "point": [roundf(point.x), roundf(point.y)]}

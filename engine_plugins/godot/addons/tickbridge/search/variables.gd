@@ -24,6 +24,7 @@ class TickHolder:
 	var container_digests := {}
 	var flags := ""
 	var identity := ""
+	var numbers := 0  # a hash of its whole numbers
 
 
 ## By the kind's name, its holders by their objects' ids.
@@ -57,13 +58,13 @@ func holder_of(node: Node) -> TickHolder:
 
 
 ## All values of each kind that has changed. A kind that is gone has none.
-func take_changes() -> Dictionary:
+func take_changes(tells_all: bool) -> Dictionary:
 	var changes := {}
 	var done := 0
 	while done < kinds.size():  # Reading a node may bring the kinds of the objects that it holds.
 		for kind: String in kinds.keys().slice(done):
 			done += 1
-			if _read_kind(kind):
+			if _read_kind(kind) or tells_all:
 				changes[kind] = _sum_up(kinds[kind])
 	return changes
 
@@ -108,6 +109,7 @@ func _read(object: Object, holder: TickHolder) -> bool:
 		return has_changed
 	holder.flags = ""
 	holder.identity = ""
+	holder.numbers = 0
 	for variable: Variant in members.keys():
 		var value: Variant = members[variable]
 		if typeof(value) >= TYPE_DICTIONARY:
@@ -165,8 +167,10 @@ func _read_value(variable: Variant, value: Variant, holder: TickHolder) -> void:
 	match typeof(value):
 		TYPE_INT, TYPE_FLOAT:
 			holder.values[variable] = float(value) if absf(value) < 1e12 else 0.0
+			holder.numbers = hash([holder.numbers, value]) if value is int else holder.numbers
 		TYPE_BOOL:
 			holder.flags += "1" if value else "0"
+			holder.values["?%s" % variable] = float(value)
 		TYPE_STRING, TYPE_STRING_NAME:
 			holder.values[variable] = hash(value)
 			holder.identity += str(value).left(40)
@@ -231,11 +235,9 @@ static func _sum_up(holders: Dictionary) -> Dictionary:
 	if holders.is_empty():
 		return {}
 	var sums := {"@count": float(holders.size())}
-	var flags := ""
-	var board := []
+	var order := 0
 	for holder: TickHolder in holders.values().slice(0, _MOST_READ):
-		flags += holder.flags
-		board.append(holder.values)
+		order = hash([order, holder.numbers])
 		for variable: Variant in holder.values:
 			var value: Variant = holder.values[variable]
 			var sum: Variant = sums.get(variable)
@@ -243,7 +245,6 @@ static func _sum_up(holders: Dictionary) -> Dictionary:
 	for variable: Variant in sums:
 		if sums[variable] is int:
 			sums[variable] = str(sums[variable])
-	sums["@flags"] = flags
-	if holders.size() > 1:
-		sums["@board"] = str(hash([board, flags]))
+	if holders.size() > 1:  # Sums stay as they are when two pieces swap their values.
+		sums["@order"] = str(order)
 	return sums

@@ -1,0 +1,34 @@
+"""Waits out what a move has set going, such as a fade or the enemy's turn."""
+
+from collections import Counter
+
+from tickbridge.testing.driver.route import Advance
+from tickbridge.testing.explore.executor import PARAMETER
+from tickbridge.testing.explore.fuzzer import Fuzzer
+
+_WAITS = (4, 6, 8, 10, 12, 12, 12, 12, *[16] * 6, *[24] * 8)  # ticks
+_LIVE_WAITS = 2  # of them, in a game that goes on by itself
+
+
+class Settling:
+    """It learns which timers and animations never end, and no longer waits for those."""
+
+    def __init__(self, fuzzer: Fuzzer) -> None:
+        self._fuzzer = fuzzer
+        self._endless: Counter[tuple[int, str]] = Counter()  # by screen and clock
+
+    def wait(self, screen: int, is_live: bool) -> float:
+        """Returns the novelty of what has happened meanwhile."""
+        fuzzer, novelty = self._fuzzer, 0.0
+        heard: list[set[str]] = []
+        for ticks in _WAITS[:_LIVE_WAITS] if is_live else _WAITS:
+            clocks = fuzzer.executor.call(f"{PARAMETER}.list_clocks") or ()
+            heard.append({each for each in clocks if self._endless[screen, each] < 2})
+            if not heard[-1]:
+                for clock in set().union(*heard):
+                    self._endless[screen, clock] = max(self._endless[screen, clock] - 1, -3)
+                return novelty
+            novelty += fuzzer.attempt(Advance(ticks=ticks))[1]
+        if not is_live:
+            self._endless.update({(screen, clock): 2 for clock in set().union(*heard[-6:])})
+        return novelty

@@ -1,0 +1,145 @@
+"""Learns which of a game's variables change by themselves, and which mark its progress."""
+
+from bisect import bisect_left, insort
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from tickbridge.testing.explore.operating.view import Values, View, digest
+
+Variable = tuple[str, str]  # a kind, and a name in it
+PLACE, COUNT = "@place", "@count"
+FLAG = "?"  # begins the name of a bool, whose value is how many of the kind have it set
+PUSHED = "@pushed"  # the kind of the values that the game names itself
+
+_KNOWN_AFTER = 2  # waits
+_RESTLESS = 0.3  # the share of waits in which such a variable changes
+_FLAG_EFFECT = 0.15  # Hovering sets flags.
+_RARE = 0.04  # the share of moves in which a milestone changes
+_MOST_LEVELS = 200  # of one milestone
+
+
+def changes(before: View, after: View) -> list[Variable]:
+    """A kind that has come or gone changes only in its count."""
+    changed = [(kind, COUNT) for kind in sorted(before.values.keys() ^ after.values.keys())]
+    for kind, now in after.values.items():
+        if (was := before.values.get(kind, now)) is not now:
+            changed += [(kind, name) for name in now if now[name] != was.get(name)]
+    return changed
+
+
+class Drift:
+    """How often each variable has changed while there was no input."""
+
+    def __init__(self) -> None:
+        self.waits = 0
+        self._changes: Counter[Variable] = Counter()
+        self._waits_by_kind: Counter[str] = Counter()
+        self._with_motion = 0
+
+    @property
+    def is_known(self) -> bool:
+        return self.waits >= _KNOWN_AFTER
+
+    @property
+    def is_live(self) -> bool:
+        """Things move by themselves, so the game does not wait for the player."""
+        return self.is_known and self._with_motion > 0.6 * self.waits
+
+    def note_wait(self, view: View, changed: list[Variable]) -> None:
+        self.waits += 1
+        self._waits_by_kind.update(view.values.keys() | {kind for kind, _ in changed})
+        self._changes.update(changed)
+        self._with_motion += any(name == PLACE for _, name in changed)
+
+    def of(self, variable: Variable) -> float:
+        return self._changes.get(variable, 0) / (self._waits_by_kind.get(variable[0], 0) + 0.5)
+
+    def has_seen(self, kind: str) -> bool:
+        return self._waits_by_kind.get(kind, 0) >= _KNOWN_AFTER
+
+
+class GameState:
+    """All that is known of the variables.
+
+    A milestone is a whole number that changes seldom and never falls, such as a floor or a wave.
+    """
+
+    def __init__(self) -> None:
+        self.drift = Drift()
+        self.drift_in: dict[int, Drift] = defaultdict(Drift)  # by a view's mode
+        self._moves = 0
+        self._changes: Counter[Variable] = Counter()
+        self._rises: dict[Variable, list[float]] = {}  # the values that it has risen to
+        self._fallen: set[Variable] = set()
+        self._digests: dict[str, tuple[Values, int]] = {}
+
+    def note_move(self, before: View, after: View, changed: list[Variable], is_wait: bool) -> None:
+        if is_wait:
+            self.drift.note_wait(before, changed)
+            self.drift_in[before.mode].note_wait(before, changed)
+        self._moves += 1
+        self._changes.update(changed)
+        if before.scene_id != after.scene_id:
+            return
+        for variable in changed:
+            kind, name = variable
+            was, now = before.values.get(kind, {}), after.values.get(kind, {})
+            if variable in self._fallen or name[0] in "@?" or was.get(COUNT) != now.get(COUNT):
+                continue
+            old, new = was.get(name), now.get(name)
+            if isinstance(old, float) and isinstance(new, float) and old < new == int(new):
+                levels = self._rises.setdefault(variable, [])
+                if new not in levels and len(levels) < _MOST_LEVELS:
+                    insort(levels, new)
+            elif old is not None:
+                self._fallen.add(variable)
+                self._rises.pop(variable, None)
+
+    def effect(self, before: View, changed: list[Variable]) -> float:
+        """From 0 to 1: how sure it is that input, and not time, has changed something."""
+        local, total = self.drift_in[before.mode], 0.0
+        for variable in changed:
+            drift = local if local.has_seen(variable[0]) else self.drift
+            weight = _FLAG_EFFECT if variable[1][0] == FLAG else 0.5
+            total += weight * (1 - drift.of(variable)) ** 12
+        return min(total, 1.0)
+
+    def needs_a_wait(self, view: View) -> bool:
+        has_new_kind = not all(map(self.drift.has_seen, view.values))
+        return has_new_kind or not self.drift_in[view.mode].is_known
+
+    def is_restless(self, variable: Variable) -> bool:
+        return self.drift.of(variable) > _RESTLESS
+
+    def rarity(self, variable: Variable) -> float:
+        """From 0 to 1. What changes with every move says little."""
+        return 1 / (1 + 20 * self._changes[variable] / (self._moves + 20))
+
+    def rank(self, view: View) -> int:
+        """How far the game has come by its milestones."""
+        return sum(
+            bisect_left(levels, value + 0.5) for levels, value in self._milestones_of(view)
+        )
+
+    def digest_of(self, view: View, kind: str) -> int:
+        """Of what input decides, without the bools."""
+        values = view.values.get(kind, {})
+        known = self._digests.get(kind)
+        if known is None or known[0] is not values:
+            calm = [
+                (name, value)
+                for name, value in values.items()
+                if name[0] != FLAG and not self.is_restless((kind, name))
+            ]
+            known = self._digests[kind] = values, digest(kind, calm)
+        return known[1]
+
+    def digest(self, view: View) -> int:
+        return view.mode + sum(self.digest_of(view, kind) for kind in view.values)
+
+    def _milestones_of(self, view: View) -> Iterator[tuple[list[float], float]]:
+        for variable, levels in self._rises.items():
+            if len(levels) > 1 and self._changes[variable] < 3 + _RARE * self._moves:
+                value = view.values.get(variable[0], {}).get(variable[1])
+                if isinstance(value, float):
+                    yield levels, value
