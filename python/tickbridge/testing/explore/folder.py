@@ -44,7 +44,9 @@ def _recognise(folder: Path) -> Iterator[str]:
         if kept.read_routes_header(folder / ROUTES):
             yield ROUTES
     with suppress(InputError):
-        if (corpus := kept.read_kept(folder / CORPUS, kept.KeptCorpus, kept.CORPUS_VERSION)) and corpus.runs:
+        if (
+            corpus := kept.read_kept(folder / CORPUS, kept.KeptCorpus, kept.CORPUS_VERSION)
+        ) and corpus.runs:
             yield CORPUS
     try:
         document = json.loads((folder / RESULTS).read_text("utf-8-sig"))

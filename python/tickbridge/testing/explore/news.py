@@ -82,4 +82,10 @@ class CandidateExchange:
 
 
 def _rank(candidate: Candidate, owner: int) -> tuple[object, ...]:
-    return candidate.route is None, not candidate.confirmed, bool(candidate.doubt), candidate.tick, owner
+    return (
+        candidate.route is None,
+        not candidate.confirmed,
+        bool(candidate.doubt),
+        candidate.tick,
+        owner,
+    )

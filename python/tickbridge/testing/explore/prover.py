@@ -13,7 +13,6 @@ from tickbridge.testing.explore.playthrough import START, Playthrough, least_end
 from tickbridge.testing.explore.plugins import Objective
 from tickbridge.testing.explore.shortening import ending_at, stretches, without, without_futile
 
-
 NO_TICKS = "The budget ran out before a fresh game could confirm it. Raise --ticks."
 _NOT_REPEATED = (
     "Given the same input, a fresh game did not repeat it. It probably depends on chance that the "

@@ -195,6 +195,9 @@ class Exploration:
     notes: list[str]
     stopped: list[Stop]
     interrupted: bool
+    heat: Heat = field(default_factory=Heat, repr=False)
+    level: Path | None = field(default=None, repr=False)
+    elsewhere: frozenset[str] = field(default=frozenset(), repr=False)
     unsaved: str = field(default="", repr=False)
     run: RunSpec = field(default=RunSpec(), repr=False)
     tick_rate: int = field(default=60, repr=False)

@@ -13,7 +13,9 @@ import msgspec
 
 from tickbridge.common.output_folder import OutputFolder
 from tickbridge.errors import InputError
-from tickbridge.running.launcher.game import is_godot_game
+from tickbridge.running.launcher.godot import bundle_executable
+from tickbridge.running.launcher.godot_export import find_pack
+from tickbridge.running.launcher.godot_project import SCENE_SUFFIXES, absolute
 from tickbridge.running.run_spec import RunSpec
 from tickbridge.testing.explore import kept
 from tickbridge.testing.explore.agent.runner import explore_with_agent
@@ -59,7 +61,7 @@ def explore(
     """
     if settings.ticks and settings.minutes:
         raise InputError("Give either ticks or minutes to explore for, not both.")
-    if not is_godot_game(run):
+    if not _is_godot(run.game or ""):
         if settings.recordings or settings.min_coverage:
             raise InputError("--from and --min-coverage are only for a Godot game.")
         return explore_with_agent(run, settings, out, on_progress)
@@ -83,6 +85,15 @@ def explore(
             return _save(folder, verdict, job)
         except InputError as error:
             return replace(verdict.result({}, {}), unsaved=str(error))
+
+
+def _is_godot(game: str) -> bool:
+    """What is no game at all is refused at its launch."""
+    if game.startswith("sim:"):
+        return False
+    path = bundle_executable(absolute(game)) or absolute(game)
+    is_executable = path.is_file() and path.suffix not in (".godot", *SCENE_SUFFIXES)
+    return not is_executable or find_pack(path) is not None
 
 
 def _is_news(record: logging.LogRecord) -> bool:

@@ -36,7 +36,9 @@ class Schedule:
         account.progress = account.progress * fading + min(progress, _MOST_PROGRESS)
         account.ticks = account.ticks * fading + ticks
         accounts = [self._accounts[each] for each in self._ready()]
-        rates = [each.rate * stage.urgency for each, stage in zip(accounts, self._ready(), strict=True)]
+        rates = [
+            each.rate * stage.urgency for each, stage in zip(accounts, self._ready(), strict=True)
+        ]
         shares = [max(rate / sum(rates), _LEAST_SHARE) for rate in rates]
         ticks = max(ticks, 20)  # A turn that can play nothing still passes.
         account.owed -= ticks

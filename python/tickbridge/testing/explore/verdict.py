@@ -143,7 +143,9 @@ class Verdict:
         recording = recordings.get(candidate.recording)
         return replace(target, recording=recording, command=replay_command(self._run, recording))
 
-    def _finding(self, found: Candidate, recording: Path | None, test: Path | None) -> ExploreFinding:
+    def _finding(
+        self, found: Candidate, recording: Path | None, test: Path | None
+    ) -> ExploreFinding:
         route = route_of(found)
         source = _SOURCE.fullmatch(found.cause) if found.kind == "script_error" else None
         return ExploreFinding(

@@ -221,7 +221,9 @@ class Worker:
             spare = self._budget - executor.ticks - sum(map(self._prover.cost, unproven))
             share = _SHORTENING_SHARE * min(self._budget, 10 * DEFAULT_TICKS)
             may_shorten = shortens and monotonic() - self.started < self._seconds
-            self._prover.prove(candidate, min(spare, share) / len(unproven) if may_shorten else -inf)
+            self._prover.prove(
+                candidate, min(spare, share) / len(unproven) if may_shorten else -inf
+            )
             self._troubles.collect(only_new=True)
         return self._goes_on()
 
@@ -280,7 +282,9 @@ class Worker:
         return News(
             self._mailbox.index,
             self.standing,
-            kept.to_parts(novelties | (self.unplayed if self.fuzzer.is_ending else {}), self.code.firsts),
+            kept.to_parts(
+                novelties | (self.unplayed if self.fuzzer.is_ending else {}), self.code.firsts
+            ),
             self._exchange.share(),
             [stage.share() for stage in self.fuzzer.stages],
         )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from random import Random
 
+from tickbridge.testing.explore.operating.moves import Option
 from tickbridge.testing.explore.operating.state import COUNT, PUSHED, GameState, Variable
 from tickbridge.testing.explore.operating.view import View
 from tickbridge.testing.explore.playthrough import Playthrough
@@ -25,6 +26,7 @@ class Start:
         screen: 0 until it has been looked at.
         value: The record that it holds, if it is a variable's highest or lowest.
         tries: It falls when a try finds something.
+        last: The move that led there.
     """
 
     playthrough: Playthrough
@@ -33,6 +35,7 @@ class Start:
     rank: int = 0
     value: float = 0.0
     tries: float = 0.0
+    last: Option | None = None
 
 
 @dataclass(eq=False)
@@ -67,11 +70,15 @@ class Frontier:
         self._top_rank = 0
         self._chosen = self._entries
 
-    def add_entry(self, playthrough: Playthrough, novelty: float, view: View | None) -> None:
+    def add_entry(self, playthrough: Playthrough, novelty: float, view: View | None) -> Start:
         start = Start(playthrough, min(novelty, 25) ** 0.5)
         if view:
             start.screen, start.rank = view.screen, self._state.rank(view)
         self._entries.put(playthrough, start)
+        return start
+
+    def has_entry(self, playthrough: Playthrough) -> bool:
+        return playthrough in self._entries.starts
 
     def add_values(self, playthrough: Playthrough, view: View, changed: list[Variable]) -> float:
         """Returns how much is new in them, where a block of code counts 1."""
@@ -91,7 +98,9 @@ class Frontier:
         """`cost` gives the ticks of a return, or `None` for one that the budget does not allow."""
         tiers = [each for each in (self._entries, self._records, self._boards) if each.starts]
         rates = [(each.gain + 2) / (each.ticks + 2000) for each in tiers]
-        weights = [t.share * (0.25 + rate / sum(rates)) for t, rate in zip(tiers, rates, strict=True)]
+        weights = [
+            t.share * (0.25 + rate / sum(rates)) for t, rate in zip(tiers, rates, strict=True)
+        ]
         for tier in (*self._random.choices(tiers, weights), self._entries):
             starts = list(tier.starts.values())
             crowds = Counter(each.screen for each in starts)
@@ -125,7 +134,11 @@ class Frontier:
         is_pushed, novelty = variable[0] == PUSHED, 0.0
         weight = 30.0 if is_pushed else self._state.rarity(variable)
         # A kind that is gone has no health, which is not the least health.
-        context = (view.scene, rank, variable[1] == COUNT or view.values[variable[0]].get(COUNT) == 1)
+        context = (
+            view.scene,
+            rank,
+            variable[1] == COUNT or view.values[variable[0]].get(COUNT) == 1,
+        )
         for sign in (1, -1):
             key = (context[:2] if is_pushed else context, variable, sign)
             known = self._records.starts.get(key)

@@ -63,7 +63,9 @@ class Moves:
         named = (key.removeprefix("KEY_").replace("_", " ").title() for key in mentions.keys)
         self.keys = list(dict.fromkeys([*named, *_USUAL_KEYS]))
         buttons = {name.removeprefix("MOUSE_BUTTON_").lower() for name in mentions.mouse_buttons}
-        self._buttons = {name: 1.0 if name in buttons else 0.25 for name in _BUTTONS} | {"left": 1.0}
+        self._buttons = {name: 1.0 if name in buttons else 0.25 for name in _BUTTONS} | {
+            "left": 1.0
+        }
 
     def options(self, view: View) -> list[Option]:
         found = [*self._waits(view), *self._presses(view)]
@@ -154,7 +156,9 @@ class Moves:
 
     def _drags(self, view: View, members: list[Operable], share: float) -> Iterator[Option]:
         first = members[0]
-        others = [each for each in view.operables if each.widget != "button" and not each.is_skipped]
+        others = [
+            each for each in view.operables if each.widget != "button" and not each.is_skipped
+        ]
         ends = _by_kind([*view.things, *others])
         slots = {each.kind for each in others if "drop" in each.inputs}
         for kind, targets in [*ends.items(), ("", [])]:
@@ -222,7 +226,9 @@ class Moves:
         return [turn, route.Hold(device="action", name=action, ticks=ticks)]
 
     def _click(self, button: str, count: int, on: Operable) -> Steps:
-        return [route.Click(target=self._name(on.path), button=button, count=count, timeout=_TIMEOUT)]
+        return [
+            route.Click(target=self._name(on.path), button=button, count=count, timeout=_TIMEOUT)
+        ]
 
     def _click_within(self, view: View, on: Operable) -> Steps:
         return [route.Click(position=self._anywhere(view, on.area))]
@@ -247,7 +253,9 @@ class Moves:
         return [route.Select(target=self._name(on.path), option=option, timeout=_TIMEOUT)]
 
     def _fill(self, view: View, on: Operable) -> Steps:
-        fill = route.Fill(target=self._name(on.path), text=self._choose_text(view), timeout=_TIMEOUT)
+        fill = route.Fill(
+            target=self._name(on.path), text=self._choose_text(view), timeout=_TIMEOUT
+        )
         submits = self._random.random() < 0.6
         return [fill, route.Hold(device="key", name="Enter")] if submits else [fill]
 
@@ -308,7 +316,9 @@ class Moves:
     ) -> tuple[float, float]:
         """A point on the screen, by preference on no button, and never on what is skipped."""
         left, top, right, bottom = area or (0, 0, *view.size)
-        avoided = [e.area for e in view.operables if e.area and (e.is_skipped or e.widget == "button")]
+        avoided = [
+            e.area for e in view.operables if e.area and (e.is_skipped or e.widget == "button")
+        ]
         for _ in range(20):
             x = round(min(max(self._random.uniform(left, right), 1), view.size[0] - 1))
             y = round(min(max(self._random.uniform(top, bottom), 1), view.size[1] - 1))

@@ -10,7 +10,7 @@ from tickbridge.testing.explore.operating.view import Thing
 _PRIOR, _PRIOR_TRIES = 0.5, 2.0  # the reward that is expected of an unknown move, and how firmly
 _MEMORY = 30  # tries of an arm
 _USUAL_TICKS = 25  # of a move
-_CURIOSITY = 0.04  # the weight that a move keeps though it has never done anything
+_CURIOSITY = 0.02  # the weight that a move keeps though it has never done anything
 _MOST_STATES = 100_000  # pairs of a state and a move
 
 
@@ -85,14 +85,16 @@ class Policy:
         if is_curious:
             weight = option.share / (1 + uses) ** 0.7
         else:
-            weight = share * value**1.5 + option.share * _CURIOSITY / (1 + uses) ** 0.5
+            weight = share * value**1.3 + option.share * _CURIOSITY / (1 + uses) ** 0.5
             weight += 0 if uses else 0.2 * option.share
         if option.is_exact:
             paths = [each.path for each in option.members] or [""]
             weight /= (1 + min(self._tried[state, option.arms[-1], path] for path in paths)) ** 2
         if record and record.disruptions > uses / 2:
             weight /= 1 + record.disruptions**2
-        return float(weight * (2 * _USUAL_TICKS / (ticks + _USUAL_TICKS)) ** 0.7)
+        # What does nothing is tried by its price. What works is worth its time.
+        haste = 1.0 - 0.4 * min(2 * value, 1)
+        return float(weight * ((_USUAL_TICKS + 8) / (ticks + 8)) ** haste)
 
 
 def _after(option: Option, last: Option | None) -> Arm:

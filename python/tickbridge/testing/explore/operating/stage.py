@@ -15,7 +15,7 @@ from tickbridge.testing.explore.operating.frontier import Frontier, Start
 from tickbridge.testing.explore.operating.moves import WAIT, Moves, Option
 from tickbridge.testing.explore.operating.policy import Policy
 from tickbridge.testing.explore.operating.settling import Settling
-from tickbridge.testing.explore.operating.state import COUNT, FLAG, GameState, changes
+from tickbridge.testing.explore.operating.state import COUNT, FLAG, GameState, Rarity, changes
 from tickbridge.testing.explore.operating.view import Observer, Thing, View
 from tickbridge.testing.explore.playthrough import START, Playthrough
 from tickbridge.testing.explore.plugins import Stage
@@ -26,6 +26,8 @@ _CURIOUS_SHARE = 0.15  # of the moves
 _SNAPSHOT_EVERY = 240  # ticks of a playthrough that has brought a little
 _LONGEST_DETOUR = 12  # moves
 _MOST_STATES = 100_000
+_HEARD = 0.15  # the reward for running rare code, though nothing came of it
+_AGAIN = 0.15  # the chance that a move which did something is followed by one of its sort
 _HANG = 100  # disruptions that one crash counts as
 
 
@@ -62,8 +64,8 @@ class Operating(Stage):
         self._policy = Policy(fuzzer.random)
         self._frontier = Frontier(fuzzer.random, self.state)
         self._settling = Settling(fuzzer)
+        self._rarity = Rarity()
         self._visits: Counter[int] = Counter()  # by state
-        self._own_view: View | None = None  # of the entry that it is adding
         fuzzer.stages.append(self)
 
     @cached_property
@@ -89,10 +91,11 @@ class Operating(Stage):
         return {"screens": len(self.atlas.screens)}
 
     def notice(self, entry: Entry) -> None:
-        view = self._own_view
-        if view is None and entry.playthrough is not START and (view := self.observer.look()):
-            self.atlas.note_view(view, entry.playthrough)
-        self._frontier.add_entry(entry.playthrough, entry.novelty, view)
+        if not self._frontier.has_entry(entry.playthrough):
+            view = None if entry.playthrough is START else self.observer.look()
+            if view:
+                self.atlas.note_view(view, entry.playthrough)
+            self._frontier.add_entry(entry.playthrough, entry.novelty, view)
         if self._executor.unkept_ticks >= (20 if entry.novelty >= 1 else _SNAPSHOT_EVERY):
             self._executor.keep()
 
@@ -122,7 +125,7 @@ class Operating(Stage):
         try:
             if view := self._arrive(start):
                 cost = executor.ticks - began
-                attempt = _Attempt(view, scenes={view.scene})
+                attempt = _Attempt(view, last=start.last, scenes={view.scene})
                 patience = self._random.choice(_PATIENCES)
                 # A dear return is worth a long stay.
                 while attempt.idle < patience or executor.ticks - began < 3 * cost:
@@ -159,6 +162,7 @@ class Operating(Stage):
         option, member = self._choose(attempt)
         steps = option.make(member) if member else option.make()
         began, is_live = executor.playthrough, state.drift_in[before.mode].is_live
+        counts = executor.counts.copy()
         execution, novelty = self._fuzzer.attempt(*steps)
         if not execution.failed:
             novelty += self._settling.wait(before.screen, is_live)
@@ -166,7 +170,9 @@ class Operating(Stage):
         ticks = executor.tick - began.tick
         if after is None:
             self._note_end(attempt, option, steps, execution.failed)
-            self.atlas.note_move(before, None, steps[0], None if execution.failed else member, ticks)
+            self.atlas.note_move(
+                before, None, steps[0], None if execution.failed else member, ticks
+            )
             return False
 
         changed = changes(before, after)
@@ -181,12 +187,13 @@ class Operating(Stage):
         self.atlas.note_move(before, after, steps[0], member, ticks)
         values = self._frontier.add_values(executor.playthrough, after, changed)
         reward = self._reward(attempt, option, after, effect, novelty, values)
+        reward += _HEARD * self._rarity.note_move(counts, executor.counts) * (not is_live)
         self._policy.learn(option, attempt.last, reward, ticks)
         self._note_detour(attempt, option, after, reward if not novelty else 0.0)
         for watcher in self.watchers:
             watcher.follow_move(before, after, option, member, effect)
         if novelty:
-            self._add_entry(after, novelty)
+            self._add_entry(after, novelty, option)
         elif values and executor.unkept_ticks >= _SNAPSHOT_EVERY:
             executor.keep()
         if not (novelty or effect > 0.2 or is_live):
@@ -208,6 +215,8 @@ class Operating(Stage):
         options = self.moves.options(view)
         if self.state.needs_a_wait(view) and self._random.random() < 0.3:
             options = options[:1]
+        elif attempt.last and self._random.random() < _AGAIN:
+            options = [each for each in options if each.arms[0] == attempt.last.arms[0]] or options
         is_curious = self._random.random() < _CURIOUS_SHARE
         return self._policy.choose(options, self.state.digest(view), attempt.last, is_curious)
 
@@ -260,7 +269,11 @@ class Operating(Stage):
         return False
 
     def _note_end(
-        self, attempt: _Attempt, option: Option, steps: list[RouteStep], failed: tuple[RouteStep, ...]
+        self,
+        attempt: _Attempt,
+        option: Option,
+        steps: list[RouteStep],
+        failed: tuple[RouteStep, ...],
     ) -> None:
         self._policy.learn(option, attempt.last, 0.0, 60)
         if not failed:
@@ -271,12 +284,9 @@ class Operating(Stage):
         elif isinstance(step := failed[0], Hold) and step.name in self.moves.keys:
             self.moves.keys.remove(step.name)  # Godot knows no key by that name.
 
-    def _add_entry(self, view: View, novelty: float) -> None:
-        self._own_view = view
-        try:
-            self._fuzzer.add_entry(novelty)
-        finally:
-            self._own_view = None
+    def _add_entry(self, view: View, novelty: float, last: Option) -> None:
+        self._frontier.add_entry(self._executor.playthrough, novelty, view).last = last
+        self._fuzzer.add_entry(novelty)
 
 
 def _releases(route: list[RouteStep]) -> list[RouteStep]:

@@ -4,6 +4,9 @@ from bisect import bisect_left, insort
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+import numpy as np
+
+from tickbridge.running.coverage.counters import Counts
 from tickbridge.testing.explore.operating.view import Values, View, digest
 
 Variable = tuple[str, str]  # a kind, and a name in it
@@ -117,9 +120,7 @@ class GameState:
 
     def rank(self, view: View) -> int:
         """How far the game has come by its milestones."""
-        return sum(
-            bisect_left(levels, value + 0.5) for levels, value in self._milestones_of(view)
-        )
+        return sum(bisect_left(levels, value + 0.5) for levels, value in self._milestones_of(view))
 
     def digest_of(self, view: View, kind: str) -> int:
         """Of what input decides, without the bools."""
@@ -143,3 +144,20 @@ class GameState:
                 value = view.values.get(variable[0], {}).get(variable[1])
                 if isinstance(value, float):
                     yield levels, value
+
+
+class Rarity:
+    """How seldom moves have run each block of code. A rare one shows that a move was heard."""
+
+    def __init__(self) -> None:
+        self._moves = 0
+        self._hits = np.zeros(0)
+
+    def note_move(self, before: Counts, after: Counts) -> float:
+        """From 0 to 1, for the rarest block whose count has grown."""
+        if len(self._hits) != len(after):
+            self._hits = np.zeros(len(after))
+        ran = np.flatnonzero(after != before)
+        self._moves += 1
+        self._hits[ran] += 1
+        return float(1 - self._hits[ran].min() / self._moves) ** 6 if len(ran) else 0.0
