@@ -264,6 +264,11 @@ struct tb_policy;
 TB_API int tb_agent_set_policy(tb_bridge *bridge, tb_agent agent, struct tb_policy *policy,
                                int deterministic);
 
+/* From 0, which plays about as well as random actions, to 1, which is the whole policy and the
+ * default; at any time. It weakens only the agent's own policy, never a hub or a heuristic. Values
+ * outside that range count as its nearer end, and NaN is an error. */
+TB_API void tb_agent_set_skill(tb_bridge *bridge, tb_agent agent, float skill);
+
 /* Sampling repeats: it follows from the hub's latest seed, or from 0, and from the order in which
  * agents were added. This sets another seed for one agent and its later policies, until
  * the hub gives a seed. It empties the policy's memory. */

@@ -95,6 +95,35 @@ typedef struct tb_policy_batch {
  * memory stays as it was. */
 TB_API uint32_t tb_policy_run(tb_policy *policy, const tb_policy_batch *batch);
 
+/* ---- Skill ---------------------------------------------------------------------------------
+ * Below a skill of 1, an agent's actions pass through tb_skill_apply after tb_policy_run. That
+ * makes them late and inexact. How much is the handicap, from 0 for not at all to 1 for actions
+ * that owe nothing to the policy. The results too have the same bits on every platform. */
+
+/* The note with a calibration: the handicaps at TB_SKILL_KNOTS evenly spaced skills from 0 to 1, as
+ * floats; first for sampled actions, and then for deterministic ones. */
+#define TB_SKILL_NOTE "skill"
+#define TB_SKILL_KNOTS 21
+
+/* Returns the handicap for a skill from 0 to 1, by the policy's calibration, or else by a default
+ * curve. It is 0 at a skill of 1 or more, and for NaN. */
+TB_API float tb_skill_handicap(const tb_policy *policy, float skill, int deterministic);
+
+/* An agent's skill has a state of its own, to which all that is said of a policy's state applies.
+ * With the same seed and stream, the two still draw different numbers. */
+TB_API uint32_t tb_skill_state_size(const tb_policy *policy);
+TB_API void tb_skill_seed_state(const tb_policy *policy, void *state, uint64_t seed,
+                                uint64_t stream);
+
+/* Forgets what the agent was doing, as for a new episode. The random stream goes on. */
+TB_API void tb_skill_clear_state(void *state);
+
+/* Changes the actions that tb_policy_run has just written for `batch`, except those of the agents
+ * that failed. `states` has each agent's skill state. It never turns a choice into one that the
+ * mask forbids. A handicap of 0 leaves the actions' bits as they are. */
+TB_API void tb_skill_apply(const tb_policy *policy, const tb_policy_batch *batch,
+                           void *const *states, float handicap);
+
 #ifdef __cplusplus
 }
 #endif

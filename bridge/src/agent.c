@@ -41,6 +41,7 @@ tb_agent tb_agent_add(tb_bridge *bridge, const tb_agent_config *config) {
                               .policy_seed = bridge->has_seed ? bridge->seed : 0,
                               .policy_stream = bridge->policy_streams++,
                               .policy_state = state->policy_state,
+                              .skill = 1,
                               .observation = state->observation,
                               .settings = state->settings,
                               .name = state->name};

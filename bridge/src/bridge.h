@@ -128,7 +128,9 @@ typedef struct tb_agent_state {
     tb_policy *policy;
     int deterministic;
     uint64_t policy_seed, policy_stream;
-    tb_buffer policy_state;
+    tb_buffer policy_state; /* the policy's state, and then the skill's */
+    float skill, handicap;
+    uint64_t skill_episode; /* the one that the skill's state belongs to */
     tb_buffer name, settings;
 } tb_agent_state;
 

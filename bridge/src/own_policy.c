@@ -3,12 +3,24 @@
 
 #include "bridge.h"
 
+static void *skill_state(const tb_agent_state *state) {
+    return state->policy_state.data + tb_policy_state_size(state->policy);
+}
+
 /* Each of an agent's policies gets a stream of its own. */
 static void seed_state(tb_agent_state *state) {
-    if (!state->policy) return;
-    void *data = tb_buffer_fill(&state->policy_state, tb_policy_state_size(state->policy), 0);
-    tb_policy_seed_state(state->policy, data, state->policy_seed, state->policy_stream);
+    const tb_policy *policy = state->policy;
+    if (!policy) return;
+    size_t size = (size_t)tb_policy_state_size(policy) + tb_skill_state_size(policy);
+    void *data = tb_buffer_fill(&state->policy_state, size, 0);
+    tb_policy_seed_state(policy, data, state->policy_seed, state->policy_stream);
+    tb_skill_seed_state(policy, skill_state(state), state->policy_seed, state->policy_stream);
     state->policy_stream += 1ull << 32;
+}
+
+static void find_handicap(tb_agent_state *state) {
+    if (!state->policy) return;
+    state->handicap = tb_skill_handicap(state->policy, state->skill, state->deterministic);
 }
 
 int tb_agent_set_policy(tb_bridge *bridge, tb_agent agent, tb_policy *policy, int deterministic) {
@@ -23,11 +35,23 @@ int tb_agent_set_policy(tb_bridge *bridge, tb_agent agent, tb_policy *policy, in
         state->behavior->may_be_uneven = 1;
         seed_state(state);
     }
+    find_handicap(state);
     char misfit[TB_POLICY_ERROR_SIZE];
     if (!policy || tb_policy_fit(policy, &state->behavior->spec, NULL, misfit)) return 1;
     bridge->last_error.size = 0;
     tb_buffer_print(&bridge->last_error, "%s", misfit);
     return 0;
+}
+
+void tb_agent_set_skill(tb_bridge *bridge, tb_agent agent, float skill) {
+    tb_agent_state *state = tb_find_agent(bridge, agent);
+    if (!state) return;
+    if (skill != skill) {
+        tb_agent_fault(bridge, agent, "its skill is NaN");
+        return;
+    }
+    state->skill = skill;
+    find_handicap(state);
 }
 
 void tb_agent_seed_policy(tb_bridge *bridge, tb_agent agent, uint64_t seed) {
@@ -91,6 +115,22 @@ static void take_batch(tb_bridge *bridge, tb_behavior *behavior, const tb_agent_
     behavior->thinking.size = kept * sizeof(uint32_t);
 }
 
+/* Agents of any skill share a batch, so each is weakened by itself afterwards. */
+static void apply_skill(tb_agent_state *state, const tb_policy_batch *batch, uint32_t index) {
+    if (state->handicap == 0) {
+        state->skill_episode = 0;
+        return;
+    }
+    void *skill = skill_state(state);
+    if (state->skill_episode != state->episode) tb_skill_clear_state(skill);
+    state->skill_episode = state->episode;
+    tb_policy_batch alone = *batch;
+    alone.count = 1;
+    alone.rows += index;
+    alone.failed += index;
+    tb_skill_apply(state->policy, &alone, &skill, state->handicap);
+}
+
 static void run_batch(tb_bridge *bridge, tb_behavior *behavior, const tb_agent_state *leader) {
     static const char prefix[] = "its policy does not fit. ";
     char misfit[sizeof prefix + TB_POLICY_ERROR_SIZE];
@@ -120,6 +160,7 @@ static void run_batch(tb_bridge *bridge, tb_behavior *behavior, const tb_agent_s
         tb_agent_state *state = tb_find_agent(bridge, agent);
         if (!state->settings_checked) tb_check_settings(bridge, state);
         if (!batch.failed[i]) {
+            apply_skill(state, &batch, i);
             tb_tell_actions(state, TB_BY_POLICY, tb_actions_at(behavior, rows[i]));
             continue;
         }

@@ -40,9 +40,9 @@ def test_a_run_that_lacks_a_switch_names_it(task, options, advice, hard_world, t
 
 
 def test_a_score_is_of_all_the_episodes_that_start_together(hard_world, train, saved):
-    assert train(hard_world("cue"), 2000) == 0
-    mean, error = saved()["selection"]["scores"]["first"]
-    assert error == pytest.approx(np.sqrt(mean * (1 - mean) / 64))  # Each return is 0 or 1.
+    assert train(hard_world("cue"), 1000) == 0
+    _, _, samples = saved()["selection"]["scores"]["best_score"]
+    assert samples == 64
 
 
 def test_a_policy_forms_no_habit_before_any_reward(hard_world, train, logged):

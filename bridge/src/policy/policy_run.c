@@ -3,6 +3,7 @@
 
 #include "../processor.h"
 #include "program.h"
+#include "same_bits.h"
 
 #define NOT_A_NUMBER __builtin_nanf("")
 /* Below this, a run mostly waits for its last results, which AVX-512 delivers later. */
@@ -11,58 +12,18 @@
 
 /* ---- States -------------------------------------------------------------------------------- */
 
-/* SplitMix64. */
-static uint64_t next_random(uint64_t *state) {
-    uint64_t z = *state += 0x9e3779b97f4a7c15u;
-    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9u;
-    z = (z ^ z >> 27) * 0x94d049bb133111ebu;
-    return z ^ z >> 31;
-}
-
 uint32_t tb_policy_state_size(const tb_policy *policy) {
     return (uint32_t)sizeof(tb_policy_state) + (policy->memory_size + 1) / 2 * 8;
 }
 
 void tb_policy_seed_state(const tb_policy *policy, void *state, uint64_t seed, uint64_t stream) {
-    uint64_t mixed = next_random(&seed) ^ stream;
     memset(state, 0, tb_policy_state_size(policy));
-    ((tb_policy_state *)state)->random = next_random(&mixed);
+    ((tb_policy_state *)state)->random = tb_first_random(seed, stream);
 }
 
 void tb_policy_clear_memory(const tb_policy *policy, void *state) {
     memset(((tb_policy_state *)state)->memory, 0, policy->memory_size * sizeof(float));
 }
-
-/* ---- The floating-point mode --------------------------------------------------------------- */
-
-/* An engine may have set its thread to flush denormals, which would change results, or to trap. */
-#if defined(__x86_64__)
-#define STANDARD_MODE 0x1f80u
-
-static uint64_t swap_float_mode(uint64_t mode) {
-    const uint32_t sticky_flags = 0x3f;
-    uint32_t before, wanted = (uint32_t)mode;
-    __asm__ volatile("stmxcsr %0" : "=m"(before) : : "memory");
-    if ((before ^ wanted) & ~sticky_flags)
-        __asm__ volatile("ldmxcsr %0" : : "m"(wanted) : "memory");
-    return before;
-}
-#elif defined(__aarch64__)
-#define STANDARD_MODE 0u
-
-static uint64_t swap_float_mode(uint64_t mode) {
-    uint64_t before;
-    __asm__ volatile("mrs %0, fpcr" : "=r"(before) : : "memory");
-    if (before != mode) __asm__ volatile("msr fpcr, %0" : : "r"(mode) : "memory");
-    return before;
-}
-#else
-#define STANDARD_MODE 0u
-
-static uint64_t swap_float_mode(uint64_t mode) {
-    return mode;
-}
-#endif
 
 /* ---- Instructions for one agent ------------------------------------------------------------ */
 
@@ -104,8 +65,7 @@ static void read_mask(const pass *p, uint32_t agent, float *out, uint32_t count)
 }
 
 static void draw(tb_policy_state *state, float *out, uint32_t count) {
-    for (uint32_t i = 0; i < count; i++)
-        out[i] = ((float)(int32_t)(next_random(&state->random) >> 41) + 0.5f) * 0x1p-23f;
+    for (uint32_t i = 0; i < count; i++) out[i] = tb_uniform(&state->random);
 }
 
 static float reduce_window(uint32_t function, const float *values, const uint32_t *offsets,
@@ -255,7 +215,7 @@ static const tb_kernels *kernels_for(uint64_t products) {
 
 uint32_t tb_policy_run(tb_policy *policy, const tb_policy_batch *batch) {
     const tb_program *program = batch->deterministic ? &policy->deterministic : &policy->sampled;
-    uint64_t callers_mode = swap_float_mode(STANDARD_MODE);
+    uint64_t callers_mode = tb_swap_float_mode(TB_STANDARD_MODE);
     const tb_kernels *kernels = kernels_for((uint64_t)program->products * batch->count);
     pass p = {policy, batch, kernels, {policy, policy->rows, 0}, 0, 0};
     uint32_t failures = 0;
@@ -273,6 +233,6 @@ uint32_t tb_policy_run(tb_policy *policy, const tb_policy_batch *batch) {
             failures += failed;
         }
     }
-    swap_float_mode(callers_mode);
+    tb_swap_float_mode(callers_mode);
     return failures;
 }

@@ -231,8 +231,14 @@ GD_METHOD(set_policy, agent_link) {
     if (!has_joined(self)) return;
     tb_agent_set_policy(runtime_bridge, self->agent, policy, GD_BOOL_ARG(1));
     /* Whether it wants a seed. */
+    bool draws = !GD_BOOL_ARG(1) || self->is_weakened;
     *(uint8_t *)result =
-        policy && !GD_BOOL_ARG(1) && !self->has_own_seed && !tb_get_seed(runtime_bridge, &seed);
+        policy && draws && !self->has_own_seed && !tb_get_seed(runtime_bridge, &seed);
+}
+
+GD_METHOD(set_skill, agent_link) {
+    self->is_weakened = GD_FLOAT_ARG(0) < 1;
+    if (has_joined(self)) tb_agent_set_skill(runtime_bridge, self->agent, (float)GD_FLOAT_ARG(0));
 }
 
 GD_METHOD(seed_policy, agent_link) {
@@ -412,6 +418,7 @@ static const gd_method methods[] = {
     {"add_settings", add_settings, GD_NIL, {{GD_STRING, "settings"}}},
     {"has_joined", has_agent, GD_BOOL, {{0}}},
     {"set_policy", set_policy, GD_BOOL, {{GD_OBJECT, "policy"}, {GD_BOOL, "deterministic"}}},
+    {"set_skill", set_skill, GD_NIL, {{GD_FLOAT, "skill"}}},
     {"seed_policy", seed_policy, GD_NIL, {{GD_INT, "seed"}}},
     {"set_model", set_model, GD_NIL, {{GD_STRING, "path"}}},
     {"set_labels", set_labels, GD_NIL, {{GD_INT, "sensor"}, {GD_PACKED_STRING_ARRAY, "labels"}}},

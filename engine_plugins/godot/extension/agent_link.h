@@ -31,7 +31,7 @@ typedef struct agent_link {
     char *model;
 
     tb_agent_config config;
-    bool paused, needs_hub, has_own_seed;
+    bool paused, needs_hub, has_own_seed, is_weakened;
     int32_t team, group;
 
     /* What the node asked for between entering the tree and joining. */

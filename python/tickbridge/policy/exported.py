@@ -4,7 +4,7 @@ import ctypes
 import functools
 import weakref
 from collections.abc import Callable, Mapping
-from ctypes import c_char_p, c_int, c_size_t, c_uint32, c_uint64, c_void_p
+from ctypes import c_char_p, c_float, c_int, c_size_t, c_uint32, c_uint64, c_void_p
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,8 +23,7 @@ from tickbridge.policy.files import MAX_POLICY_BYTES, file_stamp, read_start
 from tickbridge.policy.notes import SETTINGS, read_notes
 from tickbridge.policy.options import PolicyOptions
 
-RANDOM_BYTES = 8  # A state is a random stream, and then the memory's floats.
-
+RANDOM_BYTES = 8  # A state is a random stream, and then what a new episode sets to zeros.
 _NOBODY = -1
 
 _CBatch = c_struct(
@@ -47,6 +46,10 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {  # the result, then the arguments
     "tb_policy_state_size": (c_uint32, c_void_p),
     "tb_policy_seed_state": (None, c_void_p, c_void_p, c_uint64, c_uint64),
     "tb_policy_run": (c_uint32, c_void_p, c_void_p),
+    "tb_skill_handicap": (c_float, c_void_p, c_float, c_int),
+    "tb_skill_state_size": (c_uint32, c_void_p),
+    "tb_skill_seed_state": (None, c_void_p, c_void_p, c_uint64, c_uint64),
+    "tb_skill_apply": (None, c_void_p, c_void_p, c_void_p, c_float),
 }
 
 
@@ -99,6 +102,7 @@ class PolicyFile:
             settings=read_settings(self.notes.get(SETTINGS, b"")),
         )
         self.state_size: int = core.tb_policy_state_size(self.handle)
+        self.skill_state_size: int = core.tb_skill_state_size(self.handle)
         self._tables = (c_void_p * len(self.spec.sensors))()
         self._batch = _CBatch(sensors=ctypes.addressof(self._tables))
         self._held: list[NDArray[Any] | None] = [None] * len(self.spec.sensors)
@@ -121,18 +125,33 @@ class PolicyFile:
         """Sets up the `state_size` bytes at an address for a new agent."""
         self._core.tb_policy_seed_state(self.handle, address, seed % 2**64, stream)
 
+    def seed_skill_state(self, address: int, seed: int, stream: int) -> None:
+        """Likewise, for `skill_state_size` bytes."""
+        self._core.tb_skill_seed_state(self.handle, address, seed % 2**64, stream)
+
+    def handicap_at(self, skill: float, deterministic: bool) -> float:
+        """By the file's calibration, or else by the default curve."""
+        return float(self._core.tb_skill_handicap(self.handle, skill, deterministic))
+
     def run(
         self,
         obs: Mapping[str, NDArray[Any]],
         mask: NDArray[np.bool_],
         states: NDArray[np.uintp],
         deterministic: bool,
+        handicap: float = 0.0,
     ) -> Decided:
-        """Decides for the agents whose states lie at these addresses."""
+        """Decides for the agents whose states lie at these addresses.
+
+        With a handicap, each state must be followed by the agent's skill state.
+        """
         rows = len(states)
         failed = (
             self._failed[:rows].copy() if self.bind(obs, mask, states, deterministic)() else None
         )
+        if handicap:
+            np.add(states, self.state_size, out=self._skill_states[:rows])
+            self._apply_skill(handicap)
         return Decided(self._continuous[:rows].copy(), self._discrete[:rows].copy(), failed)
 
     def bind(
@@ -169,10 +188,19 @@ class PolicyFile:
         batch.states, batch.mask = self._states.ctypes.data, self._mask.ctypes.data
         batch.continuous, batch.discrete = self._continuous.ctypes.data, self._discrete.ctypes.data
         batch.failed = self._failed.ctypes.data
+        self._skill_states = np.zeros(rows, np.uintp)
+        self._apply_skill = functools.partial(
+            self._core.tb_skill_apply,
+            *(self.handle, ctypes.byref(batch), self._skill_states.ctypes.data),
+        )
 
 
 class ExportedPolicy:
-    """Keeps each agent's state by its slot. An agent's random stream follows from its id."""
+    """Keeps each agent's states by its slot. An agent's random streams follow from its id.
+
+    Attributes:
+        handicap: What its skill comes to. Calibration sets it between episodes.
+    """
 
     def __init__(self, file: PolicyFile, spec: BehaviorSpec, options: PolicyOptions) -> None:
         if options.mapping:
@@ -185,9 +213,10 @@ class ExportedPolicy:
         self._file = PolicyFile(file.path, file.data)  # with working memory of its own
         self._spec = spec
         self._deterministic = options.deterministic
+        self.handicap = file.handicap_at(options.skill, options.deterministic)
         self._seed = int(random_generator(options.seed, spec).integers(2**63))
         self._owners = np.empty(0, np.int64)
-        self._states = np.zeros((0, file.state_size), np.uint8)
+        self._states = np.zeros((0, file.state_size + file.skill_state_size), np.uint8)
         self._last_ids = b""
         self._addresses = np.empty(0, np.uintp)  # of those agents' states
 
@@ -197,9 +226,14 @@ class ExportedPolicy:
         if (ids := batch.agent_id.tobytes()) != self._last_ids:
             self._find_states(batch)
             self._last_ids = ids
-        if self._file.state_size > RANDOM_BYTES:
-            self._states[batch.slot[batch.first], RANDOM_BYTES:] = 0
-        decided = self._file.run(batch.obs, batch.action_mask, self._addresses, self._deterministic)
+        size = self._file.state_size
+        if (size > RANDOM_BYTES or self.handicap) and 1 in batch.first.tobytes():
+            beginning = batch.slot[batch.first]
+            self._states[beginning, RANDOM_BYTES:size] = 0
+            self._states[beginning, size + RANDOM_BYTES :] = 0
+        decided = self._file.run(
+            batch.obs, batch.action_mask, self._addresses, self._deterministic, self.handicap
+        )
         continuous, discrete = decided.continuous, decided.discrete
         if decided.failed is not None:
             # A NaN reaches the hub, which reports it.
@@ -214,18 +248,21 @@ class ExportedPolicy:
         """Takes over the agents' random streams, and their memory if it has the same size."""
         self._grow(len(old._owners))
         self._owners[:] = old._owners
-        kept = None if self._states.shape == old._states.shape else RANDOM_BYTES
+        size, old_size = self._file.state_size, old._file.state_size
+        kept = size if size == old_size else RANDOM_BYTES
         self._states[:, :kept] = old._states[:, :kept]
+        self._states[:, size:] = old._states[:, old_size:]
 
     def _find_states(self, batch: Batch) -> None:
         slots = batch.slot
         if slots.max() >= len(self._owners):
             self._grow(2 * (int(slots.max()) + 1))
-        self._addresses = (self._states.ctypes.data + slots * self._file.state_size).astype(
-            np.uintp
-        )
+        file, states = self._file, self._states
+        self._addresses = (states.ctypes.data + slots * states.shape[1]).astype(np.uintp)
         for row in np.flatnonzero(self._owners[slots] != batch.agent_id):
-            self._file.seed_state(int(self._addresses[row]), self._seed, int(batch.agent_id[row]))
+            address, agent = int(self._addresses[row]), int(batch.agent_id[row])
+            file.seed_state(address, self._seed, agent)
+            file.seed_skill_state(address + file.state_size, self._seed, agent)
         self._owners[slots] = batch.agent_id
 
     def _grow(self, slots: int) -> None:

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from tickbridge.bridge.batch import Batch
 from tickbridge.bridge.specs import BehaviorSpec
+from tickbridge.common.validation import Fraction, checked
+from tickbridge.errors import InputError
 from tickbridge.policy.base import Policy
 from tickbridge.policy.builtin import GamePolicy, HeuristicPolicy, RandomPolicy
 from tickbridge.policy.files import is_exported
@@ -28,6 +30,7 @@ def load_policy(
     spec: BehaviorSpec,
     *,
     deterministic: bool = False,
+    skill: float = 1.0,
     seed: int | None = None,
     mapping: Mapping[str, str] | None = None,
     providers: Sequence[str] = (),
@@ -42,6 +45,8 @@ def load_policy(
             or `FILE.py:NAME` or `MODULE:NAME` for one of the last three.
         spec: The behavior, from `Hub.behaviors`.
         deterministic: A model takes its most likely action instead of sampling.
+        skill: From 0 to 1, as an agent's `skill`. It weakens a .tbpolicy file; an ONNX model is
+            refused below 1.
         seed: Makes sampling repeat, inside a model's graph too.
         mapping: Roles for a model's inputs and outputs, by name, where its convention leaves
             them open or has them wrong: `{"x": "rays+vector", "y": "@logits"}`.
@@ -54,6 +59,7 @@ def load_policy(
     """
     options = PolicyOptions(
         deterministic=deterministic,
+        skill=checked(Fraction, skill, "skill"),
         seed=seed,
         mapping=mapping or {},
         providers=(providers,) if isinstance(providers, str) else tuple(providers),
@@ -86,6 +92,11 @@ class OpenedSource:
             self._open_script(script)
         elif is_exported(path := Path(source).expanduser()):
             self._open_exported(path)
+        elif options.skill < 1:
+            raise InputError(
+                f"Only a .tbpolicy file has a skill, and {source} is not one. `train` writes one "
+                "beside each model, and `tickbridge export` makes one from any other."
+            )
         else:
             self._open_model(path)
 

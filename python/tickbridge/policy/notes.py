@@ -9,6 +9,8 @@ from tickbridge.policy.files import POLICY_MAGIC
 
 HEADER = struct.Struct("<8sIII")  # magic, version, the file's size, CRC-32 of what follows
 SETTINGS = "settings"
+SKILL = "skill"
+TRAINING = "training"
 
 _WORD = struct.Struct("<I")
 _END = b"NOTE"

@@ -9,6 +9,7 @@ class PolicyOptions:
     """The keyword arguments of `load_policy`, which documents them."""
 
     deterministic: bool = False
+    skill: float = 1.0
     seed: int | None = None
     mapping: Mapping[str, str] = field(default_factory=dict)
     providers: tuple[str, ...] = ()

@@ -97,6 +97,7 @@ class Agents:
         group: ArrayLike = 0,
         policy: str | os.PathLike[str] | None = None,
         deterministic: bool = False,
+        skill: ArrayLike = 1.0,
         needs_hub: bool = False,
     ) -> Indices:
         """Adds agents and returns them.
@@ -109,6 +110,7 @@ class Agents:
             max_steps: Decisions after which an episode is truncated; 0 means no limit.
             team: As for `set_team`, and so is `group`.
             policy: As for `set_policy`, and so is `deterministic`.
+            skill: As for `set_skill`.
             needs_hub: With no hub they begin no episode, and nothing decides for them.
         """
         sides = _teams_and_groups(count, team, group)
@@ -129,6 +131,7 @@ class Agents:
             core.tb_agent_set_team(self.world._bridge, handle, *side)
         if policy is not None:
             self.set_policy(agents, policy, deterministic)
+        self.set_skill(agents, skill)
         if needs_hub:
             self._for_each(core.tb_agent_set_needs_hub, agents, True)
         return agents
@@ -142,6 +145,12 @@ class Agents:
         """
         handle = None if policy is None else self.world._load_policy(policy).handle
         self._for_each(core.tb_agent_set_policy, agents, handle, deterministic)
+
+    def set_skill(self, agents: ArrayLike, skill: ArrayLike) -> None:
+        """Sets how well their own policy plays, from 0 to 1: for all of them, or for each."""
+        handles = self._handles_of(agents).tolist()
+        for handle, each in zip(handles, np.full(len(handles), skill).tolist(), strict=True):
+            core.tb_agent_set_skill(self.world._bridge, handle, each)
 
     def set_team(self, agents: ArrayLike, team: ArrayLike = 0, group: ArrayLike = 0) -> None:
         """Each is one number for all of these agents, or one for each.

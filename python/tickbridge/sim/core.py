@@ -98,6 +98,7 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {  # the result, then the arguments
     "tb_report_event": (None, _at, _at),
     "tb_agent_set_needs_hub": (None, _at, _id, c_int),
     "tb_agent_set_policy": (c_int, _at, _id, _at, c_int),
+    "tb_agent_set_skill": (None, _at, _id, c_float),
     "tb_agent_set_place": (None, _at, _id, _at, _u32),
     "tb_agent_set_team": (None, _at, _id, c_int32, c_int32),
     "tb_add_group_reward": (None, _at, c_int32, c_double),

@@ -1,82 +1,170 @@
-"""At a run's end, the best policy so far and the last one play the same fresh episodes."""
+"""Plays a run's policies on fresh seeds: to pick the one to use, score it and calibrate its skill.
+
+Everything here resets the game. Its steps are limited by the run's, so that a seed repeats it, and
+its seconds by the run's too, so that a slow game is not held up.
+"""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
 from time import perf_counter
+from typing import TYPE_CHECKING
 
 from tickbridge.bridge.batch import Actions, Batch
 from tickbridge.bridge.hub import Hub
 from tickbridge.bridge.specs import BehaviorSpec
+from tickbridge.common.statistics import Jackknife, Score
+from tickbridge.errors import BridgeError, EngineLostError, NoBatchError
+from tickbridge.export.calibration import Calibration, calibrate
 from tickbridge.policy.base import Policy
-from tickbridge.running.serving import Episode, Server
-from tickbridge.train.assignment import PolicyAssignment, as_policy
-from tickbridge.train.budget import Budget
+from tickbridge.policy.exported import PolicyFile
+from tickbridge.running.serving.rounds import (
+    FRESH_SEEDS,
+    MAX_STEPS,
+    OutOfTimeError,
+    Player,
+    Referee,
+    seeds_from,
+)
+from tickbridge.train.assignment import as_policy
+from tickbridge.train.folder import LAST
 from tickbridge.train.learner import Learner
-from tickbridge.train.lessons import Lessons
-from tickbridge.train.sampler import Weights
-from tickbridge.train.selection import Score
+from tickbridge.train.network.actor_critic import Snapshot
+from tickbridge.train.publishing import compile_policy
+from tickbridge.train.selection import Assessment
 
-_MIN_EPISODES, _MAX_EPISODES = 30, 500
-_SHARE_OF_STEPS = 0.03  # of the run, that each policy should play
-_SHARE_OF_SECONDS, _MIN_SECONDS = 0.1, 10.0  # after which it is given up
+if TYPE_CHECKING:
+    from tickbridge.train.run import Run
+
+_LEAST_SAMPLES, _ENOUGH_SAMPLES = 4, 20  # of a score
+_LEAST_EPISODES, _ENOUGH_EPISODES = 30, 400
+_SCORE_STEPS = 0.05  # the share of the run's steps that one score may take, once it has its least
+_CALIBRATION_STEPS = 0.75  # the share that calibration may take
+_SHARE_OF_SECONDS, _LEAST_SECONDS = 0.25, 10.0  # for a playoff, and again for what follows
+_PLAYOFF_CONFIDENCE = 0.8  # A wrong choice between near equals costs little.
+_ENDLESS_EPISODE = 1000  # decisions that stand for an episode, in a game that has ended none
 
 _log = logging.getLogger("tickbridge")
 
 
-def evaluate_best_and_last(
-    hub: Hub,
-    assignment: PolicyAssignment,
-    learner: Learner,
-    budget: Budget,
-    lessons: Lessons | None,
-    timeout: float | None,
-) -> None:
-    """Gives the learner's selection its verdict, unless that takes too long.
+def assess(run: "Run", hub: Hub, timeout: float | None) -> None:
+    """Gives each learner's selection its verdict and its assessment, as far as time allows."""
+    learners, seeds = list(run.trained.values()), _fresh_seeds(run)
+    together = [learners] if run.assignment.self_play else [[each] for each in learners]
+    try:
+        for learner in () if run.assignment.self_play else learners:
+            if learner.selection.has_declined(errors=1):
+                _hold_playoff(run, _referee(run, hub, [learner], timeout), learner, seeds)
+        for group in filter(None, together):
+            _assess_group(run, _referee(run, hub, group, timeout, 1 / len(together)), group, seeds)
+    except (EngineLostError, NoBatchError) as error:
+        _log.warning("The policies could not be played on fresh seeds. %s", error)
 
-    The best score of many is partly luck, and other behaviors may have changed since.
-    """
-    assert learner.selection.best is not None
-    episodes = int(_SHARE_OF_STEPS * budget.new_steps / max(learner.mean_length or 1, 1))
-    episodes = min(max(episodes, _MIN_EPISODES), _MAX_EPISODES)
 
-    def play(weights: Weights | None) -> Score | None:
-        returns: list[float] = []
-        deadline = perf_counter() + max(_SHARE_OF_SECONDS * budget.seconds, _MIN_SECONDS)
+def measure(run: "Run", hub: Hub, learner: Learner, timeout: float | None) -> Score | None:
+    """The mean return of a learner's policy as it is now, or None if that takes too long."""
+    referee, last = _referee(run, hub, [learner], timeout), _as_player(learner, None)
+    played = _play_alike(referee, [last], _fresh_seeds(run), learner.steps)
+    return played[0].score() if played else None
 
-        def policy_for(spec: BehaviorSpec) -> Policy:
-            if other := assignment.other_policy(spec):
-                return other
-            if spec.name not in assignment.learners:
-                return as_policy(lambda batch: Actions(heuristic=True))
-            player = assignment.learners[spec.name]
-            return as_policy(_actor(player, weights if player is learner else None))
 
-        def on_episode(episode: Episode) -> None:
-            if episode.behavior == learner.spec.name:
-                returns.append(episode.episode_return)
-            if len(returns) == episodes:
-                server.stop()
+def assessment_notes(run: "Run") -> Iterator[str]:
+    """Says what each model is and how good, and how its skill was calibrated."""
+    for name, learner in run.trained.items():
+        selection, last = learner.selection, run.folder.model(name, within=LAST)
+        if run.uses_best(learner) and selection.best:
+            why = f"did better than the last one, {last}, in training"
+            if selection.verdict:
+                why = f"beat the last one, {last}, on the same seeds: it scored "
+                why += f"{selection.best_score} against {selection.latest}"
+            step = selection.best.steps
+            yield f"The model of '{name}' is its policy from step {step:,}, which {why}."
+        if not (assessment := selection.assessment):
+            continue
+        if score := assessment.score:
+            yield f"On fresh seeds, the model of '{name}' has a mean return of {score}."
+        if assessment.skill_text:
+            yield f"'{name}': {assessment.skill_text}"
 
-        server = Server(
-            hub,
-            policy_for,
-            episodes=episodes,
-            timeout=timeout,
-            outlive_losses=False,
-            on_exchange=lambda batches, answers: lessons.redraw(hub, batches) if lessons else None,
-            on_episode=on_episode,
-            on_progress=lambda server: server.stop() if perf_counter() > deadline else None,
-        )
-        seed = (learner.settings.seed + budget.steps + 1) % 2**63
-        if lessons:
-            lessons.reseed(hub, seed)
-        hub.reset(seed)
-        server.run()
-        return Score.of(returns) if len(returns) == episodes else None
 
-    best = play(learner.sampler.weights_of(learner.selection.best.snapshot))
-    if best and (last := play(None)):
-        learner.selection.judge(best, last)
+def _fresh_seeds(run: "Run") -> Iterator[int]:
+    return seeds_from(run.settings.seed + FRESH_SEEDS + (run.budget.steps << 20))
+
+
+def _referee(
+    run: "Run", hub: Hub, learners: Sequence[Learner], timeout: float | None, share: float = 1.0
+) -> Referee:
+    """`share` is its part of the time."""
+    assignment, lessons = run.assignment, run.lessons
+
+    def others(spec: BehaviorSpec) -> Policy:
+        if other := assignment.other_policy(spec):
+            return other
+        if learner := assignment.learners.get(spec.name):
+            return _as_player(learner, _chosen(run, learner))(spec)
+        return as_policy(lambda batch: Actions(heuristic=True))
+
+    longest = max(each.mean_length or 0 for each in learners)
+    referee = Referee(
+        hub,
+        [each.spec.name for each in learners],
+        others,
+        timeout=timeout,
+        max_steps=max(MAX_STEPS, int(3 * longest)) if longest else _ENDLESS_EPISODE,
+        on_reset=lambda seed: lessons.reseed(hub, seed) if lessons else None,
+        on_exchange=lambda batches: lessons.redraw(hub, batches) if lessons else None,
+    )
+    seconds = max(_SHARE_OF_SECONDS * run.budget.seconds, _LEAST_SECONDS)
+    referee.deadline = perf_counter() + share * seconds
+    return referee
+
+
+def _chosen(run: "Run", learner: Learner) -> Snapshot | None:
+    best = learner.selection.best
+    return best.snapshot if best and run.uses_best(learner) else None
+
+
+def _as_player(learner: Learner, snapshot: Snapshot | None) -> Player:
+    weights = learner.sampler.weights_of(snapshot) if snapshot else None
+
+    def act(batch: Batch) -> Actions:
+        return learner.sampler.draw(batch, weights).actions if len(batch) else Actions()
+
+    return lambda spec: as_policy(act)
+
+
+def _play_alike(
+    referee: Referee, players: list[Player], seeds: Iterator[int], run_steps: int
+) -> list[Jackknife] | None:
+    """The players' mean returns on the same seeds; None if time is up before there are enough."""
+    samples: list[list[list[float]]] = []  # by seed and player
+    enough_steps = referee.steps + len(players) * _SCORE_STEPS * run_steps
+
+    def has(count: int, episodes: int) -> bool:
+        return len(samples) >= count and sum(len(each[0]) for each in samples) >= episodes
+
+    with suppress(OutOfTimeError):
+        while not has(_ENOUGH_SAMPLES, _ENOUGH_EPISODES):
+            if referee.steps >= enough_steps and has(_LEAST_SAMPLES, _LEAST_EPISODES):
+                break
+            seed = next(seeds)
+            rounds = [referee.returns(player, seed) for player in players]
+            shared = [key for key in rounds[0] if all(key in each for each in rounds)]
+            samples += ([each[key] for each in rounds] for key in shared)
+    if len(samples) < _LEAST_SAMPLES:
+        return None
+    return [Jackknife.of_mean(each) for each in zip(*samples, strict=True)]
+
+
+def _hold_playoff(run: "Run", referee: Referee, learner: Learner, seeds: Iterator[int]) -> None:
+    """The best score of many is partly luck, and other behaviors may have changed since."""
+    selection = learner.selection
+    assert selection.best is not None
+    players = [_as_player(learner, selection.best.snapshot), _as_player(learner, None)]
+    if played := _play_alike(referee, players, seeds, learner.steps):
+        best, last = played
+        selection.judge(best.score(), last.score(), best.beats(last, _PLAYOFF_CONFIDENCE))
     else:
         _log.info(
             "Comparing the best and last policies of '%s' took too long, so their scores from "
@@ -85,5 +173,43 @@ def evaluate_best_and_last(
         )
 
 
-def _actor(learner: Learner, weights: Weights | None) -> Callable[[Batch], Actions]:
-    return lambda batch: learner.sampler.draw(batch, weights).actions if len(batch) else Actions()
+def _assess_group(
+    run: "Run", referee: Referee, learners: list[Learner], seeds: Iterator[int]
+) -> None:
+    """The seeds are new again, because a playoff's winner is likely to have had the luck."""
+    steps = sum(each.steps for each in learners)
+    referee.step_limit = _CALIBRATION_STEPS * steps
+    calibration = None
+    if run.settings.calibrate and (files := _compile(run, learners)):
+        calibration = calibrate(referee, files, seeds)
+    score = calibration.whole if calibration else None
+    if not (calibration or run.assignment.self_play):
+        player = _as_player(learners[0], _chosen(run, learners[0]))
+        played = _play_alike(referee, [player], seeds, steps)
+        score = played[0].score() if played else None
+    if referee.has_sides or run.assignment.self_play or not (score and score.samples > 1):
+        score = None
+    for learner in learners:
+        learner.selection.assessment = Assessment(
+            learner.steps,
+            score,
+            calibration.handicaps if calibration else (),
+            _describe(calibration, run.folder.model(learner.spec.name)) if calibration else "",
+        )
+
+
+def _compile(run: "Run", learners: list[Learner]) -> dict[str, PolicyFile]:
+    with suppress(BridgeError):  # Publishing says why there is no file.
+        return {
+            each.spec.name: PolicyFile(
+                run.folder.model(each.spec.name, ".tbpolicy"),
+                compile_policy(each, _chosen(run, each)),
+            )
+            for each in learners
+        }
+    return {}
+
+
+def _describe(calibration: Calibration, model: Path) -> str:
+    advice = f" `tickbridge export {model} --launch GAME` plays for longer."
+    return f"{calibration}{advice * calibration.needs_more_play}"

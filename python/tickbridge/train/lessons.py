@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from tickbridge.bridge.batch import Batch
 from tickbridge.bridge.hub import Hub, Stat
+from tickbridge.common.statistics import Score
 from tickbridge.policy.base import branch_columns
 from tickbridge.train.algorithms.base import Objective
 from tickbridge.train.learner import Learner
 from tickbridge.train.network.actor_critic import ACTION_LIMIT, FIRST_LOG_DEVIATION, Actor
 from tickbridge.train.network.backend import NUMPY, assign, to_numpy
 from tickbridge.train.rollout import Rollout
-from tickbridge.train.selection import Score
 from tickbridge.train.self_play import SelfPlay
 from tickbridge.train.steps import Steps
 

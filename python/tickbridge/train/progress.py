@@ -1,6 +1,5 @@
 """What `train` says while it runs, and at the end."""
 
-from tickbridge.train.folder import LAST
 from tickbridge.train.learner import RECENT_EPISODES
 from tickbridge.train.run import Run
 
@@ -45,18 +44,6 @@ def totals_text(run: Run) -> str:
     budget = run.budget
     totals = f"{budget.new_steps:,} agent steps in {budget.seconds:.1f} s ({_rate(run):,.0f}/s)"
     return " | ".join([totals, *_standing(run)])
-
-
-def choice_notes(run: Run) -> list[str]:
-    """Says where the model is not the last policy."""
-    return [
-        f"The model of '{name}' is its policy from step {each.best.steps:,}, which scored "
-        f"{_number(each.best_score.mean)} on fresh episodes. The last one scored "
-        f"{_number(each.latest.mean)}, and is {run.folder.model(name, within=LAST)}."
-        for name, learner in run.trained.items()
-        for each in [learner.selection]
-        if run.uses_best(learner) and each.best and each.best_score and each.latest
-    ]
 
 
 def _standing(run: Run) -> list[str]:

@@ -4,14 +4,14 @@ import dataclasses
 import logging
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from time import perf_counter
 from typing import Any, Literal
 
 from tickbridge.bridge.batch import Actions, Batch
 from tickbridge.bridge.specs import BehaviorSpec
-from tickbridge.errors import BridgeError, EngineLostError, InputError, NoBatchError
+from tickbridge.errors import BridgeError, EngineLostError, InputError
 from tickbridge.policy.base import Policy
 from tickbridge.policy.loading import Source
 from tickbridge.running.launcher import WatchedHub
@@ -20,7 +20,7 @@ from tickbridge.running.serving import Server
 from tickbridge.train import resuming, run_file
 from tickbridge.train.assignment import Encoders, PolicyAssignment, portable
 from tickbridge.train.budget import Budget
-from tickbridge.train.evaluation import evaluate_best_and_last
+from tickbridge.train.evaluation import assess
 from tickbridge.train.folder import RunFolder
 from tickbridge.train.interrupts import Interrupts
 from tickbridge.train.learner import Learner
@@ -140,7 +140,7 @@ class Run:
         self._started: float | None = None
         # A run that replaces another saves early, so that --resume takes up the new one.
         self._save_at = 0.0 if self.files_to_replace else _SAVE_SECONDS
-        self._names_are_checked = False
+        self._names_are_checked = self._is_logged = False
         self._updates = sum(each.updates for each in self.assignment.learners.values())
         with self._interrupts:
             try:
@@ -299,13 +299,12 @@ class Run:
         self._take_time()
         self._started = None
         self._on_progress(self)
-        for learner in self.trained.values():
-            if learner.selection.has_declined(errors=1) and not self.assignment.self_play:
+        if self.budget.new_steps:
+            self._add_to_log()
+            self._is_logged = True  # The stats of what follows are not those of training.
+            if self.budget.seconds > _SAVE_SECONDS / 4:  # A shorter run is soon assessed, too.
                 self._save_and_go_on()
-                with suppress(EngineLostError, NoBatchError):  # The scores so far then decide.
-                    evaluate_best_and_last(
-                        self._hub, self.assignment, learner, self.budget, self.lessons, timeout
-                    )
+            assess(self, self._hub, timeout)
 
     def _close(self) -> None:
         self._take_time()
@@ -313,7 +312,8 @@ class Run:
             learner.algorithm.close()
         if not self.budget.new_steps:
             return
-        self._add_to_log()
+        if not self._is_logged:
+            self._add_to_log()
         self._follow_settings()
         try:
             self.save()

@@ -8,28 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tickbridge.bridge.batch import Batch
+from tickbridge.common.statistics import Score
 from tickbridge.running.serving.tally import Tally
 from tickbridge.train.network.actor_critic import Actor, Snapshot
 
 _MIN_EPISODES, _MAX_EPISODES = 20, 200  # of one score
 _EARLIER_KEPT = 6
-_FIRST_KEPT_UPDATE = 8  # and then each power of two, since skill grows with the log of the steps
-
-
-class Score(NamedTuple):
-    """A mean return, with its standard error."""
-
-    mean: float
-    error: float
-
-    @classmethod
-    def of(cls, returns: Sequence[float]) -> "Score":
-        return cls(float(np.mean(returns)), float(np.std(returns)) / math.sqrt(len(returns)))
-
-    def beats(self, other: "Score", errors: float = 3.0) -> bool:
-        """By more than so many standard errors."""
-        margin = errors * math.hypot(self.error, other.error) + 1e-6 * abs(self.mean)
-        return self.mean - other.mean > margin
+_FIRST_KEPT_UPDATE = 8  # and then each power of two, since strength grows with their log
+_RECENT_SCORES, _LEAST_RECENT_SCORES = 24, 7  # from which their scatter is judged
+_MEDIAN_BEND = 0.6745 * math.sqrt(6)  # of the second differences of noise whose deviation is 1
 
 
 class Candidate(NamedTuple):
@@ -37,15 +24,34 @@ class Candidate(NamedTuple):
     snapshot: Snapshot
 
 
+class Assessment(NamedTuple):
+    """What play on fresh seeds showed of the policy to use, at the end of a run.
+
+    Attributes:
+        steps: The behavior's, at that time. More training makes it out of date.
+        score: Its mean return; None where its agents play against each other, or time ran out.
+        handicaps: The calibration of its skill, which may be empty.
+        skill_text: Says how that went.
+    """
+
+    steps: int
+    score: Score | None = None
+    handicaps: Sequence[float] = ()
+    skill_text: str = ""
+
+
 class Selection:
     """A score is of the first episodes to start after an update. The first to end would be the
     short ones, and those that were under way were partly played by earlier policies.
 
+    Those episodes may all share one world and its luck, so these scores only nominate a policy.
+    `evaluation` judges it.
+
     Attributes:
-        first: The first score, as `latest` is the last.
-        scores: How many there have been.
+        scores: How many there have been, of which `latest` is the last.
         best: The policy that had `best_score`.
         verdict: Whether `best` is better than the last policy, if a playoff has shown that.
+        assessment: None until the run has ended.
         earlier: Oldest first.
         dropped: The steps of those that are no longer kept.
     """
@@ -54,9 +60,7 @@ class Selection:
         self._behavior = behavior
         self.earlier: list[Candidate] = []
         self.dropped: list[int] = []
-        self.first: Score | None = None
         self.scores = 0
-        self._recent: deque[Score] = deque(maxlen=4)
         self._episodes_before = 0
         self._returns: list[float] = []  # toward the next score
         self._wanted = self._begun_at = self._half_done_at = 0  # episodes; updates; updates
@@ -64,24 +68,17 @@ class Selection:
 
     def restart(self) -> None:
         """Forgets the scores, because the game is another one from here on."""
-        if self.first:  # The policy has learned something, whatever it scores next.
-            self.first = Score(-math.inf, 0.0)
         self.verdict: bool | None = None
         self.latest: Score | None = None
         self.best_score: Score | None = None
         self.best: Candidate | None = None
+        self.assessment: Assessment | None = None
+        self._means: deque[float] = deque(maxlen=_RECENT_SCORES)
         self._tally: Tally | None = None
 
-    def has_improved(self) -> bool:
-        """Since the first score. The last few are pooled, and doubt counts in favour."""
-        if not (self.first and self._recent):
-            return True
-        means, errors = zip(*self._recent, strict=True)
-        pooled = Score(float(np.mean(means)), math.hypot(*errors) / len(errors))
-        return pooled.beats(self.first, errors=2) or self._recent[-1].beats(self.first)
-
     def has_declined(self, errors: float = 3.0) -> bool:
-        return bool(self.best_score and self.latest and self.best_score.beats(self.latest, errors))
+        best, latest = self.best_score, self.latest
+        return bool(best and latest and self._widened(best).beats(self._widened(latest), errors))
 
     def watch(self, batch: Batch) -> None:
         if (tally := self._tally) is None:
@@ -96,9 +93,9 @@ class Selection:
         if tally.complete:
             self._score()
 
-    def judge(self, best: Score, last: Score) -> None:
+    def judge(self, best: Score, last: Score, verdict: bool) -> None:
         """Takes the result of a playoff."""
-        self.best_score, self.latest, self.verdict = best, last, best.beats(last, errors=1)
+        self.best_score, self.latest, self.verdict = best, last, verdict
 
     def forget(self, engine: int | None) -> None:
         if self._tally and engine is not None:
@@ -106,6 +103,8 @@ class Selection:
 
     def note_policy(self, actor: Actor, steps: int, updates: int, episodes: int) -> None:
         """Call it whenever the policy has changed, with the behavior's counts so far."""
+        if self.assessment and self.assessment.steps != steps:
+            self.assessment = None
         is_due = updates >= _FIRST_KEPT_UPDATE and updates.bit_count() == 1
         if is_due and all(each.steps != steps for each in self.earlier):
             self.earlier = [*self.earlier, Candidate(steps, actor.snapshot())]
@@ -124,20 +123,33 @@ class Selection:
         self._episodes_before = episodes
 
     def saved(self) -> dict[str, Any]:
-        scores = {"first": self.first, "latest": self.latest, "best_score": self.best_score}
+        scores = {"latest": self.latest, "best_score": self.best_score}
         return {
             "scores": {name: tuple(score) for name, score in scores.items() if score},
             "verdict": self.verdict,
             "best": self.best and tuple(self.best),
+            "assessment": self.assessment and self.assessment._asdict(),
             "earlier": list(map(tuple, self.earlier)),
         }
 
     def restore(self, saved: dict[str, Any]) -> None:
-        for name, score in saved["scores"].items():
-            setattr(self, name, Score(*score))
+        scores = {name: Score(*score) for name, score in saved["scores"].items()}
+        self.latest, self.best_score = scores.get("latest"), scores.get("best_score")
         self.verdict = saved["verdict"]
         self.best = saved["best"] and Candidate(*saved["best"])
+        if assessed := saved.get("assessment"):
+            score = assessed["score"] and Score(*assessed["score"])
+            self.assessment = Assessment(**assessed | {"score": score})
         self.earlier = [Candidate(*each) for each in saved["earlier"]]
+
+    def _widened(self, score: Score) -> Score:
+        """Agents that share a world agree with each other, and so make a score look sure. How
+        scores jump from one to the next shows their real error, whatever their trend.
+        """
+        if len(self._means) < _LEAST_RECENT_SCORES or self.verdict is not None:
+            return score
+        scatter = float(np.median(np.abs(np.diff(self._means, 2)))) / _MEDIAN_BEND
+        return score._replace(error=max(score.error, scatter))
 
     def _begin_score(self, episodes: int) -> Tally:
         self._wanted = min(max(episodes, _MIN_EPISODES), _MAX_EPISODES)
@@ -149,9 +161,8 @@ class Selection:
 
     def _score(self) -> None:
         self.latest = score = Score.of(self._returns)
-        self.first = self.first or score
         self.scores += 1
-        self._recent.append(score)
+        self._means.append(score.mean)
         self.verdict = None
         # The bound, so that a lucky score of a few episodes does not stand for ever.
         best = self.best_score

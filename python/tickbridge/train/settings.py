@@ -69,6 +69,7 @@ _OF_THE_WHOLE_RUN = (
     *rules_of(RunSpec),
     "repeatable",
     "policies",
+    "calibrate",
     *("steps", "minutes", "restarts", "device", "self_play", "init_from", "lessons", "behaviors"),
 )
 
@@ -97,6 +98,7 @@ class TrainingSettings(RunSpec):
     repeatable: bool = setting(
         False, "Keep several instances in step, so that a seed repeats the run. It is slower."
     )
+    calibrate: bool = setting(True, "At the end, calibrate each policy's skill by play.")
 
     self_play: bool = setting(False, "Train each team against a pool of its past opponents.")
     memory: bool = setting(False, "Add a recurrent layer (LSTM), for what is seen only once.")

@@ -91,6 +91,12 @@ var tickbridge_place_node: Node:
 	set(value):
 		deterministic = value
 		_tickbridge_apply_policy()
+## How well the [member policy] plays, from 0 for about as well as random actions to 1 for its best.
+## A weaker bot reacts later and aims worse. It can change while the game runs.
+@export_range(0, 1, 0.01) var skill: float = 1.0:
+	set(value):
+		skill = clampf(value, 0.0, 1.0)
+		_tickbridge_link.set_skill(skill)
 
 @export_group("Team")
 ## Its side, in self-play.
@@ -230,6 +236,7 @@ func _tickbridge_apply_policy() -> void:
 		var text := "%s: its policy %s cannot run. " % [name, policy.resource_path]
 		_tickbridge_link.report_error(text + policy.get_load_error())
 	var native := policy.get_native() if policy != null else null
+	_tickbridge_link.set_skill(skill)
 	var wants_seed: bool = _tickbridge_link.set_policy(native, deterministic)
 	if wants_seed:
 		_tickbridge_link.seed_policy(randi())

@@ -50,6 +50,10 @@ namespace Tickbridge
         [SerializeField]
         bool tickbridgeDeterministic;
 
+        [Tooltip("How well the policy plays. A weaker bot reacts later and aims worse.")]
+        [SerializeField, Range(0, 1)]
+        float tickbridgeSkill = 1;
+
         [Tooltip("For an agent that only tests the game: with no hub it does nothing.")]
         [SerializeField]
         bool tickbridgeNeedsHub;
@@ -102,6 +106,14 @@ namespace Tickbridge
         {
             get => tickbridgeDeterministic;
             set => Change(ref tickbridgeDeterministic, value);
+        }
+
+        /// <summary>How well the policy plays, from 0 for about as well as random actions to 1
+        /// for its best. It may change at any time.</summary>
+        public float skill
+        {
+            get => tickbridgeSkill;
+            set => Change(ref tickbridgeSkill, Math.Min(Math.Max(value, 0), 1));
         }
 
         /// <summary>With no hub it begins no episode and does not act.</summary>
@@ -247,7 +259,10 @@ namespace Tickbridge
             link.SetTeam(team, group);
             link.NeedsHub = needsHub;
             link.Paused = paused;
-            if (policy != null && !deterministic && !hasSeededPolicy && TickBridge.Seed == null)
+            link.Skill = skill;
+            // A seed empties the policy's memory, which a change of skill in play must not do.
+            bool draws = !deterministic || (skill < 1 && link.Handle == 0);
+            if (policy != null && draws && !hasSeededPolicy && TickBridge.Seed == null)
             {
                 // A shipped bot varies from run to run, and repeats if the game seeds Random.
                 hasSeededPolicy = true;

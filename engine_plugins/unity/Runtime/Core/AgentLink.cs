@@ -25,6 +25,7 @@ namespace Tickbridge
         int period = 1, offset, maxSteps, team, group;
         bool paused, removed, needsHub, deterministic;
         LoadedPolicy policy;
+        float skill = 1;
 
         // What the game asked for before the agent joined.
         double earlyReward;
@@ -59,6 +60,17 @@ namespace Tickbridge
             {
                 needsHub = value;
                 if (Handle != 0) Native.tb_agent_set_needs_hub(bridge.Core, Handle, value ? 1 : 0);
+            }
+        }
+
+        /// <summary>How well its policy plays: 0 is about random, and 1 its best.</summary>
+        public float Skill
+        {
+            get => skill;
+            set
+            {
+                skill = value;
+                if (Handle != 0) Native.tb_agent_set_skill(bridge.Core, Handle, value);
             }
         }
 
@@ -201,6 +213,7 @@ namespace Tickbridge
             NeedsHub = needsHub;
             AddReward(earlyReward);
             if (earlyRequest) RequestDecision();
+            Skill = skill;
             SetPolicy(policy, deterministic);
             if (earlySeed is ulong seed) SeedPolicy(seed);
         }

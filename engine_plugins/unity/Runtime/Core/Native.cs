@@ -54,6 +54,8 @@ namespace Tickbridge
         internal static extern int tb_agent_set_policy(
             IntPtr bridge, ulong agent, IntPtr policy, int deterministic);
         [DllImport(Library)]
+        internal static extern void tb_agent_set_skill(IntPtr bridge, ulong agent, float skill);
+        [DllImport(Library)]
         internal static extern void tb_agent_seed_policy(IntPtr bridge, ulong agent, ulong seed);
         [DllImport(Library)]
         internal static extern IntPtr tb_policy_load(byte* bytes, UIntPtr size, byte* error);

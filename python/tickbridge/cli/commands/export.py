@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tickbridge.cli import arguments
+from tickbridge.cli.terminal import progress
+from tickbridge.common.validation import Positive
 from tickbridge.errors import InputError
 
 if TYPE_CHECKING:
@@ -13,8 +15,10 @@ if TYPE_CHECKING:
     from tickbridge.export.exporting import Export
     from tickbridge.export.trials import Trial
     from tickbridge.policy.model import Model
+    from tickbridge.running.serving import PolicyTable
 
 _EPISODES = 50
+_MINUTES = 2.0
 
 
 def add_parser(subparsers: arguments.Subparsers) -> None:
@@ -59,7 +63,25 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
         metavar="N",
         help=f"with --int8, how many episodes each policy plays (default: {_EPISODES})",
     )
-    arguments.add_run_flags(group, "seed")
+    group.add_argument(
+        "--calibrate",
+        action=argparse.BooleanOptionalAction,
+        help="play the game to calibrate the policy's skill (default: with --launch)",
+    )
+    group.add_argument(
+        "--minutes",
+        type=arguments.reader(Positive),
+        metavar="X",
+        help=f"the longest that calibration may take (default: {_MINUTES:g})",
+    )
+    group.add_argument(
+        "--policy",
+        action="append",
+        default=[],
+        metavar="BEHAVIOR=SOURCE",
+        help="what plays another behavior during calibration (default: the game itself)",
+    )
+    arguments.add_run_flags(group, "seed", "instances")
     parser.set_defaults(run=run)
 
 
@@ -72,6 +94,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(
             "--episodes measures an 8-bit policy in its game. Add --int8 and --launch."
         )
+    others = _other_players(args)
     model = Model(args.model.expanduser())
     out = _destination(args.out, model.path)
     mappings = arguments.mappings(args.map)
@@ -84,21 +107,70 @@ def run(args: argparse.Namespace) -> int:
         spec, seen = _meet_behavior(args, model, behavior, mapping)
         export = export_model(model, spec, mapping, seen, int8=args.int8)
     data = export.int8 or export.data
-    facts = {"file": str(out), "behavior": spec.name, "bytes": len(data)}
+    facts: dict[str, Any] = {"file": str(out), "behavior": spec.name}
+    measured: list[str] = []
+    if args.int8:
+        facts["int8"], measured = _measure_int8(args, export)
+    if others:
+        with warning_once():
+            data, facts["skill"], text = _calibrate(args, out, data, others)
+        measured.append(text)
+    facts["bytes"] = len(data)
     lines = [
         f"Wrote {out} for '{spec.name}' ({len(data):,} bytes). "
         f"{'In float32 it' if args.int8 else 'It'} differs from ONNX Runtime by at most "
         f"{export.difference:.1e}{' in the game and' * bool(seen)} on made-up batches."
     ]
-    if args.int8:
-        facts["int8"], report = _measure_int8(args, export)
-        lines += report
     write_if_different(out, data)
     if args.json:
         print(json.dumps(facts | {"difference": export.difference}))
     else:
-        print(*lines, "Put it in the agent's Policy slot.", sep="\n")
+        print(*lines, *measured, "Put it in the agent's Policy slot.", sep="\n")
     return 0
+
+
+def _other_players(args: argparse.Namespace) -> "PolicyTable | None":
+    """Those of the other behaviors during calibration; None if there is to be none."""
+    from tickbridge.policy.options import PolicyOptions
+    from tickbridge.running.serving import PolicyTable
+
+    if args.game is None or args.calibrate is False:
+        if args.calibrate or args.minutes or args.policy:
+            raise InputError(
+                "--calibrate, --minutes and --policy are for calibrating skill, which needs "
+                "--launch GAME and cannot go with --no-calibrate."
+            )
+        return None
+    sources = arguments.policy_sources(args.policy)
+    if None in sources:
+        raise InputError(f"Say which behavior it plays: --policy BEHAVIOR={sources[None]}.")
+    return PolicyTable({None: "game", **sources}, PolicyOptions(seed=0))
+
+
+def _calibrate(
+    args: argparse.Namespace, out: Path, data: bytes, others: "PolicyTable"
+) -> tuple[bytes, dict[str, Any], str]:
+    """Returns the file with its calibration, and how that went: for JSON, and as sentences."""
+    from tickbridge.export.calibration import calibrate_in_game, with_calibration
+    from tickbridge.policy.exported import PolicyFile
+
+    minutes = args.minutes or _MINUTES
+    progress.show(f"Calibrating skill, for {minutes:g} minutes at most.")
+    try:
+        found = calibrate_in_game(
+            arguments.run_spec(args), PolicyFile(out, data), others, 60 * minutes
+        )
+    finally:
+        progress.clear()
+    facts = {
+        "calibrated": bool(found.handicaps),
+        "measure": "elo" if found.rated else "return",
+        "random": found.random and found.random.mean,
+        "whole": found.whole and found.whole.mean,
+        "margin": found.margin if found.handicaps else None,
+    }
+    advice = " Allow more with --minutes." * found.needs_more_play
+    return with_calibration(data, found.handicaps), facts, f"{found}{advice}"
 
 
 def _measure_int8(args: argparse.Namespace, export: "Export") -> tuple[dict[str, Any], list[str]]:

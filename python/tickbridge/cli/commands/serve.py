@@ -9,6 +9,7 @@ from tickbridge.cli import arguments
 from tickbridge.cli.idle_cores import IdleCores
 from tickbridge.cli.main import INTERRUPTED
 from tickbridge.cli.terminal import progress, say
+from tickbridge.common.validation import Fraction
 from tickbridge.errors import EngineLostError, InputError
 from tickbridge.running.run_spec import RunSpec
 
@@ -60,6 +61,13 @@ def _add_policy_flags(group: "argparse._ArgumentGroup") -> None:
     )
     group.add_argument(
         "--deterministic", action="store_true", help="take the most likely action, do not sample"
+    )
+    group.add_argument(
+        "--skill",
+        type=arguments.reader(Fraction),
+        default=1.0,
+        metavar="X",
+        help="play each .tbpolicy at this skill, from 0 to 1 (default: 1)",
     )
     group.add_argument(
         "--map",
@@ -120,6 +128,7 @@ def _play(spec: RunSpec, watch: "Watch", args: argparse.Namespace) -> tuple["Ser
 
     options = PolicyOptions(
         deterministic=args.deterministic,
+        skill=args.skill,
         seed=spec.seed,
         providers=tuple(args.provider),
         threads=args.threads,

@@ -95,7 +95,8 @@ def run(args: argparse.Namespace) -> int:
 def _train(training: "Run", spec: RunSpec) -> int:
     from tickbridge.running.isolation.stops import stops_text
     from tickbridge.running.launcher import open_hub
-    from tickbridge.train.progress import choice_notes, summary_rows, totals_text
+    from tickbridge.train.evaluation import assessment_notes
+    from tickbridge.train.progress import summary_rows, totals_text
 
     on_loss: OnLoss = "restart_unless_quit" if spec.show else "restart" if spec.game else "wait"
     interrupted = False
@@ -115,7 +116,7 @@ def _train(training: "Run", spec: RunSpec) -> int:
     print(f"{totals_text(training)}\n\n{table(summary_rows(training), text_columns=2)}")
     if stopped := stops_text(hub.watch.stopped):
         print(f"\n{stopped}")
-    for note in choice_notes(training):
+    for note in assessment_notes(training):
         say(note)
     if interrupted:
         say("Interrupted, and saved. The same command with --resume goes on.")

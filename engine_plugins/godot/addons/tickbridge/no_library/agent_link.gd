@@ -144,6 +144,10 @@ func set_policy(_policy: Object, _deterministic: bool) -> bool:
 	return false
 
 
+func set_skill(_skill: float) -> void:
+	pass
+
+
 func seed_policy(_seed: int) -> void:
 	pass
 

@@ -1,0 +1,1 @@
+"""Plays policies or skills on the same seeds, and ranks them."""
