@@ -54,6 +54,8 @@ PluginImporter:
       settings:
         CPU: {cpu}
 """
+# Unity warns of a library without this mark, which Google Play asks for.
+ANDROID = "        Is16KbAligned: true\n"
 
 
 def assets() -> Iterator[tuple[Path, str]]:
@@ -65,7 +67,8 @@ def assets() -> Iterator[tuple[Path, str]]:
             folder / PLATFORMS[platform].file_name.format("tickbridge"),
             PLUGIN.format(
                 target=target, cpu=cpu, system=system or "AnyOS", in_editor=int(bool(system))
-            ),
+            )
+            + (ANDROID if platform == "android-arm64" else ""),
         )
     for path in sorted(PACKAGE.rglob("*")):
         if path.suffix == ".meta" or path.name == "Samples~" or "Console~" in path.parts:

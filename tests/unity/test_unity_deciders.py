@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 
 import tickbridge
+from policy.support import graph
 from tickbridge import Actions, BridgeError, CommandFailedError
 from tickbridge.bridge.batch import Decider
+from tickbridge.export import export_policy
 from unity.programs import ROOT
 from unity.stepping import TIMEOUT, step
 
@@ -60,6 +62,20 @@ def test_a_policy_that_no_longer_fits_says_what_changed(play_alone):
     errors = [line for line in output.splitlines() if line.startswith("Error: tickbridge:")]
     assert len(errors) == 1
     assert "'vector'" in errors[0]
+
+
+def test_a_policy_remembers_its_settings_and_names_those_that_changed(launch, play_alone, tmp_path):
+    rays = "A/eye TickRaySensor3D sensorName=eye rayCount=1 distancesOnly=true"
+    hub = launch("A Pilot DecisionPeriod=2", f"{rays} rayLength=7.5")
+    (name,) = hub.receive(TIMEOUT)
+    spec = hub.behaviors[name]
+    assert {("eye.rayLength", "7.5"), ("decision_period", "2")} <= set(spec.settings)
+    model = graph("(float[B,1] eye) => (float[B,2] y) { y = Concat<axis=1>(eye, eye) }")
+    (tmp_path / "eye.tbpolicy").write_bytes(export_policy(model, spec))
+    pilot = f"A Pilot DecisionPeriod=2 policy={tmp_path}/eye.tbpolicy"
+    assert "has changed" not in play_alone(pilot, f"{rays} rayLength=7.5")
+    changed = play_alone(pilot, f"{rays} rayLength=3")
+    assert "trained: eye.rayLength was 7.5 and is now 3. " in changed
 
 
 def test_a_damaged_policy_is_refused_by_name(launch, tmp_path):

@@ -113,6 +113,11 @@ def test_each_library_is_enabled_on_its_platform_alone(library):
     assert enabled == LIBRARIES[library]
 
 
+def test_the_android_library_is_marked_as_aligned():
+    meta = yaml.safe_load((PACKAGE / "Plugins/android-arm64/libtickbridge.so.meta").read_text())
+    assert meta["PluginImporter"]["platformData"][-1]["second"]["settings"]["Is16KbAligned"] is True
+
+
 def test_every_library_that_is_built_has_import_settings():
     built = {name for name, platform in PLATFORMS.items() if "tickbridge" in platform.libraries}
     assert {library.partition("/")[0] for library in LIBRARIES} == built

@@ -9,7 +9,7 @@ import pytest
 
 import tickbridge
 from tickbridge import EngineLostError
-from unity.programs import program
+from unity.programs import ROOT, program
 from unity.stepping import TIMEOUT, answer, step, step_until
 
 GAMES_OWN_PACE = [0, 1, 60]
@@ -169,12 +169,27 @@ def test_a_release_build_seeks_no_hub_and_keeps_its_own_background_setting(play_
     assert "hub connected" not in output
 
 
-def test_a_missing_library_is_explained_once(runtime, tmp_path):
+def test_with_no_library_agents_play_their_heuristic_as_with_it(runtime, tmp_path):
     executable = Path(program("stage", runtime))
     copy = tmp_path / "game"
     shutil.copytree(executable.parent, copy, ignore=shutil.ignore_patterns("libtickbridge.*"))
     script = executable.read_text().replace(str(executable.parent), str(copy))
-    command = ["sh", "-c", script, "sh", "A Probe", "clock Clock quitAfter=2"]
-    output = subprocess.check_output(command, text=True, timeout=TIMEOUT)
-    assert output.count("Run `tickbridge install`") == 1
-    assert "stopped" in output
+    scene = [
+        "A Probe logs=true DecisionPeriod=3 DecisionOffset=1 MaxSteps=2",
+        "B Probe logs=true DecisionPeriod=2 endsEvery=3",
+        "C Probe logs=true needsHub=true",
+        "clock Clock quitAfter=14",
+    ]
+    pilot = f"D Pilot policy={ROOT / 'samples/godot/balance/balance.tbpolicy'}"
+
+    def play(*command):
+        return subprocess.check_output(command, text=True, timeout=TIMEOUT).splitlines()
+
+    expected, output = play(executable, *scene), play("sh", "-c", script, "sh", *scene, pilot)
+    (error,) = (line for line in output if line.startswith(("Error", "Uncaught")))
+    assert "Agents play their heuristic" in error
+    assert "Run `tickbridge install`" in error
+    assert "D by its heuristic" in output
+    calls = [[line for line in lines if line[:1].isdigit()] for lines in (expected, output)]
+    assert calls[0] == calls[1]
+    assert sum("OnEpisodeBegin" in line for line in expected) > 4

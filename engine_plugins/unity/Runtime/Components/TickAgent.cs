@@ -38,9 +38,9 @@ namespace Tickbridge
         [SerializeField, Min(0), FormerlySerializedAs("decisionPeriod")]
         int tickbridgeDecisionPeriod = 1;
 
-        [Tooltip("The tick within the period on which it decides.")]
-        [SerializeField, Min(0), FormerlySerializedAs("decisionOffset")]
-        int tickbridgeDecisionOffset;
+        [Tooltip("The tick within the period on which it decides; -1 spreads bots over it.")]
+        [SerializeField, Min(AgentLink.AnyOffset), FormerlySerializedAs("decisionOffset")]
+        int tickbridgeDecisionOffset = AgentLink.AnyOffset;
 
         [Tooltip("A .tbpolicy file, which decides when no hub does.")]
         [SerializeField]
@@ -88,7 +88,7 @@ namespace Tickbridge
         public int DecisionOffset
         {
             get => tickbridgeDecisionOffset;
-            set => Change(ref tickbridgeDecisionOffset, Math.Max(value, 0));
+            set => Change(ref tickbridgeDecisionOffset, Math.Max(value, AgentLink.AnyOffset));
         }
 
         // These are in lower case because a property named Team or Group would hide a game's
@@ -192,6 +192,12 @@ namespace Tickbridge
         /// <summary>Decides when no hub or policy does. The buffers start as zeros.</summary>
         public virtual void Heuristic(in ActionBuffers actionsOut) { }
 
+        /// <summary>
+        /// Adds the values that give the vector and the actions their meaning. A policy remembers
+        /// them, and warns when they have changed.
+        /// </summary>
+        protected virtual void DescribeSettings(Dictionary<string, object> settings) { }
+
         AgentSpec IAgent.Describe()
         {
             if (!hasBeenInitialized)
@@ -201,8 +207,12 @@ namespace Tickbridge
             }
             sensors.Clear();
             FindSensors(transform);
+            var settings = new Dictionary<string, object>();
+            settings["fixedDeltaTime"] = Time.fixedDeltaTime;
+            DescribeSettings(settings);
             return new AgentSpec
             {
+                Settings = SettingValues.Write(settings),
                 Behavior = behavior,
                 VectorSize = vectorSize,
                 VectorStack = vectorStack,
@@ -260,6 +270,7 @@ namespace Tickbridge
             link.NeedsHub = needsHub;
             link.Paused = paused;
             link.Skill = skill;
+            if (TickBridge.Current?.StandIn != null) return; // The bridge has said why.
             // A seed empties the policy's memory, which a change of skill in play must not do.
             bool draws = !deterministic || (skill < 1 && link.Handle == 0);
             if (policy != null && draws && !hasSeededPolicy && TickBridge.Seed == null)

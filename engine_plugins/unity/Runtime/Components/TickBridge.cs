@@ -36,7 +36,7 @@ namespace Tickbridge
         /// <summary>What the hub may call. After the bridge has stopped, it does nothing.</summary>
         public static Commands Commands => Current?.Commands
             ?? throw new BridgeException(
-                "There is no bridge: the game is not playing, or an earlier error says why.");
+                "There is no bridge, since the game is not playing.");
 
         /// <summary>
         /// Null outside Play. Once stopped it is the disposed bridge, so that the game's own
@@ -137,7 +137,6 @@ namespace Tickbridge
             var settings = Resources.Load<TickBridgeSettings>(nameof(TickBridgeSettings));
             if (settings == null) settings = ScriptableObject.CreateInstance<TickBridgeSettings>();
             bool connects = Debug.isDebugBuild || settings.connectInRelease;
-            stopped = true; // If the library is missing, that is said once.
             bridge = new Bridge(new BridgeOptions
             {
                 Engine = $"Unity {Application.unityVersion}",
@@ -145,10 +144,10 @@ namespace Tickbridge
                 Connect = connects,
                 BudgetMs = settings.budgetMs,
                 FallbackMs = settings.fallbackMs,
+                PlaysWithoutLibrary = true,
                 LogWarning = text => Debug.LogWarning($"tickbridge: {text}"),
                 LogError = text => Debug.LogError($"tickbridge: {text}"),
             });
-            stopped = false;
             bridge.HubConnected += () => HubConnected?.Invoke();
             bridge.HubDisconnected += () => HubDisconnected?.Invoke();
             bridge.ResetRequested += seed =>

@@ -1,6 +1,7 @@
 using System;
 using System.Collections.Generic;
 using System.Linq;
+using System.Text;
 
 namespace Tickbridge
 {
@@ -10,6 +11,12 @@ namespace Tickbridge
     /// </summary>
     public sealed class AgentLink
     {
+        /// <summary>
+        /// As an offset this is 0, but agents that play their own policy with no hub are spread
+        /// over their period.
+        /// </summary>
+        public const int AnyOffset = -1;
+
         internal readonly IAgent Agent;
         internal readonly string Name;
 
@@ -21,15 +28,17 @@ namespace Tickbridge
         internal int ContinuousCount, ChoiceCount;
         internal bool HasVector, HasBatchedSensor;
 
+        /// <summary>It is to decide, and the core has not been told.</summary>
+        internal bool IsDue;
+
         readonly Bridge bridge;
-        int period = 1, offset, maxSteps, team, group;
+        int period = 1, offset = AnyOffset, maxSteps, team, group;
         bool paused, removed, needsHub, deterministic;
         LoadedPolicy policy;
         float skill = 1;
 
         // What the game asked for before the agent joined.
         double earlyReward;
-        bool earlyRequest;
         ulong? earlySeed;
 
         internal AgentLink(Bridge bridge, IAgent agent, string name)
@@ -38,6 +47,12 @@ namespace Tickbridge
             Agent = agent;
             Name = name;
         }
+
+        internal int Period => period;
+        internal int Offset => offset;
+        internal int MaxSteps => maxSteps;
+        internal int Group => group;
+        internal bool IsRemoved => removed;
 
         bool IsLive => !removed && bridge.IsOpen;
 
@@ -113,13 +128,13 @@ namespace Tickbridge
         /// <param name="decisionPeriod">In ticks; 0 means only on request.</param>
         /// <param name="decisionOffset">The tick within the period on which it decides.</param>
         /// <param name="maxSteps">Decisions after which an episode is truncated; 0: never.</param>
-        public void SetSchedule(int decisionPeriod, int decisionOffset = 0, int maxSteps = 0)
+        public void SetSchedule(int decisionPeriod, int decisionOffset = AnyOffset, int maxSteps = 0)
         {
-            if (decisionPeriod < 0 || decisionOffset < 0 || maxSteps < 0)
+            if (decisionPeriod < 0 || decisionOffset < AnyOffset || maxSteps < 0)
             {
                 throw new BridgeException(
                     $"{Name}: its decision period is {decisionPeriod}, its offset {decisionOffset} "
-                    + $"and its max steps {maxSteps}. None may be below 0.");
+                    + $"and its max steps {maxSteps}. None may be below 0, but for an offset of -1.");
             }
             (period, offset, this.maxSteps) = (decisionPeriod, decisionOffset, maxSteps);
             if (Handle == 0) return;
@@ -137,12 +152,14 @@ namespace Tickbridge
         public void EndEpisode()
         {
             if (Handle != 0) Native.tb_end_episode(bridge.Core, Handle);
+            else bridge.StandIn?.End(this);
         }
 
         /// <summary>Marks the episode as cut short. It ends as the tick closes.</summary>
         public void TruncateEpisode()
         {
             if (Handle != 0) Native.tb_truncate_episode(bridge.Core, Handle);
+            else bridge.StandIn?.End(this);
         }
 
         /// <summary>Adds the whole reward to that of every member of its group.</summary>
@@ -155,12 +172,14 @@ namespace Tickbridge
         public void EndGroupEpisode()
         {
             if (IsLive) Native.tb_end_group_episode(bridge.Core, group);
+            else if (!removed) bridge.StandIn?.EndGroup(group);
         }
 
         /// <summary>As <see cref="TruncateEpisode"/>, for every member of its group.</summary>
         public void TruncateGroupEpisode()
         {
             if (IsLive) Native.tb_truncate_group_episode(bridge.Core, group);
+            else if (!removed) bridge.StandIn?.EndGroup(group);
         }
 
         /// <summary>Adds a sample to a stat, for this agent's episode.</summary>
@@ -174,7 +193,7 @@ namespace Tickbridge
         public void RequestDecision()
         {
             if (Handle != 0) Native.tb_request_decision(bridge.Core, Handle);
-            else earlyRequest = true;
+            else IsDue = true;
         }
 
         /// <summary>
@@ -203,22 +222,37 @@ namespace Tickbridge
             AgentSpec spec = Agent.Describe();
             using var texts = new Texts();
             byte* name = texts.Keep(Name);
-            var config = new NativeAgentConfig { Name = name };
-            config.Behavior = AddBehavior(spec, texts, name);
+            var config = new NativeAgentConfig { Name = name, DecisionPeriod = period };
+            var settings = new StringBuilder();
+            config.Behavior = AddBehavior(spec, texts, name, settings);
             if (config.Behavior < 0 || removed) return;
             Handle = Native.tb_agent_add(bridge.Core, config);
+            Native.tb_agent_add_settings(bridge.Core, Handle, Texts.Lend(settings.ToString()));
             SetSchedule(period, offset, maxSteps);
             SendPaused();
             SetTeam(team, group);
             NeedsHub = needsHub;
             AddReward(earlyReward);
-            if (earlyRequest) RequestDecision();
+            if (IsDue) RequestDecision();
             Skill = skill;
             SetPolicy(policy, deterministic);
             if (earlySeed is ulong seed) SeedPolicy(seed);
         }
 
-        unsafe int AddBehavior(AgentSpec spec, Texts texts, byte* owner)
+        static void Append(
+            StringBuilder lines, string prefix, IReadOnlyDictionary<string, string> settings)
+        {
+            if (settings == null) return;
+            foreach (KeyValuePair<string, string> setting in settings)
+            {
+                lines.Append(OnOneLine(prefix + setting.Key)).Append('\t');
+                lines.Append(OnOneLine(setting.Value ?? "")).Append('\n');
+            }
+        }
+
+        static string OnOneLine(string text) => text.Replace('\t', ' ').Replace('\n', ' ');
+
+        unsafe int AddBehavior(AgentSpec spec, Texts texts, byte* owner, StringBuilder settings)
         {
             Sensors = spec.Sensors.ToArray();
             Branches = spec.DiscreteBranches.ToArray();
@@ -239,11 +273,13 @@ namespace Tickbridge
                 all.Insert(0, new SensorSpec("vector", shape, spec.VectorStack));
             }
             var sensors = new NativeSensorSpec[all.Count];
+            Append(settings, "", spec.Settings);
             for (int i = 0; i < all.Count; i++)
             {
                 sensors[i] = all[i].ToNative(texts.Keep(all[i].Name));
                 sensors[i].Labels = texts.KeepAll(all[i].Labels);
                 sensors[i].LabelCount = all[i].Labels.Count;
+                Append(settings, all[i].Name + ".", all[i].Settings);
             }
             fixed (NativeSensorSpec* firstSensor = sensors)
             fixed (int* firstBranch = Branches)

@@ -37,6 +37,10 @@ namespace Tickbridge
                 {
                     link.Join();
                 }
+                catch (EntryPointNotFoundException error) when (error.Message.Contains("tb_"))
+                {
+                    bridge.ReportException(link.Name, MissingLibrary.Explain(error));
+                }
                 catch (Exception error)
                 {
                     bridge.ReportException(link.Name, error);

@@ -22,6 +22,12 @@ namespace Tickbridge
         /// <summary>Real time: agents decide without an answer that is this late.</summary>
         public double FallbackMs { get; set; } = 250;
 
+        /// <summary>
+        /// If the native library does not load, the bridge logs why and lets the agents play their
+        /// heuristic, rather than throw.
+        /// </summary>
+        public bool PlaysWithoutLibrary { get; set; }
+
         public Action<string> LogWarning { get; set; } = Console.Error.WriteLine;
         public Action<string> LogError { get; set; } = Console.Error.WriteLine;
     }
@@ -36,6 +42,9 @@ namespace Tickbridge
         internal IntPtr Core;
 
         internal readonly AgentTasks Agents;
+
+        /// <summary>Null unless the native library is missing, or once disposed.</summary>
+        internal HeuristicPlayer StandIn;
 
         readonly BridgeOptions options;
         bool inTick, disposeAfterTick, paused, wasConnected;
@@ -57,13 +66,14 @@ namespace Tickbridge
             {
                 Core = Native.tb_create(config);
             }
-            catch (DllNotFoundException error)
+            catch (Exception error) when (MissingLibrary.IsCauseOf(error))
             {
-                throw new BridgeException(
-                    "The native library of tickbridge is missing for this platform. Run "
-                    + "`tickbridge install` on the project, and restart the editor.", error);
+                BridgeException explained = MissingLibrary.Explain(error);
+                if (!options.PlaysWithoutLibrary) throw explained;
+                options.LogError($"Agents play their heuristic, and no policy. {explained.Message}");
+                StandIn = new HeuristicPlayer(this);
             }
-            IsLaunched = Native.tb_is_launched(Core) != 0;
+            IsLaunched = IsOpen && Native.tb_is_launched(Core) != 0;
             Agents = new AgentTasks(this);
             Commands = new Commands(this);
         }
@@ -112,13 +122,15 @@ namespace Tickbridge
         public AgentLink Add(IAgent agent, string name = null)
         {
             if (agent == null) throw new ArgumentNullException(nameof(agent));
-            return Agents.Add(agent, name ?? agent.GetType().Name);
+            name ??= agent.GetType().Name;
+            return StandIn != null ? StandIn.Add(agent, name) : Agents.Add(agent, name);
         }
 
         /// <summary>The exchange: agents that are due observe, and then act.</summary>
         /// <param name="frame">In real time, the ticks of one frame share one budget.</param>
         public void OpenTick(long frame)
         {
+            StandIn?.OpenTick();
             if (!MayTick()) return;
             Native.tb_tick_open(Core, (ulong)frame);
             CarryOutTasks();
@@ -127,6 +139,7 @@ namespace Tickbridge
         /// <summary>Ends the episodes that are marked, and begins the next ones.</summary>
         public void CloseTick()
         {
+            StandIn?.CloseTick();
             if (!MayTick()) return;
             Native.tb_tick_close(Core);
             CarryOutTasks();
@@ -186,6 +199,7 @@ namespace Tickbridge
         public void Dispose()
         {
             disposeAfterTick = inTick;
+            StandIn = null;
             if (inTick || !IsOpen) return;
             Agents.ForgetAll();
             Native.tb_destroy(Core);

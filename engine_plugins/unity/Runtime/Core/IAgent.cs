@@ -39,6 +39,9 @@ namespace Tickbridge
 
         /// <summary>The number of choices of each discrete action.</summary>
         public IReadOnlyList<int> DiscreteBranches { get; set; } = Array.Empty<int>();
+
+        /// <summary>What gives the vector and the actions their meaning, for a policy.</summary>
+        public IReadOnlyDictionary<string, string> Settings { get; set; }
     }
 
     /// <summary>One decision, valid during the call that it is given to.</summary>

@@ -63,6 +63,9 @@ namespace Tickbridge
         /// <summary>What the first values of a frame's last axis stand for, in messages.</summary>
         public IReadOnlyList<string> Labels { get; set; } = Array.Empty<string>();
 
+        /// <summary>What else gives its values their meaning. A policy remembers these.</summary>
+        public IReadOnlyDictionary<string, string> Settings { get; set; }
+
         internal unsafe NativeSensorSpec ToNative(byte* name)
         {
             var spec = new NativeSensorSpec { Name = name, Kind = Kind, Dtype = Dtype };

@@ -17,9 +17,16 @@ namespace Tickbridge
         public unsafe LoadedPolicy(ReadOnlySpan<byte> file)
         {
             byte* error = stackalloc byte[ErrorSize];
-            fixed (byte* bytes = file)
+            try
             {
-                handle = Native.tb_policy_load(bytes, (UIntPtr)file.Length, error);
+                fixed (byte* bytes = file)
+                {
+                    handle = Native.tb_policy_load(bytes, (UIntPtr)file.Length, error);
+                }
+            }
+            catch (Exception missing) when (MissingLibrary.IsCauseOf(missing))
+            {
+                throw MissingLibrary.Explain(missing);
             }
             if (handle == IntPtr.Zero) throw new BridgeException(Texts.Read(error));
         }

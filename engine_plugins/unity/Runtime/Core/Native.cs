@@ -39,6 +39,8 @@ namespace Tickbridge
         [DllImport(Library)]
         internal static extern ulong tb_agent_add(IntPtr bridge, in NativeAgentConfig config);
         [DllImport(Library)]
+        internal static extern void tb_agent_add_settings(IntPtr bridge, ulong agent, byte[] lines);
+        [DllImport(Library)]
         internal static extern void tb_agent_remove(IntPtr bridge, ulong agent);
         [DllImport(Library)]
         internal static extern void tb_agent_withdraw(IntPtr bridge, ulong agent);

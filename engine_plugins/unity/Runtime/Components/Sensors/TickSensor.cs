@@ -1,4 +1,5 @@
 using System;
+using System.Collections.Generic;
 using UnityEngine;
 
 namespace Tickbridge
@@ -12,8 +13,17 @@ namespace Tickbridge
         [Tooltip("How many frames the observation holds, oldest first on the last axis."), Min(1)]
         public int stack = 1;
 
-        SensorSpec ISensor.Spec =>
-            new SensorSpec(Name, Setup(), stack, Kind, Dtype) { Labels = Labels };
+        SensorSpec ISensor.Spec
+        {
+            get
+            {
+                var spec = new SensorSpec(Name, Setup(), stack, Kind, Dtype) { Labels = Labels };
+                Dictionary<string, object> settings = SettingValues.Read(this);
+                DescribeSettings(settings);
+                spec.Settings = SettingValues.Write(settings);
+                return spec;
+            }
+        }
 
         /// <summary>Null until the agent's first tick.</summary>
         [field: NonSerialized]
@@ -38,6 +48,12 @@ namespace Tickbridge
         /// agent's first episode, which is the time to make buffers.
         /// </summary>
         protected abstract int[] Setup();
+
+        /// <summary>
+        /// Adds to, or removes from, what a policy remembers of the sensor. That starts as its
+        /// public fields and its pose.
+        /// </summary>
+        protected virtual void DescribeSettings(Dictionary<string, object> settings) { }
 
         internal void Require(bool condition, string cure)
         {
