@@ -27,6 +27,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 if TYPE_CHECKING:
     from tickbridge import train
     from tickbridge.adapters import (
+        export_sb3,
         make_env,
         make_parallel_env,
         make_rllib_env,
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
 # is ready for Ctrl-C before either loads.
 _NAMES = {
     "adapters": (
+        "export_sb3",
         "make_env",
         "make_parallel_env",
         "make_rllib_env",
@@ -81,6 +83,7 @@ __all__ = [
     "Stat",
     "Tensor",
     "UnknownCommandError",
+    "export_sb3",
     "launch",
     "listen",
     "load_policy",

@@ -2,13 +2,14 @@
 
 import numpy as np
 import pytest
-from stable_baselines3 import PPO
+from stable_baselines3 import DQN, PPO, SAC, TD3
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.vec_env import VecCheckNan, VecFrameStack, VecNormalize
 
 from envs.support import AGENT, CONTINUOUS, DISCRETE, LEVEL, STEPS, game
-from tickbridge import InputError, make_env, make_sb3_env
+from policy.support import batch_of, best_allowed
+from tickbridge import InputError, export_sb3, load_policy, make_env, make_sb3_env
 
 pytestmark = pytest.mark.usefixtures("one_torch_thread")
 
@@ -90,6 +91,52 @@ def test_ppo_trains_on_images_and_mixed_actions_through_wrappers():
         model = PPO("MultiInputPolicy", wrapped, n_steps=12, batch_size=24, n_epochs=1).learn(24)
     assert sorted(episode["r"] for episode in model.ep_info_buffer) == [6] * 4 + [10] * 3
     assert model.rollout_buffer.observations["eye"].shape[-3:] == (6, 36, 36)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "options", "settings"),
+    [
+        (SAC, {}, {}),
+        (SAC, {"actions": "mixed"}, {"use_sde": True}),
+        (TD3, {}, {}),
+        (PPO, {"actions": "mixed", "eye": 1}, {"n_steps": 8, "batch_size": 16, "n_epochs": 1}),
+        (PPO, {"actions": "branches"}, {"n_steps": 8, "batch_size": 16, "n_epochs": 1}),
+        (DQN, {"actions": "discrete"}, {}),
+    ],
+)
+def test_an_exported_model_acts_as_its_predict_does(algorithm, options, settings, tmp_path):
+    has_eye = "eye" in options
+    settings = settings if algorithm is PPO else settings | {"buffer_size": 100}
+    with make_sb3_env(game(**options)) as env:
+        scaled = VecNormalize(env, norm_obs_keys=["vector"] if has_eye else None)
+        kind = "MultiInputPolicy" if has_eye else "MlpPolicy"
+        model = algorithm(kind, scaled, seed=0, **settings).learn(16)
+    if algorithm is PPO:
+        model.policy.action_net.weight.data *= 100
+    export_sb3(model, env, tmp_path / "bot.tbpolicy")
+    spec = env.behavior_spec
+    batch = batch_of(spec, 40)
+    obs = {name: values.copy() for name, values in batch.obs.items()}
+    obs = scaled.normalize_obs(obs if has_eye else obs["vector"])
+    expected = model.predict(obs, deterministic=True)[0].reshape(40, -1)
+    actions = load_policy(tmp_path / "bot.tbpolicy", spec, deterministic=True).act(batch)
+    count = spec.continuous_actions
+    if count:
+        np.testing.assert_allclose(actions.continuous, expected[:, :count], atol=1e-4)
+        sampled = load_policy(tmp_path / "bot.tbpolicy", spec).act(batch).continuous
+        assert abs(sampled).max() <= 1
+    if count and spec.discrete_branches:
+        expected = best_allowed(expected[:, count:], batch.action_mask, spec.discrete_branches)
+    if spec.discrete_branches:
+        np.testing.assert_array_equal(actions.discrete, expected)
+
+
+def test_a_wrapper_that_cannot_be_exported_is_refused(tmp_path):
+    with make_sb3_env(game()) as env:
+        model = PPO("MlpPolicy", VecFrameStack(env, 2))
+    with pytest.raises(InputError, match="set the sensor's `stack`"):
+        export_sb3(model, model.get_env(), tmp_path / "bot.tbpolicy")
+    assert not list(tmp_path.iterdir())
 
 
 def test_ppo_trains_in_godot(godot_project):

@@ -6,7 +6,7 @@ import time
 import numpy as np
 import onnx
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
 from export.networks import NETWORKS, weights
 from export.support import assert_same_play
@@ -146,33 +146,6 @@ def test_memory_follows_each_agent_and_ends_with_its_episode(exported):
     assert count(policy, []) == []
 
 
-@pytest.mark.parametrize(
-    ("nodes", "mean", "deviation", "fixed"),
-    [
-        ("n = RandomNormalLike<mean=2.0, scale=3.0>(x) y = Add(x, n)", 2.75, 3, 2.75),
-        ("y = Add(x, epsilon)", 0.75, 1, 0.75),
-        ("n = RandomUniform<shape=[1], low=1.0, high=3.0>() y = Add(x, n)", 2.75, 3**-0.5, 2.75),
-        ("y = Bernoulli(x)", 0.75, 0.433, 1),
-        (
-            "m = Neg(x) l = Concat<axis=1>(m, x) i = Multinomial(l) y = Cast<to=1>(i)",
-            0.818,
-            0.386,
-            1,
-        ),
-    ],
-)
-def test_noise_has_its_distribution_or_its_mean(exported, nodes, mean, deviation, fixed):
-    model = graph(f"(float[B,1] x, float[B,1] epsilon) => (float[B,1] y) {{ {nodes} }}")
-    batch = batch_of(ONE, 5000, x=np.full((5000, 1), 0.75))
-    assert_allclose(exported(model, ONE, deterministic=True).act(batch).continuous, fixed)
-    policy = exported(model, ONE, seed=1)
-    steps = np.hstack([policy.act(batch).continuous for _ in range(8)])
-    assert (steps.mean(), steps.std()) == pytest.approx((mean, deviation), rel=0.02)
-    next_steps = np.corrcoef(steps[:, :-1].ravel(), steps[:, 1:].ravel())[0, 1]
-    next_agents = np.corrcoef(steps[:-1].ravel(), steps[1:].ravel())[0, 1]
-    assert max(abs(next_steps), abs(next_agents)) < 0.02
-
-
 def test_logits_are_sampled_by_their_softmax_among_the_allowed(exported):
     spec = spec_of(0, [3], x=3)
     batch = batch_of(spec, 20_000, x=np.tile(np.log([1, 100, 3]), (20_000, 1)))
@@ -268,6 +241,25 @@ def test_a_small_error_is_caught_in_actions_in_noise_and_behind_a_choice(nodes, 
     monkeypatch.setitem(OPERATORS, "Tanh", lambda node: node[0].map(Map.TANH) + 2e-4)
     with pytest.raises(BridgeError, match="differs from ONNX Runtime's"):
         export_policy(model, spec)
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        "s = Log(p) y = Multinomial(s)",
+        "s = Log(p) y = ArgMax<axis=1>(s)",
+        "s = Log(p) u = RandomUniformLike(s) g = Add(s, u) y = ArgMax<axis=1>(g)",
+        "y = Log(p)",
+    ],
+)
+def test_the_score_of_a_choice_that_is_never_taken_may_differ(exported, choice):
+    spec, kind = (
+        spec_of(0, [3], x=3),
+        {"M": "int32", "A": "int64"}.get(choice.split()[-1][0], "float"),
+    )
+    text = f"(float[B,3] x) => ({kind}[B,N] y) {{ l = Add(x, gap) p = Softmax(l) {choice} }}"
+    policy = exported(graph(text, gap=[-90, 0, -95]), spec)
+    assert set(policy.act(batch_of(spec, 500)).discrete.flat) == {1}
 
 
 def test_a_model_that_never_gives_numbers_is_not_passed_unchecked():

@@ -5,6 +5,7 @@ import pytest
 
 from policy.support import batch_of, best_allowed, spec_of
 from tickbridge import InputError, load_policy
+from tickbridge.export import export_policy
 
 torch = pytest.importorskip("torch")
 pytestmark = pytest.mark.filterwarnings("ignore")  # The exporter warns of its own future.
@@ -88,6 +89,23 @@ def test_an_sb3_policy_that_samples_is_seeded_or_made_deterministic(export, kind
     expected = network(observed(batch), deterministic=True)[0]
     np.testing.assert_allclose(act(deterministic=True), expected, atol=1e-5)
     assert act(seed=1).tolist() == act(seed=1).tolist() != act(seed=2).tolist()
+
+
+def test_an_sb3_policy_is_clipped_as_its_predict_clips(export):
+    policies = pytest.importorskip("stable_baselines3.common.policies")
+    box = pytest.importorskip("gymnasium.spaces").Box
+    network = policies.ActorCriticPolicy(box(-9, 9, (6,)), box(-1, 1, (2,)), lambda _: 0.001)
+    network.action_net.weight *= 300
+    spec = spec_of(2, vector=6)
+    batch = batch_of(spec, 64)
+    expected, _ = network.predict(batch.obs["vector"].copy(), deterministic=True)
+    assert 0.1 < np.mean(abs(expected) == 1) < 0.9
+    path = export(network.forward, network, {"input": (1, 6)}, [])
+    path.with_suffix(".tbpolicy").write_bytes(export_policy(path, spec))
+    for file in (path, path.with_suffix(".tbpolicy")):
+        actions = load_policy(file, spec, deterministic=True).act(batch).continuous
+        np.testing.assert_allclose(actions, expected, atol=1e-4)
+        assert abs(load_policy(file, spec).act(batch).continuous).max() == 1
 
 
 def test_indices_as_floats_need_the_mapping_that_the_error_suggests(export):

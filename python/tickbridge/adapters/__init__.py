@@ -13,7 +13,9 @@ Each function imports its library when it is called. They share these arguments:
     options: Passed on to `tickbridge.launch`: `scene`, `parameters`, `saves`, `allow` and so on.
 """
 
+import os
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tickbridge.adapters.extras import require
@@ -83,6 +85,20 @@ def make_sb3_env(
     from tickbridge.adapters.sb3 import GameVecEnv
 
     return GameVecEnv(launch_instances(game, instances, seed, timeout, **options), behavior)
+
+
+def export_sb3(model: Any, env: Any, path: str | os.PathLike[str]) -> None:
+    """Writes a Stable-Baselines3 model as a .tbpolicy or .onnx file that acts as its `predict`.
+
+    Args:
+        model: PPO, A2C, SAC, TD3, DDPG or DQN.
+        env: The one that it learned in, open or closed. A `VecNormalize` goes into the file.
+        path: Its ending chooses the format.
+    """
+    require("sb3", "export_sb3")
+    from tickbridge.adapters.sb3_export import write
+
+    write(model, env, Path(path).expanduser())
 
 
 def make_parallel_env(

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from tickbridge.adapters import spaces
 from tickbridge.adapters.episodes import AgentStep, MultiAgentEpisodes
 from tickbridge.adapters.instances import Instances, Launched
+from tickbridge.bridge.specs import BehaviorSpec
 
 
 class GameEnv(Launched, gymnasium.Env[Any, Any]):
@@ -24,6 +25,11 @@ class GameEnv(Launched, gymnasium.Env[Any, Any]):
         self.metadata = {"render_modes": []}
         self.observation_space = spaces.observation_space(self._behavior)
         self.action_space = spaces.action_space(self._behavior)
+
+    @property
+    def behavior_spec(self) -> BehaviorSpec:
+        """The behavior that it controls."""
+        return self._behavior
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

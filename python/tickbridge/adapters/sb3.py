@@ -3,7 +3,6 @@
 from time import monotonic
 from typing import Any, Self
 
-import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.monitor import Monitor
@@ -18,6 +17,7 @@ from tickbridge.adapters import spaces
 from tickbridge.adapters.actions import Checked, as_numbers, finite
 from tickbridge.adapters.instances import Instances, Launched
 from tickbridge.adapters.slots import Slots
+from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.errors import InputError
 
 
@@ -37,10 +37,13 @@ class GameVecEnv(Launched, VecEnv):
         spec = self._slots.spec
         self._who = f"behavior '{spec.name}'"
         self._width = spec.continuous_actions + sum(spec.discrete_branches)
-        actions = spaces.action_space(spec)
-        if spaces.is_mixed(spec):
-            actions = gymnasium.spaces.Box(-1, 1, (self._width,), np.float32)
+        actions = spaces.flat_action_space(spec)
         super().__init__(self._slots.size, spaces.observation_space(spec), actions)
+
+    @property
+    def behavior_spec(self) -> BehaviorSpec:
+        """The behavior that it controls."""
+        return self._slots.spec
 
     def __enter__(self) -> Self:
         return self

@@ -47,6 +47,13 @@ def action_space(spec: BehaviorSpec) -> spaces.Space[Any]:
     return continuous
 
 
+def flat_action_space(spec: BehaviorSpec) -> spaces.Space[Any]:
+    """For a library with no mixed space: the continuous actions, then a score for each choice."""
+    if not is_mixed(spec):
+        return action_space(spec)
+    return spaces.Box(-1, 1, (spec.continuous_actions + sum(spec.discrete_branches),), np.float32)
+
+
 def read_action(spec: BehaviorSpec, action: Any, who: str, rows: tuple[int, ...] = ()) -> Checked:
     """Takes a member of `action_space`, or a batch of them."""
     if not is_mixed(spec):

@@ -30,6 +30,8 @@ from tickbridge.policy.sessions import open_session
 TOLERANCE = 1e-4  # absolute, and relative for values above 1
 
 _OFF_CENTRE = FixedDraws(uniform=0.3, normal=0.7)  # so that what scales the noise counts too
+# A choice whose score lies this far below the best is never taken: no draw can make up for it.
+_OUT_OF_REACH = 30.0
 _CHOOSERS = {"ArgMax": 0, "ArgMin": 0, "Multinomial": 1}  # with their default axes
 
 _Rows = dict[str, NDArray[Any]]  # `[agents, width]` by tensor
@@ -56,6 +58,11 @@ class _Comparison:
         self._names = list(
             dict.fromkeys([*variant.plan.outputs, *(node.input[0] for node in self._choosers)])
         )
+        self._scores = {
+            node.input[0]: node
+            for node in self._choosers
+            if node.op_type != "ArgMin" and node.input[0] not in variant.plan.outputs
+        }
         graph = onnx.ModelProto()
         graph.CopyFrom(variant.graph)
         rewriting.remove_randomness(graph, draws)
@@ -72,7 +79,7 @@ class _Comparison:
             if len(memory) != len(trial.mask):
                 memory = np.zeros((len(trial.mask), self._variant.memory_size), np.float32)
             try:
-                expected, tied = self._reference(trial, memory)
+                expected, tied, reach = self._reference(trial, memory)
             except Exception as error:  # ONNX Runtime's share no base class.
                 failure = str(error).strip()
                 continue
@@ -83,7 +90,8 @@ class _Comparison:
                 raise MismatchError("its instructions give other actions on their own")
             sound = self._sound_rows(expected)
             found = {name: left[:, place] for name, place in self._places.items()}
-            worst = max(worst, _largest_gap(expected, found, decided, sound & ~tied, sound))
+            compared = _within(reach, expected), _within(reach, found)
+            worst = max(worst, _largest_gap(*compared, decided, sound & ~tied, sound))
             self._check_actions(found, trial, decided)
             memory = self._next_memory(expected, left, sound)
         if worst < 0:
@@ -117,11 +125,17 @@ class _Comparison:
                 array.fill(self._draws.normal)
         return inputs
 
-    def _reference(self, trial: Trial, memory: NDArray[np.float32]) -> tuple[_Rows, NDArray[Any]]:
-        """Returns ONNX Runtime's tensors, and the agents for whom rounding may break a tie."""
+    def _reference(
+        self, trial: Trial, memory: NDArray[np.float32]
+    ) -> tuple[_Rows, NDArray[Any], _Rows]:
+        """Returns ONNX Runtime's tensors, and the agents for whom rounding may break a tie.
+
+        The third result has, for each score that only feeds a choice, the least that matters.
+        """
         plan, agents = self._variant.plan, len(memory)
         inputs, size = self._inputs(trial, memory), plan.batching.fixed_rows or agents
         pieces: dict[str, list[NDArray[Any]]] = {name: [] for name in self._places}
+        floors: dict[str, list[NDArray[Any]]] = {name: [] for name in self._scores}
         ties = []
         for start in range(0, agents, size):
             chunk = np.minimum(np.arange(start, start + size), agents - 1)
@@ -137,10 +151,15 @@ class _Comparison:
                 by_agent = name in plan.outputs or result.shape[:1] == (size,)
                 if by_agent and result.size == size * (place.stop - place.start):
                     pieces[name].append(result.reshape(size, -1))
+                    if name in floors:
+                        floors[name].append(_floor(self._scores[name], result).reshape(size, -1))
                 elif name in plan.outputs:
                     raise MismatchError(f"'{name}' has another size for one agent than in a batch")
-        tensors = {name: np.concatenate(parts)[:agents] for name, parts in pieces.items() if parts}
-        return tensors, np.concatenate(ties)[:agents]
+        tensors, reach = (
+            {name: np.concatenate(parts)[:agents] for name, parts in each.items() if parts}
+            for each in (pieces, floors)
+        )
+        return tensors, np.concatenate(ties)[:agents], reach
 
     def _sound_rows(self, expected: _Rows) -> NDArray[np.bool_]:
         """Returns the agents to whom the model itself gives usable actions and memory."""
@@ -185,8 +204,22 @@ def decide_from(
     return file.run(trial.obs, trial.mask, state_addresses(states), deterministic=True), floats
 
 
+def _axis_of(node: onnx.NodeProto) -> int:
+    return next((a.i for a in node.attribute if a.name == "axis"), _CHOOSERS[node.op_type])
+
+
+def _floor(node: onnx.NodeProto, scores: NDArray[Any]) -> NDArray[np.float64]:
+    """Down there a chance is rounded to 0 on one side, and to the least float on the other."""
+    best = scores.astype(np.float64).max(_axis_of(node), keepdims=True)
+    return np.broadcast_to(best - _OUT_OF_REACH, scores.shape)
+
+
+def _within(reach: _Rows, tensors: _Rows) -> _Rows:
+    return tensors | {name: np.maximum(tensors[name], floor) for name, floor in reach.items()}
+
+
 def _near_ties(node: onnx.NodeProto, scores: NDArray[Any], agents: int) -> NDArray[np.bool_]:
-    axis = next((a.i for a in node.attribute if a.name == "axis"), _CHOOSERS[node.op_type])
+    axis = _axis_of(node)
     if scores.dtype.kind != "f" or scores.shape[axis] < 2:
         return np.zeros(agents, bool)
     ranked = np.sort(-scores if node.op_type == "ArgMin" else scores, axis)

@@ -11,7 +11,7 @@ from tickbridge.errors import InputError
 from tickbridge.policy import rewriting, roles
 from tickbridge.policy.batching import Batching, InputLayout, batch_axis, measure_outputs, row_dims
 from tickbridge.policy.changes import warn_of_changes
-from tickbridge.policy.conventions import recognise
+from tickbridge.policy.conventions import recognise, sb3
 from tickbridge.policy.metadata import read_metadata
 from tickbridge.policy.model import Model, TensorInfo
 from tickbridge.policy.options import PolicyOptions
@@ -102,6 +102,8 @@ def _make_plan(model: Model, spec: BehaviorSpec, options: PolicyOptions) -> Plan
         mapped_outputs,
         convention.output_roles(options.deterministic),
     )
+    if sb3.needs_clipping(model):
+        parts = [replace(p, kind="clamped") if p.kind == "values" else p for p in parts]
     if not parts:
         raise MisfitError("the behavior has no actions.")
     return Plan(feeds, memories, parts, batching)

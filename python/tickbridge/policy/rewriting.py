@@ -1,7 +1,7 @@
 """Changes to an ONNX graph: dropping what is not needed, and taming how it samples."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -80,7 +80,12 @@ def make_logits(model: onnx.ModelProto, names: Iterable[str]) -> None:
             else:
                 sources.append(node)
         for node in sources:
-            if node is not None and node.op_type == "Softmax":
+            # The logarithm of a chance that has been rounded to 0 would lose the choices' order.
+            if node is not None and node.op_type == "Log" and readers[node.input[0]] == 1:
+                maker = makers.get(node.input[0])
+                if maker is not None and maker.op_type == "Softmax":
+                    node.op_type, maker.op_type = "Identity", "LogSoftmax"
+            elif node is not None and node.op_type == "Softmax":
                 node.op_type = "LogSoftmax"
 
 
@@ -91,6 +96,7 @@ def samples(model: onnx.ModelProto) -> bool:
 
 def seed_random_nodes(model: onnx.ModelProto, random: np.random.Generator) -> None:
     """Gives each random node a seed of its own, in place of the exporter's or the process's."""
+    _spell_out_bernoulli(model)
     for body in _bodies(model):
         for node in body.node:
             if node.op_type in _RANDOM:
@@ -101,13 +107,41 @@ def seed_random_nodes(model: onnx.ModelProto, random: np.random.Generator) -> No
 
 def remove_randomness(model: onnx.ModelProto, draws: FixedDraws = MEANS) -> None:
     """Makes each random node give one value, by default its mean, or its most likely choice."""
+    _spell_out_bernoulli(model)
+    _replace_nodes(model, _RANDOM, lambda node: _without_randomness(node, draws))
+
+
+def _replace_nodes(
+    model: onnx.ModelProto,
+    kinds: Collection[str],
+    replace: Callable[[onnx.NodeProto], list[onnx.NodeProto]],
+) -> None:
     for body in _bodies(model):
         for index in reversed(range(len(body.node))):
-            if body.node[index].op_type in _RANDOM:
-                replacements = _without_randomness(body.node[index], draws)
+            if body.node[index].op_type in kinds:
+                replacements = replace(body.node[index])
                 del body.node[index]
                 for node in reversed(replacements):
                     body.node.insert(index, node)
+
+
+def _spell_out_bernoulli(model: onnx.ModelProto) -> None:
+    """ONNX Runtime gives 1 with the chance 1 - p, and the specification asks for p."""
+
+    def spell_out(node: onnx.NodeProto) -> list[onnx.NodeProto]:
+        result = node.output[0]
+        chance, draw, won = (f"{result}/{part}" for part in ("chance", "draw", "won"))
+        dtype = next((entry.i for entry in node.attribute if entry.name == "dtype"), None)
+        return [
+            helper.make_node("Cast", node.input, [chance], to=TensorProto.FLOAT),
+            helper.make_node("RandomUniformLike", [chance], [draw]),
+            helper.make_node("Less", [draw, chance], [won]),
+            helper.make_node("CastLike", [won, node.input[0]], [result])
+            if dtype is None
+            else helper.make_node("Cast", [won], [result], to=dtype),
+        ]
+
+    _replace_nodes(model, ["Bernoulli"], spell_out)
 
 
 def _without_randomness(node: onnx.NodeProto, draws: FixedDraws) -> list[onnx.NodeProto]:
@@ -123,11 +157,6 @@ def _without_randomness(node: onnx.NodeProto, draws: FixedDraws) -> list[onnx.No
                 "Cast", [second], [result], to=settings.get("dtype", TensorProto.INT32)
             ),
         ]
-    if node.op_type == "Bernoulli":
-        rounded = helper.make_node("Round", node.input, [first if "dtype" in settings else result])
-        if "dtype" not in settings:
-            return [rounded]
-        return [rounded, helper.make_node("Cast", [first], [result], to=settings["dtype"])]
     if node.op_type in _NORMAL:
         fixed = settings.get("mean", 0.0) + draws.normal * settings.get("scale", 1.0)
     else:

@@ -60,9 +60,7 @@ def _multinomial(node: Node) -> Value:
 
 
 def _bernoulli(node: Node) -> Value:
-    if node.draws:
-        return _typed(node, node[0].map(Map.ROUND))
-    return _typed(node, node[0] > uniform(node.builder, node[0].shape, None))
+    return _typed(node, node[0] > uniform(node.builder, node[0].shape, node.draws))
 
 
 OPERATORS: dict[str, Operator] = {
