@@ -1,4 +1,4 @@
-"""What each frame of a period costs, when a crowd of bots decides together and when it is spread."""
+"""What each frame of a period costs, when a crowd of bots decides together or is spread."""
 
 import json
 import subprocess
