@@ -22,6 +22,11 @@ const _ERROR_REPORTER_PATH := "res://addons/tickbridge/error_reporter.gd"
 const _LAUNCHED_GAME_PATH := "res://addons/tickbridge/launched/launched_game.gd"
 const _LAST_PRIORITY := 0x7FFFFFFF
 
+## How many nodes exist outside the tree, for a test that looks for leaks.
+var orphan_count: int:
+	get:
+		return int(Performance.get_monitor(Performance.OBJECT_ORPHAN_NODE_COUNT))
+
 var _runtime := TickRuntime.new()
 var _commands := Commands.new()
 var _close_tick: Callable = _runtime.close_tick
@@ -97,6 +102,13 @@ func get_parameter(parameter: String, default: float = 0.0) -> float:
 ## [method TickAgent.report_stat] for a sample that belongs to one agent's episode.
 func report_stat(stat: String, value: float) -> void:
 	_runtime.report_stat(stat, value)
+
+
+## Names a number that `tickbridge explore` is to push both ways, such as the distance to a goal.
+## Call it whenever the number changes. It does nothing in any other run.
+func push_value(value_name: String, value: float) -> void:
+	if has_meta(&"pushed_values") and is_finite(value):
+		get_meta(&"pushed_values")[value_name] = value
 
 
 ## Lets the hub call [param function] between ticks, as a command of the game or of the object

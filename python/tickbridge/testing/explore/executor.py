@@ -24,7 +24,7 @@ from tickbridge.running.isolation.stops import Stop, merge_stops
 from tickbridge.running.launcher import Relauncher
 from tickbridge.running.run_spec import RunSpec
 from tickbridge.testing.driver.driver import Driver, StepError
-from tickbridge.testing.driver.route import RouteStep
+from tickbridge.testing.driver.route import ByName, RouteStep, Target
 from tickbridge.testing.explore.incidents import TROUBLES, Incident, IncidentLog
 from tickbridge.testing.explore.playthrough import START, Playthrough, latest_end, least_end
 from tickbridge.testing.explore.settings import ExploreSettings
@@ -267,6 +267,15 @@ class Executor:
         except EngineLostError as error:
             self._lose(error)
             return None
+
+    def name_node(self, path: str) -> Target:
+        """A target that a person can read, and that matches only this node of those that show."""
+        try:
+            (target,) = self._driver.name_nodes([path]) if self._driver else [()]
+        except EngineLostError as error:
+            self._lose(error)
+            return (ByName(path),)
+        return target or (ByName(path),)
 
     def _nearest(self, playthrough: Playthrough) -> Playthrough:
         """The latest part of it that a game can go on from."""

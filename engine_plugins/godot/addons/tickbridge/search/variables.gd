@@ -7,6 +7,7 @@ extends RefCounted
 
 const _OWN_FOLDER := "res://addons/tickbridge/"
 const _MOST_READ := 40  # objects of one kind; the rest are only counted
+const _FEW := 3
 const _MOST_ITEMS := 64  # of a container that is not a plain list
 const _MOST_FIELDS := 24  # of a dictionary whose numbers are told one by one
 const _MOST_TILES := 2048
@@ -18,6 +19,7 @@ const _STEP_3D := 0.5
 class TickHolder:
 	var depth := 0
 	var digest := 0
+	var was_hidden := false
 	## Numbers are floats, and hashes are ints.
 	var values := {}
 	var containers: Array = []
@@ -92,8 +94,14 @@ func _read_kind(kind: String) -> bool:
 			has_changed = true
 			continue
 		count += 1
-		if count <= _MOST_READ and _read(object, holders[id]):
-			has_changed = true
+		if count > _MOST_READ:
+			continue
+		var holder: TickHolder = holders[id]
+		# The many pieces of a hidden map or list can wait until they show.
+		var is_hidden: bool = object is CanvasItem and not object.call(&"is_visible_in_tree")
+		if not (is_hidden and holder.was_hidden and holders.size() > _FEW):
+			has_changed = _read(object, holder) or has_changed
+		holder.was_hidden = is_hidden
 	has_changed = has_changed or count != _counts.get(kind, 0)
 	_counts[kind] = count
 	return has_changed

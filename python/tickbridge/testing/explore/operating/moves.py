@@ -95,8 +95,11 @@ class Moves:
 
         actions = self._setup.pressed
         for action in actions:
-            yield option("action", action, min(0.6, 4 / len(actions)), False)
-            yield option("action", action, min(0.2, 1.5 / len(actions)), True)
+            is_a_click = action in self._setup.by_mouse and not view.is_captured
+            yield option("action", action, min(0.2 if is_a_click else 0.6, 4 / len(actions)), False)
+            yield option(
+                "action", action, min(0.05 if is_a_click else 0.2, 1.5 / len(actions)), True
+            )
         for key in self.keys:
             yield option("key", key, min(0.3, 3 / len(self.keys)), False)
             yield option("key", key, min(0.05, 1 / len(self.keys)), True)

@@ -15,8 +15,8 @@ from tickbridge.testing.explore.operating.frontier import Frontier, Start
 from tickbridge.testing.explore.operating.moves import WAIT, Moves, Option
 from tickbridge.testing.explore.operating.policy import Policy
 from tickbridge.testing.explore.operating.settling import Settling
-from tickbridge.testing.explore.operating.state import COUNT, FLAG, GameState, Rarity, changes
-from tickbridge.testing.explore.operating.view import Observer, Thing, View
+from tickbridge.testing.explore.operating.state import GameState, Rarity, changes, is_of_play
+from tickbridge.testing.explore.operating.view import Observer, Thing, View, digest
 from tickbridge.testing.explore.playthrough import START, Playthrough
 from tickbridge.testing.explore.plugins import Stage
 from tickbridge.testing.explore.results import Contribution
@@ -26,7 +26,7 @@ _CURIOUS_SHARE = 0.15  # of the moves
 _SNAPSHOT_EVERY = 240  # ticks of a playthrough that has brought a little
 _LONGEST_DETOUR = 12  # moves
 _MOST_STATES = 100_000
-_HEARD = 0.15  # the reward for running rare code, though nothing came of it
+_HEARD = 0.08  # the reward for running rare code, though nothing came of it
 _AGAIN = 0.15  # the chance that a move which did something is followed by one of its sort
 _HANG = 100  # disruptions that one crash counts as
 
@@ -64,6 +64,8 @@ class Operating(Stage):
         self._policy = Policy(fuzzer.random)
         self._frontier = Frontier(fuzzer.random, self.state)
         self._settling = Settling(fuzzer)
+        self._names: dict[tuple[str, object], Target] = {}
+        self._crowd: object = None  # stands for the nodes that a name must tell apart
         self._rarity = Rarity()
         self._visits: Counter[int] = Counter()  # by state
         fuzzer.stages.append(self)
@@ -74,7 +76,12 @@ class Operating(Stage):
         return Moves(self._random, executor.setup, executor.code_map.mentions, self.name)
 
     def name(self, path: str) -> Target:
-        return (ByName(path),)
+        """Finding a name takes milliseconds, so a plain one is kept until a step fails."""
+        if (target := self._names.get((path, self._crowd))) is None:
+            target = self._executor.name_node(path)
+            if len(target) == 1 and isinstance(target[0], ByName) and "@" not in path:
+                self._names[path, self._crowd] = target
+        return target
 
     def run(self, ticks: int) -> float:
         executor, progress = self._executor, 0.0
@@ -176,16 +183,18 @@ class Operating(Stage):
             return False
 
         changed = changes(before, after)
-        effect = state.effect(before, changed)
+        play, looks = state.effect(before, after, changed)
         state.note_move(before, after, changed, option.verb == WAIT)
         if after.mode != before.mode:
-            effect = max(effect, 0.7)
-        elif after.texts != before.texts and not changed:
-            effect = max(effect, 0.3)
+            looks = max(looks, 0.3)
+        elif after.texts != before.texts and not is_live:
+            looks = max(looks, 0.5 / self._count_visit(digest(after.texts)))
+        effect = min(play + looks, 1.0)
         novelty += (seen := self.atlas.note_view(after, executor.playthrough))
         self._fuzzer.novelty += seen
         self.atlas.note_move(before, after, steps[0], member, ticks)
-        values = self._frontier.add_values(executor.playthrough, after, changed)
+        noted = changed if play > 0.05 or looks > 0.2 or option.verb == WAIT else []
+        values = self._frontier.add_values(executor.playthrough, after, noted)
         reward = self._reward(attempt, option, after, effect, novelty, values)
         reward += _HEARD * self._rarity.note_move(counts, executor.counts) * (not is_live)
         self._policy.learn(option, attempt.last, reward, ticks)
@@ -196,7 +205,7 @@ class Operating(Stage):
             self._add_entry(after, novelty, option)
         elif values and executor.unkept_ticks >= _SNAPSHOT_EVERY:
             executor.keep()
-        if not (novelty or effect > 0.2 or is_live):
+        if not (novelty or effect > 0.06 or is_live):
             for part in executor.playthrough.lineage():
                 if part is began:
                     break
@@ -206,13 +215,14 @@ class Operating(Stage):
         attempt.gain += novelty + values
         attempt.value_gain += values
         attempt.last = option if effect > 0.2 and option.verb != WAIT else attempt.last
-        attempt.idle += max(1 - 1.3 * reward, 0.25) * max(ticks / 90, 1)
+        attempt.idle += max(1 - 1.6 * reward, 0.1) * max(ticks / 90, 1)
         attempt.idle *= 0 if novelty >= 1 else 1 - min(novelty + values, 0.5)
         return not executor.is_over
 
     def _choose(self, attempt: _Attempt) -> tuple[Option, Thing | None]:
         view = attempt.view
         options = self.moves.options(view)
+        self._crowd = view.screen, len(view.operables), len(view.things)
         if self.state.needs_a_wait(view) and self._random.random() < 0.3:
             options = options[:1]
         elif attempt.last and self._random.random() < _AGAIN:
@@ -230,10 +240,7 @@ class Operating(Stage):
         values: float,
     ) -> float:
         """From 0 to about 1.5. A change counts for less the better its outcome is known."""
-        before, state = attempt.view, self.state.digest(after)
-        if len(self._visits) > _MOST_STATES:
-            self._visits.clear()
-        self._visits[state] += 1
+        before, visits = attempt.view, self._count_visit(self.state.digest(after))
         is_live = self.state.drift_in[before.mode].is_live
         if is_live and option.verb != WAIT:  # What is new there would most often have come anyway.
             novelty, values = novelty * max(effect, 0.3), values * effect
@@ -243,8 +250,14 @@ class Operating(Stage):
         attempt.scenes.add(after.scene)
         if not novelty and (is_back or (after.is_paused and not before.is_paused)):
             return 0.0
-        known = 0.3 + 0.7 / self._visits[state] ** 0.5
-        return float(0.7 * effect * known + min(0.4 * novelty + values, 0.8))
+        known = 0.4 + 0.6 / visits**0.5
+        return float(0.7 * effect * known + min(0.3 * novelty + 0.5 * values, 0.6))
+
+    def _count_visit(self, state: int) -> int:
+        if len(self._visits) > _MOST_STATES:
+            self._visits.clear()
+        self._visits[state] += 1
+        return self._visits[state]
 
     def _note_detour(self, attempt: _Attempt, option: Option, after: View, reward: float) -> None:
         """A move that only opens a list or a menu is known by the game's numbers on the way back."""
@@ -260,13 +273,8 @@ class Operating(Stage):
         attempt.exits[before.screen] = before, option, reward, attempt.moves
 
     def _has_progressed(self, before: View, after: View) -> bool:
-        for kind, name in changes(before, after):
-            was, now = before.values.get(kind, {}), after.values.get(kind, {})
-            is_number = isinstance(now.get(name), float) and name[0] != FLAG
-            if is_number and was.get(COUNT) == now.get(COUNT):
-                if not self.state.is_restless((kind, name)):
-                    return True
-        return False
+        changed = (each for each in changes(before, after) if is_of_play(before, after, each))
+        return not all(map(self.state.is_restless, changed))
 
     def _note_end(
         self,
@@ -276,6 +284,7 @@ class Operating(Stage):
         failed: tuple[RouteStep, ...],
     ) -> None:
         self._policy.learn(option, attempt.last, 0.0, 60)
+        self._names.clear()
         if not failed:
             has_crashed = any(each.kind == "crash" for each in self._fuzzer.candidates)
             self._policy.note_disruption(option, _HANG if has_crashed else 2)

@@ -3,6 +3,7 @@
 from bisect import bisect_left, insort
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,15 +11,36 @@ from tickbridge.running.coverage.counters import Counts
 from tickbridge.testing.explore.operating.view import Values, View, digest
 
 Variable = tuple[str, str]  # a kind, and a name in it
-PLACE, COUNT = "@place", "@count"
+PLACE, TILES, COUNT = "@place", "@tiles", "@count"
 FLAG = "?"  # begins the name of a bool, whose value is how many of the kind have it set
 PUSHED = "@pushed"  # the kind of the values that the game names itself
 
 _KNOWN_AFTER = 2  # waits
 _RESTLESS = 0.3  # the share of waits in which such a variable changes
-_FLAG_EFFECT = 0.15  # Hovering sets flags.
+_HABIT = 40  # changes of a variable, after which another means less
+_MOST_SIGHTS = 100_000
 _RARE = 0.04  # the share of moves in which a milestone changes
 _MOST_LEVELS = 200  # of one milestone
+
+
+class Effect(NamedTuple):
+    """Each is from 0 to 1.
+
+    Attributes:
+        play: On numbers and places, such as gold, health and where the crates are.
+        looks: On the rest, which also changes when one only hovers, or opens a list.
+    """
+
+    play: float
+    looks: float
+
+
+def is_of_play(before: View, after: View, variable: Variable) -> bool:
+    kind, name = variable
+    was, now = before.values.get(kind, {}), after.values.get(kind, {})
+    if was.get(COUNT) != now.get(COUNT) or name[0] == FLAG:
+        return False
+    return name in (PLACE, TILES) or (isinstance(now.get(name), float) and name in was)
 
 
 def changes(before: View, after: View) -> list[Variable]:
@@ -74,6 +96,7 @@ class GameState:
         self._changes: Counter[Variable] = Counter()
         self._rises: dict[Variable, list[float]] = {}  # the values that it has risen to
         self._fallen: set[Variable] = set()
+        self._sights: Counter[tuple[Variable, object]] = Counter()  # of a variable with a value
         self._digests: dict[str, tuple[Values, int]] = {}
 
     def note_move(self, before: View, after: View, changed: list[Variable], is_wait: bool) -> None:
@@ -98,14 +121,22 @@ class GameState:
                 self._fallen.add(variable)
                 self._rises.pop(variable, None)
 
-    def effect(self, before: View, changed: list[Variable]) -> float:
-        """From 0 to 1: how sure it is that input, and not time, has changed something."""
-        local, total = self.drift_in[before.mode], 0.0
+    def effect(self, before: View, after: View, changed: list[Variable]) -> Effect:
+        """What input, and not time, has changed."""
+        local, play, looks = self.drift_in[before.mode], 0.0, 0.0
+        if len(self._sights) > _MOST_SIGHTS:
+            self._sights.clear()
         for variable in changed:
-            drift = local if local.has_seen(variable[0]) else self.drift
-            weight = _FLAG_EFFECT if variable[1][0] == FLAG else 0.5
-            total += weight * (1 - drift.of(variable)) ** 12
-        return min(total, 1.0)
+            kind, name = variable
+            drift = local if local.has_seen(kind) else self.drift
+            weight = (1 - drift.of(variable)) ** 12
+            if is_of_play(before, after, variable):
+                play += weight * 0.5 / (1 + self._changes[variable] / _HABIT) ** 0.7
+            elif weight > 0.1:
+                sight = (variable, after.values.get(kind, {}).get(name))
+                self._sights[sight] += 1
+                looks += weight * (0.05 if name[0] == FLAG else 0.25) / self._sights[sight] ** 0.5
+        return Effect(min(play, 1.0), min(looks, 0.4))
 
     def needs_a_wait(self, view: View) -> bool:
         has_new_kind = not all(map(self.drift.has_seen, view.values))
