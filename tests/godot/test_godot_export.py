@@ -12,7 +12,11 @@ import tickbridge
 from godot.stage_tools import node, probe, watch
 from tickbridge.running.launcher.godot_project import Project
 
-SAMPLES = sorted((Path(__file__).parents[2] / "samples/godot").glob("*/project.godot"))
+SAMPLES = [
+    path
+    for path in sorted((Path(__file__).parents[2] / "samples/godot").glob("*/project.godot"))
+    if path.parent.name != "garden"  # It is played with the mouse, so an agent has no actions.
+]
 
 
 @pytest.fixture(scope="module")
