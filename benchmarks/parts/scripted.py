@@ -55,9 +55,7 @@ def _e2e_tests(bench: Bench, godot: str, stack: ExitStack) -> dict[str, Callable
     if not (addon := os.environ.get("GODOT_E2E_ADDON")):
         return {}
     e2e = importlib.import_module("godot_e2e")
-    project = shutil.copytree(
-        SAMPLES / "garden", bench.scratch / "e2e", ignore=shutil.ignore_patterns(".godot", "addons")
-    )
+    project = _copy_bare(SAMPLES / "garden", bench.scratch / "e2e")
     shutil.copytree(addon, project / "addons/godot_e2e")
     server = project / "addons/godot_e2e/automation_server.gd"  # It would listen to the network.
     server.write_text(re.sub(r"(_server\.listen\(\w+)", r'\1, "127.0.0.1"', server.read_text()))
@@ -119,8 +117,7 @@ def _time(work: dict[str, Callable[[], object]], turns: int) -> dict[str, tuple[
 def _tests(bench: Bench) -> Table:
     garden = bench.godot_project(SAMPLES / "garden")
     godot = prepare_project(garden)[0]
-    bare = bench.scratch / "bare"
-    shutil.copytree(SAMPLES / "garden", bare, ignore=shutil.ignore_patterns(".godot", "addons"))
+    bare = _copy_bare(SAMPLES / "garden", bench.scratch / "bare")
     with ExitStack() as stack:
         warm_start = stack.enter_context(closing(WarmStart()))
         work = {
@@ -136,6 +133,13 @@ def _tests(bench: Bench) -> Table:
     return Table("A test of 20 actions, with its launch. Target: under 0.5 s.", rows)
 
 
+def _copy_bare(source: Path, copy: Path) -> Path:
+    shutil.copytree(source, copy, ignore=shutil.ignore_patterns(".godot", "addons"))
+    settings = copy / "project.godot"
+    settings.write_text(re.sub(".*addons/tickbridge.*", "", settings.read_text()))
+    return copy
+
+
 def _run_bare(godot: str, project: Path, ticks: int) -> None:
     command = [godot, *UNTHROTTLED, "--quit-after", str(ticks)]
     subprocess.run(command, cwd=project, check=True, capture_output=True)
@@ -144,10 +148,7 @@ def _run_bare(godot: str, project: Path, ticks: int) -> None:
 def _stepping(bench: Bench, name: str, source: Path, ticks: int) -> dict[str, float | str]:
     project = bench.godot_project(source)
     godot = prepare_project(project)[0]
-    bare = shutil.copytree(project, bench.scratch / f"bare-{source.name}")
-    shutil.rmtree(bare / "addons")
-    (bare / ".godot/extension_list.cfg").unlink(missing_ok=True)
-    shutil.copy(source / "project.godot", bare)
+    bare = _copy_bare(source, bench.scratch / f"bare-{source.name}")
 
     def step(count: int) -> None:
         with open_game(project) as game:

@@ -13,7 +13,7 @@ from tickbridge.running.serving import server
 from tickbridge.testing.playtest.runner import run_scenario
 
 ROOT = Path(__file__).parents[2]
-SAMPLES = sorted(path.parent for path in ROOT.glob("samples/godot/*/project.godot"))
+SAMPLES = sorted(path.parent for path in ROOT.glob("samples/godot/*/playtest.toml"))
 
 
 def checks(path):

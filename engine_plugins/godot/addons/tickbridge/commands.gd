@@ -32,6 +32,11 @@ var _may_hold_freed := false
 var _sweep_at_size := 64
 
 
+## Godot has a Logger from 4.5 on, but a game's autoload of that name takes its place.
+static func can_extend_logger() -> bool:
+	return ClassDB.class_exists(&"Logger") and not ProjectSettings.has_setting("autoload/Logger")
+
+
 func add(name: String, function: Callable, on: Object, help: String) -> void:
 	if not function.is_valid():
 		push_error("The command '%s' needs a function that can be called." % name)
@@ -109,7 +114,7 @@ func _run_live(command: TickCommand) -> void:
 
 # GDScript has no exceptions: a function that fails just returns, and only the log tells.
 func _start_catching(hears_game: bool) -> Object:
-	if not ClassDB.class_exists(&"Logger"):
+	if not can_extend_logger():
 		return null
 	if _catcher_script == null:
 		_catcher_script = load(_CATCHER_PATH)

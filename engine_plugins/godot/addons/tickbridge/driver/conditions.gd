@@ -2,12 +2,12 @@ extends RefCounted
 ## Checks what a wait waits for, and listens to signals for it.
 
 const TickFinder := preload("finder.gd")
-const TickHooks := preload("../input/signal_hooks.gd")
 const TickLooks := preload("looks.gd")
 const TickMembers := preload("members.gd")
 const TickNames := preload("../input/names.gd")
 const TickProblem := preload("problem.gd")
 const TickValues := preload("values.gd")
+const _HOOKS_PATH := "res://addons/tickbridge/input/signal_hooks.gd"
 const _MOST_SHOWN := 300  # characters of a value in a message
 
 
@@ -48,7 +48,7 @@ func listen(is_last: bool, step: Dictionary) -> Object:
 		var text := '%s has no signal "%s"' % [TickNames.path_of(node), step["signal"]]
 		return TickProblem.new(text).among(step["signal"], names).final()
 	var listener := TickListener.new()
-	listener.count = TickHooks.count_arguments(node, step["signal"])
+	listener.count = load(_HOOKS_PATH).count_arguments(node, step["signal"])
 	var unheard := listener.count - MOST_ARGUMENTS
 	node.connect(step["signal"], listener.hear.unbind(unheard) if unheard > 0 else listener.hear)
 	_listeners[step["listener"]] = listener
