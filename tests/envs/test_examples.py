@@ -4,6 +4,7 @@ import pytest
 
 from envs.rpc_support import serve
 from test_docs import examples
+from tickbridge.policy.exported import PolicyFile
 
 SINGLE, VECTOR, SB3, PETTINGZOO, RLLIB = examples("docs/adapters.md")
 
@@ -22,8 +23,10 @@ def test_the_gymnasium_examples_drop_balls(capsys):
     assert capsys.readouterr().out.count("[") > 10
 
 
-def test_the_sb3_example_trains():
+def test_the_sb3_example_trains_and_exports(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     assert run(SB3)["model"].num_timesteps >= 10_000
+    assert PolicyFile(tmp_path / "balance.tbpolicy").spec.name == "balance"
 
 
 def test_the_pettingzoo_example_plays_a_round():

@@ -1,7 +1,7 @@
 /* The launcher gives their number in TICKBRIDGE_COUNTERS, and the name of a segment that holds that
  * many uint64 in TICKBRIDGE_COVERAGE. Any thread may count, until the process ends, so nothing
  * here is ever freed. */
-#if defined(__linux__)
+#if defined(__linux__) && !defined(TB_NO_HUB)
 #define _GNU_SOURCE
 #include <sys/mman.h>
 #endif
@@ -56,7 +56,7 @@ void counters_share(void) {
         if (own[i]) shared[i] += own[i];
 }
 
-#if defined(__linux__)
+#if defined(__linux__) && !defined(TB_NO_HUB)
 void counters_follow_hub(void) {
     counter *shared = is_shared ? map_shared() : NULL;
     size_t size = counter_count * sizeof *shared;

@@ -42,7 +42,7 @@ func _export_begin(features: PackedStringArray, debug: bool, _path: String, _fla
 	_leaves_out = get_option(LEAVE_OUT) or not _problem.is_empty()
 	var addon := TickContents.list_addon(debug)
 	var policies := TickContents.list_named_policies()
-	_contents.require(addon + policies)
+	_contents.require(addon + TickContents.list_agent_classes() + policies)
 	if not _leaves_out:
 		_problem = _find_exclusion(addon)
 	if _problem:

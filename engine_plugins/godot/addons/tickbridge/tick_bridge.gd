@@ -12,7 +12,7 @@ signal reset_requested
 enum Mode { OFFLINE, LOCKSTEP, REALTIME }
 
 const Commands := preload("commands.gd")
-const GodotRl := preload("godot_rl/takeover.gd")
+const GodotRl := preload("godot_rl/detection.gd")
 const InputLaunch := preload("input/launch.gd")
 const Monitors := preload("monitors.gd")
 const OwnCommands := preload("own_commands.gd")

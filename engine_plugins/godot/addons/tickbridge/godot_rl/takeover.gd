@@ -3,14 +3,15 @@ extends RefCounted
 ## there, or if the game names a .tbpolicy as a model. Otherwise the game is left exactly as it is.
 
 # Type names here are prefixed, because a `class_name` in the game would win over them.
+const GodotRlDetection := preload("detection.gd")
 const GodotRlDriver := preload("driver.gd")
 const GodotRlModels := preload("models.gd")
 const GodotRlSilencer := preload("silencer.gd")
 const GodotRlStockRays := preload("stock_rays.gd")
 const TickProjectText := preload("../project_text.gd")
 const _PATIENCE_SECONDS := 10.0
-const _SYNC_PATH := "res://addons/godot_rl_agents/sync.gd"
-const _SYNC_CLASS := &"Sync"
+const _SYNC_PATH := GodotRlDetection.SYNC_PATH
+const _SYNC_CLASS := GodotRlDetection.SYNC_CLASS
 
 var _bridge: Node
 var _runtime: TickRuntime
@@ -19,19 +20,6 @@ var _driver: GodotRlDriver
 # A Sync node that started by itself, because there was no hub yet.
 var _running_sync: Node
 var _ray_subclasses := {}
-
-
-static func watch(bridge: Node, runtime: TickRuntime = bridge.get(&"_runtime")) -> void:
-	if _has_addon():
-		# The signals that it connects to do not keep it alive.
-		bridge.set_meta(&"godot_rl_takeover", new(bridge, runtime))
-
-
-static func _has_addon() -> bool:
-	for entry: Dictionary in ProjectSettings.get_global_class_list():
-		if entry["class"] in [_SYNC_CLASS, &"AIController2D", &"AIController3D"]:
-			return true
-	return ResourceLoader.exists(_SYNC_PATH)
 
 
 ## The addon's own script among the node's script and its bases; null for any other node.

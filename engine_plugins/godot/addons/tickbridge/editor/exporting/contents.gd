@@ -9,6 +9,7 @@ const POLICY_TYPE := "tbpolicy"
 # Godot puts the library beside the game. It would try to open a copy in the pack, and fail.
 const _NEVER: Array[String] = ["bin/", "editor/", "plugin.gd", "plugin.cfg", "export_plugin.gd"]
 const _ONLY_IN_DEBUG: Array[String] = ["driver/", "search/", "walking/"]
+const _GODOT_RL := "res://addons/godot_rl_agents/"
 const _DEEPEST_SCENE := 3
 const _SETTING := "autoload/TickbridgeExport%d"
 
@@ -28,6 +29,24 @@ static func list_addon(is_debug: bool, folder: String = ADDON) -> PackedStringAr
 			paths.append(path)
 	for child: String in DirAccess.get_directories_at(folder):
 		paths += list_addon(is_debug, folder.path_join(child))
+	return paths
+
+
+## The scripts of the game's agent and sensor classes, and of Godot RL Agents' own. Godot knows of
+## no dependency on a script that is used by its class name.
+static func list_agent_classes() -> PackedStringArray:
+	var classes := {}
+	for entry: Dictionary in ProjectSettings.get_global_class_list():
+		classes[entry["class"]] = entry
+	var paths := PackedStringArray()
+	for entry: Dictionary in classes.values():
+		var top := entry
+		while top["base"] in classes:
+			top = classes[top["base"]]
+		var path: String = top["path"]
+		var is_for_bots := path.begins_with(ADDON) or path.begins_with(_GODOT_RL)
+		if is_for_bots and entry["language"] == &"GDScript":
+			paths.append(entry["path"])
 	return paths
 
 
