@@ -35,7 +35,7 @@ def test_it_jumps_up_ledges_to_a_coin(open_game, godot_project):
 
 def test_with_no_way_it_tells_how_near_it_came_and_leaves_the_game_as_it_was(open_yard):
     game = open_yard()
-    with pytest.raises(GameAssertionError, match=r"budget of 5,000 ticks.* came nearest at"):
+    with pytest.raises(GameAssertionError, match=r"budget of 5,000 ticks.* came within \d+"):
         game.get("Chest").walk_to(budget=5000)
     with pytest.raises(GameAssertionError, match="hardly moved for jump, Q"):
         game.get("Door").walk_to(actions=["jump"], keys=["Q"], budget=1000)

@@ -27,6 +27,7 @@ static func _add_driver(bridge: Node) -> void:
 		bridge.call(&"add_command", "tickbridge.snapshot", snapshot)
 		if bridge.call(&"get_parameter", _SEARCH_PARAMETER):
 			bridge.add_child(load(_FOLDER + "search/search.gd").new(bridge))
+			load(_FOLDER + "walking/tracker.gd").add_for_search(bridge)
 
 
 static func _add_tools(bridge: Node) -> void:

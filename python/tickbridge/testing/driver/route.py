@@ -194,11 +194,10 @@ class WalkTo(RouteStep, frozen=True, kw_only=True, tag="walk_to"):
 
 
 class Steer(RouteStep, frozen=True, kw_only=True, tag="steer"):
-    """Each move lists the walk's controls that are held, by their indices, for `ticks`."""
+    """Steers the player for at most `ticks`, by a burst as JSON. With no plan, it ends the walk."""
 
-    moves: tuple[tuple[int, ...], ...]
-    ticks: Duration
-    is_last: bool = False
+    plan: str = ""
+    ticks: Ticks = 0
 
 
 class Write(RouteStep, frozen=True, kw_only=True, tag="write"):

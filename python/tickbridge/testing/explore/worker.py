@@ -12,7 +12,7 @@ from time import monotonic
 
 from tickbridge.running.run_spec import RunSpec
 from tickbridge.testing.driver.route import RouteStep
-from tickbridge.testing.explore import kept, seeds
+from tickbridge.testing.explore import kept, seeds, walking
 from tickbridge.testing.explore.candidates import TARGET, Candidate
 from tickbridge.testing.explore.corpus import Entry
 from tickbridge.testing.explore.executor import Executor, OutOfTicks
@@ -92,7 +92,7 @@ class Worker:
         self._operating = Operating(self.fuzzer, self.effect)
         self._troubles = Troubles(self.fuzzer)
         self.fuzzer.objectives.append(self._troubles)
-        _plug_in_walking(self.fuzzer)
+        walking.plug_in(self.fuzzer)
         self._schedule = Schedule(self.fuzzer.stages)
         letter = "" if mailbox.size == 1 else f"_{mailbox.index + 1}"
         self._prover = Prover(self.fuzzer, job.folder, letter)
@@ -347,7 +347,3 @@ class Worker:
 
 def _length(candidate: Candidate) -> int:
     return candidate.tick
-
-
-def _plug_in_walking(fuzzer: Fuzzer) -> None:
-    pass

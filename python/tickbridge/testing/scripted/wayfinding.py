@@ -1,58 +1,47 @@
 """Walks the player to a node: the way is searched for in copies of the game, and then played.
 
-A copy repeats the test so far, returns to a promising cell of the archive, and tries the pilot's
-manoeuvres from there. Chance has a fixed seed and the budget is in ticks, so a test finds the same
-way in every run.
+The search is that of `explore`. Its chance has a fixed seed and its budget is in ticks, so a test
+finds the same way in every run.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import closing, suppress
 from dataclasses import replace
-from math import dist, inf
 from random import Random
+from typing import Any
 
 import msgspec
 
+from tickbridge.bridge.hub import Event
 from tickbridge.errors import EngineLostError, InputError
 from tickbridge.running.launcher.relauncher import Relauncher
-from tickbridge.testing.driver.driver import Driver
-from tickbridge.testing.driver.route import Steer, WalkTo
-from tickbridge.testing.explore.agent.archive import Archive, Goal
-from tickbridge.testing.explore.agent.outing import Outing, manoeuvre
-from tickbridge.testing.explore.agent.pilot import Controls, Pilot
-from tickbridge.testing.explore.agent.walk import (
-    DECISIONS_PER_SECOND,
-    Input,
-    Place,
-    Route,
-    Situation,
-    Walk,
-)
+from tickbridge.running.launcher.script_errors import ScriptError
+from tickbridge.testing.driver.driver import Driver, SavedGame
+from tickbridge.testing.driver.route import Advance, RouteStep, Steer, Switch, WalkTo
+from tickbridge.testing.driver.timing import UNTIL_SEEN
 from tickbridge.testing.scripted.failure import NoWayError
+from tickbridge.testing.walking import steering
+from tickbridge.testing.walking.moves import Burst, Return
+from tickbridge.testing.walking.search import WalkingSearch
+from tickbridge.testing.walking.terrain import Walk
+from tickbridge.testing.walking.trail import Place, Trail
 
-_LAUNCH_TICKS = 200  # what a copy's start takes from the budget
-_STRIDES_A_CELL = {2: 1.5, 3: 2.5}  # by the number of dimensions
-_FRESH_VISITS = 2  # Ground with fewer is news.
-# In decisions:
-_PATIENCE = 30  # without news
-_LESSON = 100  # of a walk that only teaches the pilot the controls
-_LESSONS = 3
-_BLOCKED = 5  # without getting nearer
+_LAUNCH_TICKS = 60  # what a copy's start takes from the budget
+_END = Steer()
 _DIFFERS = (
     "a copy of the game was given the same input and has come out otherwise, so its ways are of no "
     "use. Heed any warning about threads or the clock. A copy also gets nothing that `allow` gives."
 )
 
 
-class _Report(msgspec.Struct, frozen=True):
-    """What the game tells after each step of a walk. With no `place`, the walk cannot go on."""
+class _Start(msgspec.Struct, frozen=True):
+    """What the game tells when a walk begins. `actions` are those that it plays with."""
 
-    controls: list[str]
-    place: Place | None
-    goal: Place | None
-    on_floor: bool
-    progress: int
+    actions: list[str]
+    name: str
+    goal: Place
     has_arrived: bool
+    trail: list[Any]
 
 
 def walk(driver: Driver, step: WalkTo, budget: int, relauncher: Relauncher) -> None:
@@ -62,165 +51,157 @@ def walk(driver: Driver, step: WalkTo, budget: int, relauncher: Relauncher) -> N
     reply = driver.perform(step)
     if reply is None:  # A script error has cut it short.
         return
-    start = msgspec.convert(reply, _Report)
-    search = _WaySearch(driver, start, budget, relauncher)
-    way: Sequence[Input] = ()
+    start = msgspec.convert(reply, _Start)
+    way: list[RouteStep] = []
     try:
-        way = () if start.has_arrived else search.find()
+        if not start.has_arrived:
+            with closing(_Copies(driver, relauncher)) as copies:
+                way = [*_find_way(copies, step, start, budget), Advance(ticks=UNTIL_SEEN)]
     finally:
-        reply = driver.perform(search.steer(way, is_last=True))
-    if reply is not None and not msgspec.convert(reply, _Report).has_arrived:
+        has_arrived = driver.perform(*way, _END)
+    if has_arrived is False:
         raise NoWayError(_DIFFERS)
 
 
-class _WaySearch:
-    def __init__(
-        self, original: Driver, start: _Report, budget: int, relauncher: Relauncher
-    ) -> None:
-        self._original = original
-        self._start = start
-        self._budget = budget
-        self._relauncher = relauncher
-        # Script errors count only in the test's own game. Nothing is let out hundreds of times.
-        self._run = replace(
-            original.run, show=False, game_output=False, allow=(), ignore_errors=("",)
-        )
-        self._ticks_a_move = max(round(original.tick_rate / DECISIONS_PER_SECOND), 1)
-        self._random = Random(0)
-        self._pilot = Pilot(Controls((2,) * len(start.controls)), self._random, lambda *_: 1.0)
-        self._archive = Archive()
-        self._spent = 0
-        self._goal = start.goal or ()
-        self._nearest: tuple[float, Place] = (inf, ())
-        self._way: list[Input] | None = None
+class _Copies:
+    """One copy of the test's game at a time. A route is the steps since the walk began.
 
-    def steer(self, inputs: Iterable[Input], *, is_last: bool = False) -> Steer:
-        moves = (tuple(index for index, held in enumerate(each) if held) for each in inputs)
-        return Steer(moves=tuple(moves), ticks=self._ticks_a_move, is_last=is_last)
+    Attributes:
+        ticks: That they have played, with something for each start.
+        way: The shortest route that has arrived.
+    """
 
-    def find(self) -> list[Input]:
-        lessons = 0
-        while self._has_budget and not self._pilot.headings and lessons < _LESSONS:
-            self._roam(Route(), _LESSON)
-            lessons += 1
-        if self._pilot.headings:
-            self._go_straight()
-        while self._has_budget and self._way is None:
-            cell = self._archive.choose(self._random, [Goal(0, self._goal)], {})
-            if cell:
-                cell.tries += 1
-            self._roam(cell.route if cell else Route(), inf)
-        if self._way is None:
-            raise NoWayError(self._explain())
-        return self._simplify(self._way)
+    def __init__(self, original: Driver, relauncher: Relauncher) -> None:
+        self.ticks = 0
+        self.way: list[RouteStep] | None = None
+        self.period = steering.period_of(original.tick_rate)
+        self.first_tick = original.tick
+        self._original, self._relauncher = original, relauncher
+        self._driver: Driver | None = None
+        self._saved: SavedGame | None = None
+        self._route: list[RouteStep] = []
+        self._events: list[Event] = []
+
+    def close(self) -> None:
+        self._end()
+        if self._saved:
+            self._saved.close()
+
+    def hear_error(self, engine: int, error: ScriptError) -> None:
+        """Script errors count only in the test's own game."""
+
+    def hear_event(self, event: Event) -> None:
+        self._events.append(event)
+
+    def play(self, request: Burst | Return, most_ticks: int) -> Trail:
+        if isinstance(request, Return):
+            self.follow(steering.cut_short(request.route, request.tick, request.tick))
+            request, most_ticks = Burst(moves=[], controls=[], is_flat=True), 0
+        start = self._tick
+        reply = self._perform(steering.step_of(request, self.period, most_ticks))
+        told = (event.text for event in self._events if event.kind == steering.HELD)
+        end = self._driver.tick if self._driver else None
+        steps, end = steering.as_played(request.controls, told, start, end, self.period)
+        self._extend(steps, end - start)
+        trail = steering.read_trail(reply, self._route, end, self.period)
+        trail.replayed = 0 if request.moves else end
+        return trail
+
+    def follow(self, route: Sequence[RouteStep]) -> bool:
+        """Returns whether it has arrived."""
+        self._restart()
+        self._perform(*route)
+        return self._extend(route, route[-1].tick - self.first_tick)
 
     @property
-    def _has_budget(self) -> bool:
-        return self._spent < self._budget
+    def _tick(self) -> int:
+        return self._route[-1].tick
 
-    def _roam(self, route: Route, most: float) -> None:
-        """Follows a route, and goes on for as long as it comes to new ground."""
-        pilot, archive = self._pilot, self._archive
-        with self._copy() as copy:
-            outing = Outing(Walk(self._play(copy, route.inputs(), route)), lambda walk: True)
-            walk, idle = outing.walk, 0
-            walk.route = route
-            outing.cell = archive.enter(walk)
-            while not walk.now.over and idle < _PATIENCE and walk.route.length < most:
-                goals = [Goal(0, self._goal)]
-                for pressed in manoeuvre(outing, pilot, archive, goals, self._random):
-                    self._step(copy, outing, pressed)
-                    idle = 0 if outing.has_news or most < inf else idle + 1
-                    if walk.now.over:
-                        break
+    def _extend(self, steps: Sequence[RouteStep], ticks: int) -> bool:
+        self.ticks += ticks
+        self._route = [*self._route, *steps]
+        arrivals = [int(each.source) for each in self._events if each.kind == steering.ARRIVED]
+        if arrivals:
+            way = steering.cut_short(self._route, self.first_tick + arrivals[0] + 1, self._tick)
+            self.way = way if self.way is None or way[-1].tick < self.way[-1].tick else self.way
+        return bool(arrivals)
 
-    def _go_straight(self) -> None:
-        """Most ways are plain, and then the player should do nothing else."""
-        with self._copy() as copy:
-            outing = Outing(Walk(self._play(copy, [], Route())), lambda walk: True)
-            least, blocked = inf, 0
-            while (here := outing.walk.now.place) and blocked < _BLOCKED:
-                apart = [there - each for each, there in zip(here, self._goal, strict=True)]
-                heading = max(self._pilot.headings, key=lambda h: _dot(h.direction, apart))
-                chosen = dict(heading.choices)
-                pressed = tuple(chosen.get(index, 0) for index in range(len(self._start.controls)))
-                distance = dist(here, self._goal)
-                least, blocked = (distance, 0) if distance < least else (least, blocked + 1)
-                self._step(copy, outing, pressed)
-
-    def _simplify(self, way: list[Input]) -> list[Input]:
-        """Leaves out each control that the way does not need, such as shooting."""
-        for control in range(len(self._start.controls)):
-            if any(pressed[control] for pressed in way):
-                plainer = [(*each[:control], 0, *each[control + 1 :]) for each in way]
-                with self._copy() as copy:
-                    report = self._ask(copy, plainer)
-                    way = plainer if report and report.has_arrived else way
-        return way
-
-    def _step(self, copy: Driver, outing: Outing, pressed: Input) -> None:
-        walk, archive = outing.walk, self._archive
-        before = walk.now.place
-        walk.route = Route(walk.route, pressed, walk.route.length + 1)
-        walk.now = self._play(copy, [pressed], walk.route)
-        walk.moments.append(walk.now)
-        if before and (place := walk.now.place):
-            self._pilot.learn(pressed, before, place)
-            archive.size = archive.size or self._pilot.stride * _STRIDES_A_CELL[len(place)]
-        outing.cell = cell = archive.enter(walk)
-        outing.has_news = bool(cell and walk.stands and cell.visits < _FRESH_VISITS)
-        if cell:
-            cell.visits += 1
-            archive.visits[cell.spot] += 1
-
-    def _play(self, copy: Driver, inputs: Sequence[Input], route: Route) -> Situation:
-        """Plays the last inputs of a route."""
-        report = self._ask(copy, inputs)
-        if report and report.has_arrived:
-            if self._way is None or route.length < len(self._way):
-                self._way = route.inputs()
-            return Situation(None, over=True)
-        if not (report and report.place and report.goal and self._has_budget):
-            return Situation(None, over=True)
-        self._goal = report.goal
-        self._nearest = min(self._nearest, (dist(report.place, report.goal), report.place))
-        # Seen from above, the player steers along the second axis too, and nothing is a fall.
-        is_flat = any(abs(each.direction[1]) > 0.9 for each in self._pilot.headings)
-        return Situation(report.place, report.on_floor or is_flat, progress=report.progress)
-
-    def _ask(self, copy: Driver, inputs: Sequence[Input]) -> _Report | None:
-        """None if the game has quit, crashed or failed a check of its own."""
-        self._spent += len(inputs) * self._ticks_a_move
+    def _perform(self, *steps: RouteStep) -> Any:
+        """Gives `None` once the game has quit or crashed."""
+        self._events = []
         with suppress(EngineLostError):
-            if (reply := copy.perform(self.steer(inputs))) is not None:
-                return msgspec.convert(reply, _Report)
+            if self._driver:
+                return self._driver.perform(*steps)
+        self._end()
         return None
 
-    @contextmanager
-    def _copy(self) -> Iterator[Driver]:
-        with Driver(self._run, relauncher=self._relauncher, quiet=True) as copy:
+    def _restart(self) -> None:
+        self._end()
+        self.ticks += _LAUNCH_TICKS
+        self._route = []
+        if self._saved:
+            self._driver = Driver.resume(self._saved, listener=self, quiet=True)
+        if self._driver is None:
+            # Nothing is let out hundreds of times.
+            run = replace(self._original.run, show=False, game_output=False, allow=())
+            self._driver = Driver(run, relauncher=self._relauncher, listener=self, quiet=True)
             for turn in self._original.turns:
-                copy.repeat(turn)
-            if copy.tick != self._original.tick or self._ask(copy, []) != self._start:
+                self._driver.repeat(turn)
+            if self._driver.tick != self.first_tick:
                 raise NoWayError(_DIFFERS)
-            self._spent += _LAUNCH_TICKS + copy.tick
-            yield copy
+            self._saved = self._saved or self._driver.snapshot()
 
-    def _explain(self) -> str:
-        controls = ", ".join(self._start.controls)
-        text = f"no way was found within the budget of {self._budget:,} ticks."
-        if not self._pilot.stride:
-            return (
-                f"{text} The player hardly moved for {controls}. Name the right ones with "
-                "player=, actions= or keys=."
-            )
-        distance, place = self._nearest
-        where = ", ".join(f"{number:.1f}" for number in place)
+    def _end(self) -> None:
+        driver, self._driver = self._driver, None
+        if driver:
+            driver.close()
+
+
+def _find_way(copies: _Copies, step: WalkTo, start: _Start, budget: int) -> list[RouteStep]:
+    is_named = step.actions or step.keys
+    controls = steering.controls_of(step.actions if is_named else start.actions, step.keys)
+    spare = [] if is_named else steering.usual_keys()
+    search = WalkingSearch(controls, spare, Random(0), has_bounds=True, judges=False)
+    tick = copies.first_tick
+    first = steering.read_trail(start.trail, [Advance(tick=tick, ticks=0)], tick, copies.period)
+    search.announce(start.name, first.scene, start.goal)
+    search.offer(first)
+    if copies.play(Return(first.route, tick), 0).place != first.place:
+        raise NoWayError(_DIFFERS)
+    walk: Walk | None = None
+    # A way that the probes of the controls have come by is no plain one.
+    while copies.ticks < budget and (copies.way is None or not search.has_tried):
+        play = search.advance(walk)
+        try:
+            request = next(play)
+            while True:
+                request = play.send(copies.play(request, budget - copies.ticks))
+        except StopIteration as end:
+            walk = end.value
+    if copies.way is None:
+        names = ", ".join(control.name for control in controls or spare)
+        raise NoWayError(_explain(search, start, budget, names))
+    return _simplify(copies, search.needless_controls)
+
+
+def _simplify(copies: _Copies, names: Sequence[str]) -> list[RouteStep]:
+    """Leaves out each of those controls that the way does not need, such as one that shoots."""
+    way = copies.way or []
+    for name in names:
+        plainer = [step for step in way if not (isinstance(step, Switch) and step.name == name)]
+        if len(plainer) < len(way) and copies.follow(plainer):
+            way = plainer
+    return way
+
+
+def _explain(search: WalkingSearch, start: _Start, budget: int, controls: str) -> str:
+    text = f"no way was found within the budget of {budget:,} ticks."
+    if effort := search.describe_effort(search.targets[start.name]):
         return (
-            f"{text} With {controls}, the player came nearest at ({where}), {distance:.1f} away. "
-            "If there is a way, walk first to a node along it, or pass a larger budget=."
+            f"{text} With {controls}, the player {effort}. If there is a way, walk first to a "
+            "node along it, or pass a larger budget=."
         )
-
-
-def _dot(first: Sequence[float], second: Sequence[float]) -> float:
-    return sum(a * b for a, b in zip(first, second, strict=True))
+    return (
+        f"{text} The player hardly moved for {controls}. Name the right ones with player=, "
+        "actions= or keys=."
+    )

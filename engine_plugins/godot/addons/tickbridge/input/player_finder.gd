@@ -11,6 +11,7 @@ const _IS_BODY := 2
 const _IS_AREA := 1
 const _ENOUGH := 4
 const _NOBODY := "none"
+const _MOST_RIVALS := 20  # that are named
 
 ## A name, path, group or class, or "none". If it is empty, the player is guessed.
 var wanted := ""
@@ -18,28 +19,30 @@ var wanted := ""
 var rivals := PackedStringArray()
 
 var _player: Node
-var _tree_changed := true
+var _arrivals: Array = []  # they are judged once their own scripts have set them up
+var _scores := {}  # by the id of each node that could be the player
 var _reads_input: Dictionary = {}  # by script
 var _input_call := RegEx.create_from_string("\\bInput\\.|\\.is_action|\\.IsAction")
 
 
-## The player, or null. It is looked for only after the tree has changed.
+## The player, or null. Each node is judged once, so a game without a player pays little.
 func find(tree: SceneTree) -> Node:
 	if is_instance_valid(_player) and _player.is_inside_tree():
 		return _player
 	_player = null
 	if wanted == _NOBODY:
 		return null
-	if not tree.tree_changed.is_connected(_note_change):
-		tree.tree_changed.connect(_note_change)
-	if _tree_changed:
-		_tree_changed = false
-		var best := _best_nodes(tree, wanted)
-		rivals.clear()
-		if best.size() == 1:
-			_player = best[0]
-		else:
-			rivals = PackedStringArray(best.map(Names.path_of))
+	if not tree.node_added.is_connected(_note_arrival):
+		tree.node_added.connect(_note_arrival)
+		_arrivals.assign(Names.all_nodes(tree))
+	var best := _best_nodes()
+	rivals.clear()
+	if best.size() == 1:
+		_player = best[0]
+		_scores.clear()
+		tree.node_added.disconnect(_note_arrival)
+	else:
+		rivals = PackedStringArray(best.slice(0, _MOST_RIVALS).map(Names.path_of))
 	return _player
 
 
@@ -60,21 +63,27 @@ static func place_of(node: Node) -> Vector3:
 	return Vector3(flat.x, flat.y, 0.0)
 
 
-func _note_change() -> void:
-	_tree_changed = true
+func _note_arrival(node: Node) -> void:
+	if node is Node2D or node is Node3D:
+		_arrivals.append(node)
 
 
-func _best_nodes(tree: SceneTree, name: String) -> Array[Node]:
+func _best_nodes() -> Array[Node]:
+	for node: Variant in _arrivals:
+		if is_instance_valid(node) and node.is_inside_tree() and (node is Node2D or node is Node3D):
+			if Names.matches(node, wanted) if wanted else _score(node) >= _ENOUGH:
+				_scores[node.get_instance_id()] = _score(node)
+	_arrivals.clear()
 	var best: Array[Node] = []
-	var best_score := 0 if name else _ENOUGH
-	for node: Node in Names.all_nodes(tree):
-		if not (node is Node2D or node is Node3D) or (name and not Names.matches(node, name)):
-			continue
-		var score := _score(node)
-		if score > best_score:
-			best.clear()
-			best_score = score
-		if score == best_score:
+	var best_score := 0
+	for id: int in _scores.keys():
+		var node := instance_from_id(id) as Node
+		if node == null or not node.is_inside_tree():
+			_scores.erase(id)
+		elif _scores[id] > best_score:
+			best = [node]
+			best_score = _scores[id]
+		elif _scores[id] == best_score:
 			best.append(node)
 	return best
 

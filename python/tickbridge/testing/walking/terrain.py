@@ -1,0 +1,233 @@
+"""All that the search knows of one level."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from math import dist
+from random import Random
+
+import numpy as np
+
+from tickbridge.testing.walking.frontier import Frontier, Goal, Kind
+from tickbridge.testing.walking.ground import Arrival, Cell, Edge, Grid, Ground, key_of
+from tickbridge.testing.walking.motion import Motion, is_still
+from tickbridge.testing.walking.moves import Survey
+from tickbridge.testing.walking.planner import Planner
+from tickbridge.testing.walking.trail import SAME_HEIGHT, Place, Trail
+
+# The size of a cell, in strides. A volume has many more of them.
+_STRIDES_2D, _STRIDES_3D = 1.5, 2.5
+_LEAST_LEAP = 5.0  # cells
+_BLOCK, _BLOCK_HEIGHT = 6, 24  # cells that are surveyed together
+_MOST_BLOCKS = 40  # in one survey
+_MOST_AREAS = 200
+_MOST_STATES = 64  # of progress
+_FLIGHT = 20  # decisions. A player who still rises after as many can fly or swim.
+_REMEMBERED = 600  # places of a walk
+
+
+@dataclass(eq=False)
+class Walk:
+    """A running game, and what the search remembers along it.
+
+    Attributes:
+        trail: The last.
+        terrain: `None` until it is known how the player moves.
+        cell: Where the player last stood, which was at `stood_at`.
+        flight: The controls that were held in each decision since.
+        still: For how many decisions the player has not moved.
+        earned: The ticks of detour that have paid, by reaching a target.
+        arrival: The one that it has just returned to.
+        is_spent: It is of no more use, though the game may go on.
+    """
+
+    trail: Trail
+    terrain: "Terrain | None" = None
+    cell: Cell | None = None
+    stood_at: Place = ()
+    flight: list[int] = field(default_factory=list)
+    places: deque[Place] = field(default_factory=lambda: deque(maxlen=_REMEMBERED))
+    still: int = 0
+    earned: float = 0
+    arrival: Arrival | None = None
+    is_spent: bool = False
+    has_probed: bool = False
+
+
+class Terrain:
+    """It takes in trails.
+
+    Attributes:
+        states: Each progress that the player has had here, with a cell where it had that.
+        promise: That of the last goal that was chosen here.
+    """
+
+    def __init__(self, scene: str, motion: Motion, random: Random) -> None:
+        strides = _STRIDES_3D if motion.dimensions == 3 else _STRIDES_2D
+        size = strides * motion.stride
+        self.scene, self.motion = scene, motion
+        self.grid = Grid(size, motion.dimensions, motion.is_flat, motion.up)
+        self.ground = Ground()
+        climb = max(1.1 * motion.climb / size, 0.7)
+        leap = max(motion.airtime / strides + climb / 2, _LEAST_LEAP)
+        self.frontier = Frontier(self.ground, climb, leap, random)
+        self.planner = Planner(motion, self.grid, self.ground, random)
+        self.states: dict[int, Cell] = {}
+        self.promise = np.inf
+        self._random = random
+        self._areas: set[str] = set()
+        self._blocks: set[tuple[int, int, int]] = set()
+        self._unsurveyed: list[tuple[int, int, int]] = []
+
+    def take(self, walk: Walk, trail: Trail, count: int) -> None:
+        """Notes the first `count` samples of the walk's next trail."""
+        samples, known = trail.samples, len(self.ground.cells)
+        for index in range(1, count):
+            before, now = samples[index - 1], samples[index]
+            assert before.place
+            assert now.place
+            walk.places.append(now.place)
+            walk.still = walk.still + 1 if is_still(before, now) else 0
+            walk.flight.append(now.held & ~self.motion.steering.controls)
+            rise = (now.place[1] - before.place[1]) * self.grid.up
+            flies = len(walk.flight) > _FLIGHT and rise > 0
+            stands = self.grid.is_flat or now.on_floor or abs(rise) < SAME_HEIGHT or flies
+            if stands and not now.outside:
+                self.stand(walk, trail, index)
+        self.frontier.add(Kind.FLOOR, [self.grid.point(place) for place in trail.floors])
+        self._note_new_ground(known)
+
+    def stand(self, walk: Walk, trail: Trail, index: int) -> None:
+        """Notes that the player stood at that sample."""
+        now, known = trail.samples[index], len(self.ground.cells)
+        assert now.place
+        tick = trail.tick - (len(trail.samples) - 1 - index) * trail.period
+        cell = self.ground.enter(
+            now.place, self.grid.point(now.place), now.progress, trail.route, tick
+        )
+        if now.progress not in self.states and len(self.states) < _MOST_STATES:
+            self.states[now.progress] = cell
+            self.frontier.note_new_progress()
+        if walk.cell and walk.cell is not cell:
+            self._link(walk, cell, now.place)
+            if len(self.ground.cells) > known and len(walk.flight) > 2 and any(walk.flight):
+                self.planner.remember(walk.flight[:_FLIGHT])
+        elif walk.cell is None:
+            self._note_new_ground(known)
+        walk.cell, walk.stood_at, walk.flight = cell, now.place, []
+
+    def add_areas(self, areas: dict[str, Place]) -> None:
+        new = [name for name in areas if name not in self._areas]
+        new = [name for name in new if len(areas[name]) == self.grid.dimensions]
+        new = new[: _MOST_AREAS - len(self._areas)]
+        self._areas.update(new)
+        self.frontier.add(Kind.AREA, [self.grid.point(areas[name]) for name in new], new)
+
+    def set_targets(self, places: dict[str, Place]) -> None:
+        """Those that are yet to be reached."""
+        fitting = {name: at for name, at in places.items() if len(at) == self.grid.dimensions}
+        self.frontier.set_targets({name: self.grid.point(at) for name, at in fitting.items()})
+
+    def note_slip(self, cells: Sequence[Cell], trail: Trail) -> None:
+        """A move through these cells has failed. It blames the edge that it came to."""
+        places = (sample.place for sample in trail.samples)
+        passed = {self.find(at) for at in places if at and len(at) == self.grid.dimensions}
+        last = max((index for index, cell in enumerate(cells[:-1]) if cell in passed), default=0)
+        if len(cells) > 1:
+            cells[last].note_failure(cells[last + 1])
+
+    def take_survey(self) -> Survey | None:
+        """The blocks near new ground, whose floors are not known yet."""
+        blocks, self._unsurveyed = self._unsurveyed[:_MOST_BLOCKS], self._unsurveyed[_MOST_BLOCKS:]
+        corners = [
+            self.grid.place((x * _BLOCK + 0.5, (y + 0.5) * _BLOCK_HEIGHT, z * _BLOCK + 0.5))
+            for x, y, z in blocks
+        ]
+        size = self.grid.size
+        return Survey(corners, _BLOCK, size, _BLOCK_HEIGHT * size / 2) if corners else None
+
+    def choose_takeoff(self, goal: Goal) -> Cell:
+        """The nearest cell at first. The more a goal has failed, the farther one may be."""
+        if goal.kind == Kind.GROUND or goal.tries < 1:
+            return goal.nearest
+        effort = self.frontier.effort(self.ground.rows["point"], goal.point)
+        near = np.flatnonzero(effort <= goal.gap + min(1 + goal.tries, self.frontier.leap))
+        cell = self.ground.cells[self._random.choice(near.tolist() or [goal.nearest.index])]
+        return goal.nearest if cell.is_excluded else cell
+
+    def choose_progress(self, goal: Goal) -> int | None:
+        """After a goal has failed, it may take a key: by preference all that the player has had."""
+        if len(self.states) < 2 or goal.tries < 2 or goal.kind == Kind.GROUND:
+            return None
+        random = self._random
+        return random.choice((None, max(self.states), random.choice([*self.states])))
+
+    def choose_arrival(self, takeoff: Cell, progress: int | None) -> tuple[Cell, Arrival]:
+        """Where to return to, so as to set out from the take-off with that progress."""
+        if progress is None:
+            best = min(takeoff.arrivals.values(), key=lambda each: (each.misses > 1, each.tick))
+            return takeoff, best
+        cells = [cell for cell in self.ground.cells if progress in cell.arrivals]
+        if not cells:
+            return self.choose_arrival(takeoff, None)
+        cell = min(cells, key=lambda each: dist(each.point, takeoff.point))
+        return cell, cell.arrivals[progress]
+
+    def note_crash(self, cell: Cell, goal: Place | None) -> None:
+        """The search keeps away from there for a while."""
+        self.frontier.avoid(cell.point)
+        if goal:
+            self.frontier.avoid(self.grid.point(goal))
+
+    def exclude(self, cells: set[Cell]) -> None:
+        for cell in cells:
+            cell.is_excluded = True
+            self.ground.rows["tick"][cell.index] = np.inf
+
+    def forget_half(self) -> None:
+        self.ground.keep_least_tried(len(self.ground.cells) // 2)
+        self.frontier.forget_floors()
+        self._blocks.clear()
+
+    def find(self, place: Place) -> Cell | None:
+        return self.ground.by_key.get(key_of(self.grid.point(place)))
+
+    def _link(self, walk: Walk, cell: Cell, place: Place) -> None:
+        assert walk.cell
+        if len(walk.flight) > 1:
+            self._note_climb((cell.point[1] - walk.cell.point[1]) * any(walk.flight))
+            buttons = tuple(walk.flight[:_FLIGHT])
+            walk.cell.link(cell, Edge(len(walk.flight), buttons, walk.stood_at, place))
+            return
+        decisions = dist(walk.cell.point, cell.point) * self.planner.pace
+        walk.cell.link(cell, Edge(decisions))
+        if abs(walk.cell.point[1] - cell.point[1]) < 0.8 and walk.cell not in cell.exits:
+            cell.exits[walk.cell] = Edge(decisions)  # Most steps can be taken back.
+
+    def _note_climb(self, cells: float) -> None:
+        """A roof may have been in the way of the probes."""
+        if self.frontier.climb < cells < 2.5 * self.motion.climb / self.grid.size:
+            self.frontier.climb = 1.1 * cells
+            self.frontier.measure_anew()
+
+    def _note_new_ground(self, known: int) -> None:
+        self.frontier.note_new_ground()
+        if self.grid.is_flat:
+            return
+        far, high = min(self.frontier.leap, 2 * _BLOCK), self.frontier.climb + 2
+        across = (-far, -far / 2, 0, far / 2, far)
+        along = across if self.grid.dimensions == 3 else (0,)
+        for x, y, z in {(x // 2 * 2, y, z // 2 * 2) for x, y, z in self._new_keys(known)}:
+            for dx, dy, dz in product(across, (-high, high), along):
+                block = (
+                    int((x + dx) // _BLOCK),
+                    int((y + dy) // _BLOCK_HEIGHT),
+                    int((z + dz) // _BLOCK),
+                )
+                if block not in self._blocks:
+                    self._blocks.add(block)
+                    self._unsurveyed.append(block)
+
+    def _new_keys(self, known: int) -> list[tuple[int, int, int]]:
+        return [key_of(cell.point) for cell in self.ground.cells[known:]]
