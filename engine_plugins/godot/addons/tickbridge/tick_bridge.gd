@@ -193,7 +193,7 @@ static func _find_place(node: Node) -> PackedFloat32Array:
 func _report_script_errors(is_on: bool) -> void:
 	if is_on:
 		Engine.print_error_messages = true
-	if is_on and _error_reporter == null and ClassDB.class_exists(&"Logger"):
+	if is_on and _error_reporter == null and Commands.can_extend_logger():
 		var reporter: GDScript = load(_ERROR_REPORTER_PATH)
 		_error_reporter = reporter.new(_runtime)
 		OS.call(&"add_logger", _error_reporter)
