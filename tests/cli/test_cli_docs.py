@@ -29,7 +29,7 @@ def test_every_command_links_to_its_section():
 @pytest.mark.parametrize(
     ("command", "page"),
     [
-        *((command, "cli.md") for command in ("demo", "describe", "serve")),
+        *((command, "cli.md") for command in ("demo", "describe", "serve", "test")),
         ("playtest", "playtests.md"),
         ("replay", "recordings.md"),
     ],

@@ -1,6 +1,8 @@
 """Runs pytest for `tickbridge test`, and tells the stream of JSON lines about each test."""
 
 import os
+import re
+import shlex
 import sys
 from collections.abc import Generator, Sequence
 from pathlib import Path
@@ -14,6 +16,8 @@ from tickbridge.testing.playtest.plugin import ScenarioItem
 
 # What `explore` leaves in its folder. The tests there fail on purpose, and are not the user's yet.
 _EXPLORE_MANIFEST = ".tickbridge/explore.json"
+# The last two lines of a failed scripted test's message.
+_LEFT_BEHIND = re.compile(r"Steps and pictures: (?P<page>.*)\n.*?Replay: tickbridge (?P<replay>.*)")
 
 
 def run_tests(tests: Sequence[str], *, only_list: bool, junit: Path | None) -> int:
@@ -57,9 +61,9 @@ class _Reporter:
             self.has_unreadable = True
             file = Path(report.nodeid.partition("::")[0])
             stream.emit("test", id=report.nodeid, kind="unreadable", file=file, line=1)
-            stream.emit(
-                "test_ended", id=report.nodeid, outcome="failed", details=report.longreprtext
-            )
+            details = report.longreprtext
+            failure = {"message": details.strip().rpartition("\n")[2], "details": details}
+            stream.emit("test_ended", id=report.nodeid, outcome="failed", **failure)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         for item in session.items:
@@ -97,4 +101,9 @@ class _Reporter:
 def _describe_failure(report: pytest.TestReport) -> dict[str, Any]:
     crash = getattr(report.longrepr, "reprcrash", None)
     message = crash.message if crash else report.longreprtext
-    return {"message": message, "details": report.longreprtext}
+    failure: dict[str, Any] = {"message": message, "details": report.longreprtext}
+    if left := _LEFT_BEHIND.search(report.longreprtext):
+        words = shlex.split(left["replay"], posix=sys.platform != "win32")
+        failure["message"] = _LEFT_BEHIND.sub("", message).strip()
+        failure |= {"page": Path(left["page"]), "replay": [word.strip('"') for word in words]}
+    return failure

@@ -2,11 +2,11 @@
 
 import argparse
 import json
-import sys
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tickbridge.cli import arguments
+from tickbridge.cli import arguments, stream
 from tickbridge.cli.idle_cores import IdleCores
 from tickbridge.cli.terminal import progress, say
 from tickbridge.errors import InputError
@@ -56,11 +56,13 @@ def run(args: argparse.Namespace) -> int:
     print(json.dumps(result.to_json()) if args.json else summary_text(result), flush=True)
     if result.unsaved:
         raise InputError(f"{result.unsaved} The results were not saved, so nothing there is new.")
+    stream.emit("explored", folder=args.out, results=result.to_json())
     if not args.no_report:
         progress.show("Drawing the report")
         page, notes = write_report(result, args.out)
         for note in notes:
             say(note)
+        stream.emit("report", file=page)
         say(f"The report is in {page}")
     if result.interrupted:
         return INTERRUPTED
@@ -76,7 +78,9 @@ class _ProgressShown:
 
     def show(self, now: "Progress") -> None:
         self._idle_cores.check(now.seconds)
-        if sys.stderr.isatty():
+        findings = [finding._asdict() for finding in now.findings]
+        stream.emit("exploring", **asdict(now) | {"findings": findings})
+        if progress.is_shown:
             progress.show(str(now))
         elif now.seconds - self._logged_at >= _LOG_SECONDS:
             self._logged_at = now.seconds

@@ -24,10 +24,24 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
     )
     parser.add_argument("--list", action="store_true", help="name the tests, and run none")
     parser.add_argument("--junit", type=Path, metavar="FILE", help="write JUnit XML")
+    parser.add_argument(
+        "--copy-to",
+        type=Path,
+        metavar="FILE",
+        help="run nothing, but copy one test file, such as a finding's, and mend its paths",
+    )
     parser.set_defaults(run=run)
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.copy_to:
+        from tickbridge.testing.scripted.copying import copy_test
+
+        if len(args.tests) != 1:
+            raise InputError("--copy-to copies one file. Name exactly one.")
+        copy_test(Path(args.tests[0]), args.copy_to)
+        print(f"Wrote {args.copy_to}.")
+        return 0
     if importlib.util.find_spec("pytest") is None:
         raise InputError(
             'Tests are run by pytest, which is missing: pip install "tickbridge[test]"'
