@@ -22,13 +22,22 @@ def build_wheel(out: Path) -> Path:
     command = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", str(out)]
     environment = {**os.environ, "TICKBRIDGE_PLATFORMS": "all"}
     subprocess.run(command, cwd=ROOT, env=environment, check=True, stdout=subprocess.DEVNULL)
+    return _wheel_in(out)
+
+
+def _wheel_in(out: Path) -> Path:
     return out / f"tickbridge-{read_version()}-py3-none-any.whl"
 
 
 def build_godot_zip(out: Path, scratch: Path) -> Path:
-    """It is unpacked over a project's folder, as Godot's Asset Library does."""
+    """It is unpacked over a project's folder, as Godot's Asset Library does.
+
+    It brings the wheel from `out`, which the editor's panel offers to install.
+    """
     (scratch / godot.PROJECT_FILE).write_text("config_version=5\n")
-    shutil.copy(_LICENCE, godot.install(scratch).plugin_dir)
+    addon = godot.install(scratch).plugin_dir
+    shutil.copy(_LICENCE, addon)
+    shutil.copy(_wheel_in(out), addon / "editor/setup")
     name = out / f"tickbridge-godot-{read_version()}"
     return Path(shutil.make_archive(str(name), "zip", scratch, "addons"))
 

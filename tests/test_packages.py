@@ -142,6 +142,7 @@ def test_the_godot_zip_works_when_unpacked_over_a_project(release, godot, tmp_pa
     assert_every_platform(addon / "bin", "tickbridge_godot")
     assert f'version="{VERSION}"' in (addon / "plugin.cfg").read_text()
     assert (addon / "LICENSE").is_file()
+    assert (addon / "editor/setup" / release["wheel"].name).is_file()
     with tickbridge.launch(game) as hub:
         assert len(hub.receive(60)["balance"]) == 16
 

@@ -1,3 +1,4 @@
+@tool
 extends StaticBody2D
 ## Builds and draws the level from a map: # is ground, o a coin, ^ spikes, x a crate, @ the start.
 
@@ -27,7 +28,7 @@ const MAP: Array[String] = [
 
 var start := Vector2.ZERO
 
-var _map: Array[String] = []
+var _map: Array[String] = MAP  # The editor shows this one.
 var _coins := 0
 
 

@@ -1,26 +1,26 @@
 @tool
 extends EditorPlugin
-## Adds the autoload, the project settings, the inspector's warnings and the export option.
+## Adds the autoload, the project settings, the export option and the editor's tools.
 
 const ExportPlugin := preload("export_plugin.gd")
 const StandIns := preload("no_library/stand_ins.gd")
 const Settings := preload("settings.gd")
-const WarningsInspector := preload("editor/warnings_inspector.gd")
 const AUTOLOAD_NAME := "TickBridge"
 const AUTOLOAD_PATH := "res://addons/tickbridge/tick_bridge.gd"
+const _TOOLS := "res://addons/tickbridge/editor/editor_tools.gd"
+const _LEAST_FOR_TOOLS := 0x040400  # Godot 4.4 has the context menus and pipes that they need.
 const _OLD_PREFIX := "tickbridge_"
 const _NO_LIBRARY := (
 	"tickbridge has no library for this system, so no hub or policy can play here."
 	+ " Run `tickbridge install` on this project, then reload it."
 )
 
-var _inspector := WarningsInspector.new()
 var _export := ExportPlugin.new()
+var _tools: Node
 
 
 func _enter_tree() -> void:
 	Settings.declare()
-	add_inspector_plugin(_inspector)
 	add_export_plugin(_export)
 	scene_changed.connect(_migrate_prefixed_members)
 	# Godot adds and removes such loaders by itself, but too late for a new project's first scan.
@@ -29,12 +29,20 @@ func _enter_tree() -> void:
 		push_warning(_NO_LIBRARY)
 	if StandIns.update_in_editor():
 		_rescan()
+	if Engine.get_version_info()["hex"] >= _LEAST_FOR_TOOLS:
+		_tools = load(_TOOLS).new(self)
+		add_child(_tools)
 
 
 func _exit_tree() -> void:
-	remove_inspector_plugin(_inspector)
+	if _tools:
+		_tools.queue_free()
 	remove_export_plugin(_export)
 	scene_changed.disconnect(_migrate_prefixed_members)
+
+
+func _forward_canvas_force_draw_over_viewport(canvas: Control) -> void:
+	_tools.call(&"draw_over_2d", canvas)
 
 
 func _enable_plugin() -> void:
