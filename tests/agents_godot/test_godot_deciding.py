@@ -67,6 +67,13 @@ def test_sampling_follows_the_games_seed(alone, godot, project):
     for seed, same in ((1, True), (2, False)):
         again, _ = play_alone(godot, project, seed)
         assert (again["Sampler"]["chosen"] == report["Sampler"]["chosen"]) == same
+        assert (again["Clumsy"]["acted"] == report["Clumsy"]["acted"]) == same
+
+
+def test_skill_changes_in_play_and_leaves_the_policys_memory_alone(alone):
+    acted = alone[0]["Weak"]["acted"]
+    assert all(action < 10 * count - 1 for count, action in enumerate(acted[:20], 1))
+    assert acted[20:] == list(range(210, 301, 10))
 
 
 def test_what_a_person_and_a_policy_chose_is_recorded_and_replays(project, tmp_path):

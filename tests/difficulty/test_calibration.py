@@ -29,7 +29,7 @@ def shares(compare):
     """How far along the way from random play to the whole policy each of the skills lies."""
 
     def run(game, policy, *flags):
-        found = compare(game, "random", policy, "--skill", 1, *SKILLS, "--seeds=4", *flags)
+        found = compare(game, "random", policy, "--skill", 1, *SKILLS, "--seeds=2", *flags)
         names = ["random", *(f"{policy}@{skill}" for skill in (1, *SKILLS))]
         random, whole, *weakened = (found["by_name"][name]["mean"] for name in names)
         return [(each - random) / (whole - random) for each in weakened]
@@ -42,13 +42,13 @@ def shares(compare):
     [("aim", "return"), ("choose", "return"), ("recall", "return"), ("duel", "elo")],
 )
 def test_strength_rises_evenly_with_skill(export, shares, task, measure):
-    policy, skill = export(task)
+    policy, skill = export(task, agents=512)
     assert (skill["calibrated"], skill["measure"]) == (True, measure)
-    assert shares(bots.game(task, agents=256), policy) == pytest.approx(SKILLS, abs=0.15)
+    assert shares(bots.game(task, agents=512), policy) == pytest.approx(SKILLS, abs=0.15)
 
 
 def test_deterministic_play_has_a_curve_of_its_own(export, shares):
-    policy, _ = export("choose", sureness=1.0)
+    policy, _ = export("choose", sureness=1.0, agents=256)
     file = PolicyFile(policy)
     assert file.handicap_at(0.5, True) != file.handicap_at(0.5, False)
     found = shares(bots.game("choose"), policy, "--deterministic")

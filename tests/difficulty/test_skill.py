@@ -7,7 +7,7 @@ import pytest
 
 from difficulty import bots
 from difficulty.world import PLACES, spec
-from tickbridge import BridgeError, InputError, load_policy
+from tickbridge import InputError, load_policy
 from tickbridge.export.calibration import with_calibration
 from tickbridge.policy.exported import PolicyFile
 from tickbridge.policy.notes import with_notes
@@ -98,11 +98,11 @@ def test_errors_repeat_from_run_to_run_and_differ_from_agent_to_agent(play):
     assert len({each.tobytes() for each in first.T}) == COUNT
 
 
-def test_a_skill_out_of_range_counts_as_its_nearer_end_and_nan_is_an_error(play):
+def test_a_skill_out_of_range_counts_as_its_nearer_end_and_nan_is_an_error(play, capfd):
     for beyond, end in ((7, 1), (-1, 0)):
         assert play("aim", [0] * 3, beyond).tobytes() == play("aim", [0] * 3, end).tobytes()
-    with pytest.raises(BridgeError, match="its skill is NaN"):
-        play("aim", [0] * 3, np.nan)
+    assert play("aim", [0] * 3, np.nan).tobytes() == play("aim", [0] * 3, 1).tobytes()
+    assert "its skill is NaN" in capfd.readouterr().err
 
 
 def handicaps(data, deterministic=False):

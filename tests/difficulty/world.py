@@ -54,6 +54,9 @@ class Followers(Agents):
             self.target[agents] = np.where(jumps, random.integers(3, size=len(agents)), target)
         if self.task != "duel":
             self.add_reward(agents, hits / DECISIONS)
+
+    def tick(self):
+        agents, random = self.alive, self.world.rng
         if self.age[0] == DECISIONS and not self.endless:
             self.add_reward(agents, self.luck * random.normal())
             if self.task == "duel":

@@ -53,7 +53,9 @@ def run(*command, **options):
 
 @pytest.fixture(scope="module")
 def play(policy_files, tmp_path_factory):
-    """`play(processor, mode)` gives, for each policy and batch size, a hash and the failures."""
+    """`play(processor, mode)` gives, for each policy, a hash and the failures: at three batch
+    sizes, and then at a low skill.
+    """
     folder = tmp_path_factory.mktemp("play")
     files = b"".join(map(Path.read_bytes, [*STORED, *policy_files.values()]))
 
@@ -72,7 +74,7 @@ def play(policy_files, tmp_path_factory):
     def hashes(processor, mode):
         (folder / "input").write_bytes(mode + files)
         with (folder / "input").open("rb") as stdin:
-            return np.frombuffer(run(*build(processor), stdin=stdin), "<u8").reshape(-1, 3, 2)
+            return np.frombuffer(run(*build(processor), stdin=stdin), "<u8").reshape(-1, 4, 2)
 
     return hashes
 
@@ -80,7 +82,8 @@ def play(policy_files, tmp_path_factory):
 def test_the_bits_are_the_same_at_any_batch_size_and_in_every_release(play, policy_files):
     hashes, failures = np.moveaxis(play("x86-64", b"B"), -1, 0)
     assert len(set(hashes[len(STORED) :, 0])) == len(policy_files)
-    assert (hashes == hashes[:, :1]).all()
+    assert (hashes[:, :3] == hashes[:, :1]).all()
+    assert (hashes[:, 3] != hashes[:, 0]).all()
     assert not failures.any()
     # Replays and other players' machines rely on it, so a change here needs a new version.
     assert hashes[: len(STORED), 0].tolist() == [0x5A4583F108B6E24B, 0x9671017554FB0AC5]

@@ -34,6 +34,18 @@ def test_an_imported_policy_gives_the_bits_that_python_gets_and_can_be_taken_awa
     assert hub.decisions[0].decider.tolist() == [Decider.HEURISTIC]
 
 
+def test_skill_weakens_the_policy_until_it_is_set_back(launch):
+    hub = launch(SCENE[0], f"{SCENE[1]} policy={POLICY}")
+    batch = hub.receive(TIMEOUT)["balance"]
+    policy = tickbridge.load_policy(POLICY, hub.behaviors["balance"], deterministic=True)
+    for skill in (0.5, 1):
+        hub.call("put", f"{AGENT} skill={skill}")
+        whole = policy.act(batch).continuous
+        hub.send({"balance": Actions(game=True)})
+        batch = hub.receive(TIMEOUT)["balance"]
+        assert np.array_equal(hub.decisions[0].continuous, whole) == (skill == 1)
+
+
 def test_the_hub_learns_what_a_heuristic_chose(launch):
     hub = launch("A Probe")
     hub.receive(TIMEOUT)

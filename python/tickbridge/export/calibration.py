@@ -3,11 +3,14 @@
 Strength is the mean return, or the Elo rating where the policy's agents play against each other.
 """
 
+import logging
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import chain
 from statistics import fmean
 from time import perf_counter
 
@@ -15,6 +18,7 @@ import numpy as np
 
 from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.common.statistics import Jackknife, Score, elo_ratings
+from tickbridge.errors import EngineLostError, NoBatchError
 from tickbridge.export.skill_curve import CurveFit, SkillCurve
 from tickbridge.policy.base import Policy
 from tickbridge.policy.builtin import RandomPolicy
@@ -40,11 +44,13 @@ _ENOUGH_ERROR = 0.04  # a standard error, at which it stops
 _ENOUGH_END_ERROR = 0.03  # that of the whole policy and of random play
 _USABLE_ERROR = 0.1  # above which deterministic play takes the curve of sampled play
 _ALIKE = 0.05  # the gap in strength below which it does so too
-_LEAST_SAMPLES = 3
+_LEAST_SAMPLES, _LEAST_EPISODES = 3, 8
 _REFIT_GROWTH = 1.15  # of the measurements. A fit takes longer than a round of a quick game.
 # The samples after which, with so many episodes, it gives up on a lead of so few standard errors.
 _HOPELESS = ((6, 0.5), (24, 3.0))
 _HOPELESS_EPISODES = 100
+
+_log = logging.getLogger("tickbridge")
 
 
 @dataclass
@@ -57,7 +63,7 @@ class Calibration:
         handicaps: As the file's note has them. It is empty if there is no calibration.
         margin: By how much a skill's strength may be off, as a share of the way.
         weakest: The strength at a skill of 0, likewise.
-        out_of_time: It ended before it was done.
+        out_of_time: It ended before it was done, as it also does if `game_stopped`.
     """
 
     rated: bool = False
@@ -67,6 +73,7 @@ class Calibration:
     margin: float = math.inf
     weakest: float = 0.0
     out_of_time: bool = False
+    game_stopped: bool = False
 
     @property
     def needs_more_play(self) -> bool:
@@ -76,6 +83,7 @@ class Calibration:
         if not self.handicaps:
             why = "the policy is not clearly better than random play"
             why = "there was too little time to play" if self.out_of_time else why
+            why = "the game stopped playing" if self.game_stopped else why
             return f"Skill follows the default curve, because {why}."
         assert self.whole and self.random
         way = f"a return of {self.random.mean:,.3g} for random play to {self.whole.mean:,.3g}"
@@ -101,20 +109,19 @@ def calibrate(
         files: By behavior. All get the same handicaps, as the sides of self-play do.
     """
     random = _End(cache(lambda spec: RandomPolicy(spec, 0)))
-    try:
+    result = Calibration()
+    with _until_stopped(result):
         random.samples += referee.returns(random.player, next(seeds)).values()  # shows the teams
-    except OutOfTimeError:
-        return Calibration(out_of_time=True)
-    result = Calibration(rated=referee.has_sides)
+    if not random.samples:
+        return result
+    result.rated = referee.has_sides
     search = _RatingSearch if result.rated else _ReturnSearch
     sampled, deterministic = (search(referee, files, seeds, random, mode) for mode in (False, True))
-    try:
+    with _until_stopped(result):
         if sampled.find_ends():
             sampled.find_curve()
             if deterministic.find_ends() and not deterministic.is_like(sampled):
                 deterministic.find_curve()
-    except OutOfTimeError:
-        result.out_of_time = True
     if sampled.whole.samples:
         result.whole, result.random = sampled.whole.score, sampled.random.score
     curve, error = sampled.estimate()
@@ -137,6 +144,18 @@ def calibrate_in_game(
         result = calibrate(referee, {name: file}, seeds_from((run.seed or 0) + FRESH_SEEDS))
         referee.require_behaviors(others.named_behaviors)
     return result
+
+
+@contextmanager
+def _until_stopped(result: Calibration) -> Iterator[None]:
+    """What has been measured by then still counts, and the policy is still worth having."""
+    try:
+        yield
+    except OutOfTimeError:
+        result.out_of_time = True
+    except (EngineLostError, NoBatchError) as error:
+        result.game_stopped = True
+        _log.warning("The calibration of skill ended early. %s", error)
 
 
 class _Handicapped:
@@ -168,6 +187,21 @@ class _End:
     def score(self) -> Score:
         return Jackknife.of_mean(self.samples).score()
 
+    @property
+    def rough_score(self) -> Score:
+        """Where a round takes minutes, the search cannot wait for several samples. Until it has
+        them, it goes by how the episodes differ, which is a guess if they share a world.
+        """
+        score = self.score
+        if len(self.samples) >= _LEAST_SAMPLES:
+            return score
+        if self.episodes < _LEAST_EPISODES:
+            return score._replace(error=math.inf)
+        return score._replace(error=2 * Score.of(list(chain(*self.samples))).error)
+
+    def beats(self, other: "_End", errors: float = 3.0) -> bool:
+        return self.rough_score.beats(other.rough_score, errors)
+
 
 class _Search(ABC):
     """Finds the curve for sampled actions, or for deterministic ones."""
@@ -192,7 +226,7 @@ class _Search(ABC):
         """Plays until the whole policy is surely better than random play, or seems not to be."""
 
     def is_like(self, other: "_Search") -> bool:
-        return abs(self._way - other._way) < _ALIKE * self._way
+        return abs(self._way - other._way) < (_ALIKE + self._doubt(self.whole)) * self._way
 
     def find_curve(self) -> None:
         """Measures again and again where the curve so far puts the aims."""
@@ -200,7 +234,7 @@ class _Search(ABC):
             curve, error = self.estimate()
             if error < _ENOUGH_ERROR and self._fit.count >= _LEAST_SAMPLES * len(_AIMS):
                 return
-            if self._way <= 0:  # Its lead was luck.
+            if not self.whole.beats(self.random, errors=1):  # Its lead was luck.
                 return
             self._aim(curve)
             wanted = _REFIT_GROWTH * self._fit.count
@@ -209,7 +243,7 @@ class _Search(ABC):
 
     def estimate(self) -> tuple[SkillCurve | None, float]:
         """Returns the curve, if there is one yet, and its standard error at the aims."""
-        if not (self._fit.count and self.whole.score.beats(self.random.score, errors=2)):
+        if not (self._fit.count and self.whole.beats(self.random, errors=2)):
             return None, math.inf
         curve = self._fit.curve(self.random.score.mean, self.whole.score.mean)
         # An error in either end moves a skill by about half as much, or more if it is near.
@@ -221,7 +255,7 @@ class _Search(ABC):
         return self.whole.score.mean - self.random.score.mean
 
     def _doubt(self, end: _End) -> float:
-        return end.score.error / (abs(self._way) or 1)
+        return end.rough_score.error / (abs(self._way) or 1)
 
     def _aim(self, curve: SkillCurve | None) -> None:
         handicaps = (curve or CurveFit().curve(0, 1)).handicaps(_AIMS).tolist()
@@ -243,10 +277,10 @@ class _ReturnSearch(_Search):
             self._play(whole, seed)
             if len(random.samples) < len(whole.samples):
                 self._play(random, seed)
-            if len(whole.samples) >= _LEAST_SAMPLES and whole.score.beats(random.score):
+            if whole.beats(random):
                 return True
             for samples, errors in _HOPELESS if whole.episodes >= _HOPELESS_EPISODES else ():
-                if len(whole.samples) >= samples and not whole.score.beats(random.score, errors):
+                if len(whole.samples) >= samples and not whole.beats(random, errors):
                     return False
 
     def _doubt(self, end: _End) -> float:
@@ -261,7 +295,7 @@ class _ReturnSearch(_Search):
         samples = self._referee.returns(player, seed).values()
         self._fit.add(player.handicap, list(map(fmean, samples)))
         for end in (self.whole, self.random) if turn == len(_AIMS) - 1 else ():
-            if self._doubt(end) > _ENOUGH_END_ERROR:
+            if self._doubt(end) > _ENOUGH_END_ERROR or len(end.samples) < _LEAST_SAMPLES:
                 self._play(end, seed)
 
     def _play(self, end: _End, seed: int) -> None:
@@ -276,9 +310,10 @@ class _RatingSearch(_Search):
     def find_ends(self) -> bool:
         self.random = _End(self.random.player)  # whose returns are of no use here
         for _ in range(_LEAST_SAMPLES):
-            self._aim(self.estimate()[0] if len(self.whole.samples) > 1 else None)
+            way = (self.random.score.mean, self.whole.score.mean) if self._fit.count else (0, 1)
+            self._aim(self._fit.curve(*way) if way[0] < way[1] else None)
             self._measure(next(self._seeds))
-        return self.whole.score.beats(self.random.score)
+        return self.whole.beats(self.random)
 
     def _measure(self, seed: int) -> None:
         players = [self.random.player, self.whole.player, *self._weakened]

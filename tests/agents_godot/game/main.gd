@@ -15,13 +15,15 @@ func _ready() -> void:
 		return
 	seed(int(OS.get_cmdline_user_args()[0]))
 	_add("Swapped", "ten")
+	_add("Weak", "ten").skill = 0.5
 	_add("Stale", "stale").behavior = "stale"
 	_add("Damaged", "damaged")
-	for title: String in ["Sampler", "Twin", "Sure"]:
+	for title: String in ["Sampler", "Twin", "Sure", "Clumsy"]:
 		var chooser := _add(title, "choosing")
 		chooser.behavior = "chooser"
 		chooser.discrete_branches = [3]
-		chooser.deterministic = title == "Sure"
+		chooser.deterministic = title in ["Sure", "Clumsy"]
+		chooser.skill = 0.1 if title == "Clumsy" else 1.0
 
 
 func _physics_process(_delta: float) -> void:
@@ -30,6 +32,8 @@ func _physics_process(_delta: float) -> void:
 		return
 	if _ticks == 2:
 		($Swapped as Probe).policy = load("res://one.tbpolicy")
+	if _ticks == 20:
+		($Weak as Probe).skill = 1.0
 	if _ticks == 30:
 		var report := {}
 		for probe: Probe in get_children():

@@ -6,7 +6,7 @@
 
 typedef struct agents {
     void *sensors[TB_MAX_SENSORS];
-    void **states;
+    void **states, **skills;
     uint32_t *rows;
     uint8_t *mask, *failed;
     float *continuous;
@@ -27,11 +27,14 @@ static agents make_agents(const tb_policy *policy, uint32_t count) {
         a.sensors[s] = malloc(values * (spec->sensors[s].dtype == TB_UINT8 ? 1 : 4));
     }
     a.states = malloc(count * sizeof *a.states);
+    a.skills = malloc(count * sizeof *a.skills);
     a.rows = malloc(count * sizeof *a.rows);
     for (uint32_t n = 0; n < count; n++) {
         a.rows[n] = count - 1 - n;
         a.states[n] = malloc(tb_policy_state_size(policy));
         tb_policy_seed_state(policy, a.states[n], 7, n);
+        a.skills[n] = malloc(tb_skill_state_size(policy));
+        tb_skill_seed_state(policy, a.skills[n], 7, n);
     }
     a.mask = malloc((size_t)count * policy->choice_count);
     a.failed = malloc(count);
@@ -58,7 +61,8 @@ static void observe(const tb_policy *policy, agents *a, uint64_t *random) {
 }
 
 /* Lets all agents decide, `batch_size` at a time. Returns how many failed. */
-static uint32_t decide(tb_policy *policy, agents *a, uint32_t batch_size, uint32_t deterministic) {
+static uint32_t decide(tb_policy *policy, agents *a, uint32_t batch_size, uint32_t deterministic,
+                       float skill) {
     uint32_t failures = 0;
     for (uint32_t first = 0; first < a->count; first += batch_size) {
         tb_policy_batch batch = {
@@ -73,13 +77,15 @@ static uint32_t decide(tb_policy *policy, agents *a, uint32_t batch_size, uint32
             .failed = a->failed + first,
         };
         failures += tb_policy_run(policy, &batch);
+        float handicap = tb_skill_handicap(policy, skill, (int)deterministic);
+        tb_skill_apply(policy, &batch, a->skills + first, handicap);
     }
     return failures;
 }
 
 static void free_agents(agents *a) {
     for (int s = 0; s < TB_MAX_SENSORS; s++) free(a->sensors[s]);
-    for (uint32_t n = 0; n < a->count; n++) free(a->states[n]);
-    free(a->states), free(a->rows), free(a->mask), free(a->failed);
+    for (uint32_t n = 0; n < a->count; n++) free(a->states[n]), free(a->skills[n]);
+    free(a->states), free(a->skills), free(a->rows), free(a->mask), free(a->failed);
     free(a->continuous), free(a->discrete);
 }

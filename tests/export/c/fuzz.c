@@ -117,7 +117,7 @@ int main(int count, char **arguments) {
                 agents a = make_agents(policy, round % 4 == 2 ? policy->pass_size : 5);
                 observe(policy, &a, &random);
                 unsigned before = allocations;
-                decide(policy, &a, a.count, 0), decide(policy, &a, a.count, 1);
+                decide(policy, &a, a.count, 0, 0.1f), decide(policy, &a, a.count, 1, 0.6f);
                 allocations_in_runs += allocations - before;
                 free_agents(&a);
                 ran++;

@@ -111,7 +111,7 @@ def run(args: argparse.Namespace) -> int:
     measured: list[str] = []
     if args.int8:
         facts["int8"], measured = _measure_int8(args, export)
-    if others:
+    if others and seen:  # A game that asked for no decision would ask for none now.
         with warning_once():
             data, facts["skill"], text = _calibrate(args, out, data, others)
         measured.append(text)
