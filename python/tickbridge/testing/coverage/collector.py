@@ -35,10 +35,11 @@ class Collector:
     def counting(self, run: _Run) -> _Run:
         return replace(run, coverage=True, covered_addons=[*run.covered_addons, *self._addons])
 
-    def add(self, counters: Counters) -> None:
+    def add(self, counted: Counters | Coverage) -> None:
         """Call it once the hub is closed."""
-        code_map = counters.map
-        self.tracefile.merge(Coverage.of(counters).tracefile())
+        coverage = counted if isinstance(counted, Coverage) else Coverage.of(counted)
+        code_map = coverage.map
+        self.tracefile.merge(coverage.tracefile())
         self.notes |= {f"{path} is not counted: {why}." for path, why in code_map.unprobed.items()}
         if code_map.why_no_code:
             self.notes.add(code_map.why_no_code)

@@ -29,6 +29,7 @@ from tickbridge.testing.explore.folder import (
     TESTS,
     open_folder,
 )
+from tickbridge.testing.explore.plays import read_plays
 from tickbridge.testing.explore.progress import Progress
 from tickbridge.testing.explore.report import MAPS, maps_json
 from tickbridge.testing.explore.results import Exploration
@@ -65,7 +66,7 @@ def explore(
         if settings.recordings or settings.min_coverage:
             raise InputError("--from and --min-coverage are only for a Godot game.")
         return explore_with_agent(run, settings, out, on_progress)
-    plays: list[list[object]] = []
+    run, plays = read_plays(run, settings.recordings)
     header = kept.header_of(run)
     routes, corpus = _read_routes(out / ROUTES, header), _read_corpus(out / CORPUS, header)
     folder = open_folder(out)

@@ -27,7 +27,7 @@ def judge_exploration(scenario: Scenario, outcome: Outcome, out: Path, is_kept: 
     if found.interrupted:
         raise KeyboardInterrupt
     outcome.exploration = found if is_kept else None
-    outcome.stopped = found.stopped
+    outcome.stopped, outcome.coverage = found.stopped, found.coverage
     outcome.checks += _checks(found, is_kept)
 
 

@@ -11,6 +11,7 @@ from tickbridge.errors import BridgeError, InputError
 from tickbridge.running.coverage.counters import Counters
 from tickbridge.running.isolation.stops import Stop
 from tickbridge.running.serving import Episode
+from tickbridge.testing.coverage.summary import Coverage
 from tickbridge.testing.playtest.samples import Samples
 
 if TYPE_CHECKING:
@@ -113,7 +114,7 @@ class Outcome:
     recording: RecordingPlace | None = None
     lacks_saves: bool = False
     exploration: "Exploration | None" = None
-    coverage: Counters | None = None
+    coverage: Counters | Coverage | None = None
 
     @property
     def title(self) -> str:

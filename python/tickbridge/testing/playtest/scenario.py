@@ -153,6 +153,8 @@ def _scenario(document: dict[str, Any], folder: Path) -> Scenario:
     elif "explore" in settings:
         _check_strays_in(settings["explore"], "[explore]")
         settings["explore"] = check_table(ExploreSettings, settings["explore"], "[explore]")
+        plays = settings["explore"].get("recordings", ())
+        settings["explore"]["recordings"] = [_locate(play, folder) for play in plays]
         settings.setdefault("time_limit", _TIME_LIMIT.le)  # It has limits of its own.
     elif "steps" not in settings:
         settings.setdefault("episodes", _DEFAULT_EPISODES)
