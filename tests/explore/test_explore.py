@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import shutil
 from math import dist
 from pathlib import Path
 
@@ -12,10 +13,11 @@ from tickbridge import InputError
 from tickbridge.cli.main import main
 from tickbridge.recording import Recording, replay
 from tickbridge.running.run_spec import RunSpec
-from tickbridge.testing.explore.agent import archive, session
 from tickbridge.testing.explore.runner import explore
 from tickbridge.testing.explore.settings import ExploreSettings
 from tickbridge.testing.explore.summary import summary_text
+from tickbridge.testing.explore.walking import stage
+from tickbridge.testing.walking import search
 
 WORLD = f"sim:{Path(__file__).with_name('world.py')}"
 SPOT = (-5, 2)
@@ -48,6 +50,14 @@ def test_a_route_is_found_then_reused_and_then_reported_as_broken(tmp_path):
     assert not list((tmp_path / "recordings").iterdir())
 
 
+def test_a_route_of_the_last_release_is_tried(tmp_path):
+    shutil.copy(
+        Path(__file__).with_name("released") / "world_routes.json", tmp_path / "routes.json"
+    )
+    result = explore(RunSpec(WORLD), TO_THE_COIN, tmp_path)
+    assert (result.passed, result.broken_routes, result.targets[0].tick) == (True, [], 0)
+
+
 @pytest.mark.parametrize(
     ("bug", "kind"), [("glue", "stuck"), ("hole", "out_of_world"), ("check", "failed")]
 )
@@ -78,7 +88,7 @@ def test_a_finding_that_a_fresh_game_does_not_repeat_is_listed_apart(tmp_path):
     result = look(tmp_path, f"once&mark={tmp_path / 'mark'}", ticks=8_000)
     (finding,) = result.unconfirmed
     assert (result.findings, result.passed) == ([], False)
-    assert "went the same way" in finding.likely_cause
+    assert "did not repeat it" in finding.likely_cause
     assert "not confirmed:\n\nfailed" in summary_text(result)
 
 
@@ -90,7 +100,7 @@ def test_a_target_that_a_fresh_game_does_not_reach_is_not_reached(tmp_path):
 
 
 def test_a_second_run_searches_with_its_whole_budget(tmp_path, monkeypatch):
-    monkeypatch.setattr(session, "_QUIET", 50)
+    monkeypatch.setattr(stage, "QUIET_SECONDS", 5)
     settings = ExploreSettings(reach=("Coin",), ticks=12_000)
     assert explore(RunSpec(WORLD), TO_THE_COIN, tmp_path).passed
     second = explore(RunSpec(f"{WORLD}?bug=check"), settings, tmp_path)
@@ -124,7 +134,7 @@ def test_several_engines_share_the_budget_and_repeat_their_result(tmp_path):
 
 
 def test_the_number_of_places_is_bounded(tmp_path, monkeypatch):
-    monkeypatch.setattr(archive, "MAX_CELLS", 20)
+    monkeypatch.setattr(search, "MAX_CELLS", 20)
     result = look(tmp_path, "", ticks=5_000)
     assert 0 < result.places <= 20
     assert result.passed

@@ -21,6 +21,7 @@ from tickbridge.bridge.transport.values import Handle
 from tickbridge.common.validation import check_table
 from tickbridge.errors import BridgeError, CommandError, EngineLostError, InputError, NoBatchError
 from tickbridge.recording.comparison import Comparer, Difference
+from tickbridge.recording.migration import as_replayed
 from tickbridge.recording.reader import Answered, Block, Event, Observed, read_records
 from tickbridge.recording.recording import PERSON, Recording
 from tickbridge.recording.saves import LIMIT_TEXT, unpack_saves
@@ -244,7 +245,10 @@ class Replayer:
     def _compare(self, engine: int, blocks: list[Block]) -> None:
         if self._difference is None:
             self._difference = self._comparers[engine].compare(
-                self.exchange, blocks, self._batches[engine], self._hubs[engine].behaviors
+                self.exchange,
+                [*map(as_replayed, blocks)],
+                self._batches[engine],
+                self._hubs[engine].behaviors,
             )
             if self._difference and not self._on_difference(self._difference):
                 raise _EndedError

@@ -37,9 +37,6 @@ _SKIPPED = "tickbridge.skipped"
 _SHORT_LIFE = 2.0  # seconds
 _NO_HITS = Hits(np.zeros(0, np.int64), np.zeros(0, np.int64))
 
-# Gives the steps that a route is to have in place of those performed, from the last one's result.
-Noted = Callable[[Any], Sequence[RouteStep]]
-
 
 class OutOfTicks(Exception):  # noqa: N818
     """The next step might pass the executor's `limit`. The game is as the steps before left it."""
@@ -226,14 +223,14 @@ class Executor:
             self.keep()
         return replace(execution, playthrough=playthrough)
 
-    def perform(self, *steps: RouteStep, noted: Noted | None = None) -> Execution:
+    def perform(self, *steps: RouteStep) -> Execution:
         """A step begins at its `tick`, or with 0 at once. In a game that is over, none does.
 
         Raises:
             OutOfTicks: Its incidents and hits come with the next execution.
         """
         self.heartbeat()
-        value, failed, before = None, [], self.playthrough
+        value, failed = None, []
         while steps and (driver := self._driver):
             batch, known = self._affordable(steps), len(driver.route)
             try:
@@ -249,10 +246,6 @@ class Executor:
             taken = driver.route[known:]
             self._extend(taken, driver.tick)
             steps = steps[len(taken) :]
-        if noted and value is not None:
-            instead = list(noted(value))
-            instead[:1] = [msgspec.structs.replace(step, tick=before.tick) for step in instead[:1]]
-            self.playthrough = Playthrough(before, tuple(instead), self.tick)
         if self.tick > _SHORT_LIFE * self.tick_rate:
             self.short_lives = 0
         hits, incidents = self._take_hits(), self._take_incidents()

@@ -6,7 +6,7 @@ from random import Random
 from tickbridge.testing.driver.route import RouteStep
 from tickbridge.testing.explore.candidates import Candidate, Candidates
 from tickbridge.testing.explore.corpus import Entry
-from tickbridge.testing.explore.executor import PARAMETER, Execution, Executor, Noted, OutOfTicks
+from tickbridge.testing.explore.executor import PARAMETER, Execution, Executor, OutOfTicks
 from tickbridge.testing.explore.playthrough import Playthrough
 from tickbridge.testing.explore.plugins import Feedback, Objective, Stage
 from tickbridge.testing.explore.settings import ExploreSettings
@@ -47,14 +47,14 @@ class Fuzzer:
         self._scene = self.executor.call(f"{PARAMETER}.get_scene") or self._scene
         return self._scene
 
-    def execute(self, *steps: RouteStep, noted: Noted | None = None) -> Execution:
+    def execute(self, *steps: RouteStep) -> Execution:
         """Performs the steps, and adds the outcome to the corpus if it is new."""
-        execution, novelty = self.attempt(*steps, noted=noted)
+        execution, novelty = self.attempt(*steps)
         if novelty and not self.executor.is_over:
             self.add_entry(novelty)
         return execution
 
-    def attempt(self, *steps: RouteStep, noted: Noted | None = None) -> tuple[Execution, float]:
+    def attempt(self, *steps: RouteStep) -> tuple[Execution, float]:
         """Performs the steps, shows the outcome to each objective, and returns its novelty too.
 
         Raises:
@@ -66,7 +66,7 @@ class Fuzzer:
             raise OutOfTicks
         if not self.can_afford(executor.playthrough):
             raise OutOfTicks
-        execution = executor.perform(*steps, noted=noted)
+        execution = executor.perform(*steps)
         return execution, self._evaluate(execution)
 
     def can_afford(self, playthrough: Playthrough) -> bool:

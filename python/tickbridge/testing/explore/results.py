@@ -70,15 +70,13 @@ class Level:
     """A scene in which a player walked.
 
     Attributes:
-        route: It shows at this route's end, at the game's `tick`.
-        recording: Shows it instead, in a game that is explored through its own agent.
+        route: It shows at this route's end, at the game's `tick`. `None` without the driver.
     """
 
     scene: str
     heat: Heat
-    route: Route = ()
+    route: Route | None = ()
     tick: int = 0
-    recording: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -195,9 +193,6 @@ class Exploration:
     notes: list[str]
     stopped: list[Stop]
     interrupted: bool
-    heat: Heat = field(default_factory=Heat, repr=False)
-    level: Path | None = field(default=None, repr=False)
-    elsewhere: frozenset[str] = field(default=frozenset(), repr=False)
     unsaved: str = field(default="", repr=False)
     run: RunSpec = field(default=RunSpec(), repr=False)
     tick_rate: int = field(default=60, repr=False)

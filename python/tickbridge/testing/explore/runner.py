@@ -18,7 +18,6 @@ from tickbridge.running.launcher.godot_export import find_pack
 from tickbridge.running.launcher.godot_project import SCENE_SUFFIXES, absolute
 from tickbridge.running.run_spec import RunSpec
 from tickbridge.testing.explore import kept
-from tickbridge.testing.explore.agent.runner import explore_with_agent
 from tickbridge.testing.explore.candidates import Candidate
 from tickbridge.testing.explore.folder import (
     CORPUS,
@@ -36,6 +35,7 @@ from tickbridge.testing.explore.results import Exploration
 from tickbridge.testing.explore.settings import ExploreSettings
 from tickbridge.testing.explore.team import Mailbox, Team
 from tickbridge.testing.explore.verdict import Verdict, route_of
+from tickbridge.testing.explore.walking.migration import migrate_routes
 from tickbridge.testing.explore.worker import Job, Worker
 from tickbridge.testing.scripted.writing import spell_test
 
@@ -62,17 +62,17 @@ def explore(
     """
     if settings.ticks and settings.minutes:
         raise InputError("Give either ticks or minutes to explore for, not both.")
-    if not _is_godot(run.game or ""):
-        if settings.recordings or settings.min_coverage:
-            raise InputError("--from and --min-coverage are only for a Godot game.")
-        return explore_with_agent(run, settings, out, on_progress)
+    has_driver = _is_godot(run.game or "")
+    if not has_driver and (settings.recordings or settings.min_coverage):
+        raise InputError("--from and --min-coverage are only for a Godot game.")
     run, plays = read_plays(run, settings.recordings)
     header = kept.header_of(run)
     routes, corpus = _read_routes(out / ROUTES, header), _read_corpus(out / CORPUS, header)
     folder = open_folder(out)
     folder.require_free(RESULTS, ROUTES)
     with folder, TemporaryDirectory(prefix="tickbridge-explore-") as scratch:
-        job = Job(run, settings, Path(scratch), partial(_decode_routes, routes), corpus, plays)
+        earlier = partial(_decode_routes, routes, run if has_driver else None)
+        job = Job(run, settings, Path(scratch), earlier, corpus, plays, has_driver)
         with ExitStack() as stack:
             _log.addFilter(_is_news)
             stack.callback(_log.removeFilter, _is_news)
@@ -110,11 +110,11 @@ def _read_routes(path: Path, header: kept.Header) -> str:
     return path.read_text("utf-8-sig") if earlier and earlier.fits(header) else ""
 
 
-def _decode_routes(text: str, tick_rate: int) -> list[Candidate]:
+def _decode_routes(text: str, godot_run: RunSpec | None, tick_rate: int) -> list[Candidate]:
     if not text:
         return []
     if msgspec.json.decode(text, type=kept.Header).version < kept.ROUTES_VERSION:
-        return []
+        return migrate_routes(text, tick_rate, godot_run)
     return msgspec.json.decode(text, type=kept.KeptRoutes).routes
 
 
@@ -160,7 +160,7 @@ def _save(folder: OutputFolder, verdict: Verdict, job: Job) -> Exploration:
     }
     tests = {}
     for index, finding in enumerate(verdict.findings):
-        if finding.confirmed:
+        if finding.confirmed and job.has_driver:
             name = f"test_{index + 1}_{finding.kind}"
             source = spell_test(
                 [*route_of(finding), *finding.assertions],

@@ -13,6 +13,8 @@ from tickbridge.running.run_spec import RunSpec
 from tickbridge.testing.coverage.summary import Coverage
 from tickbridge.testing.driver.route import Advance, RouteStep
 from tickbridge.testing.driver.telling import tell_route
+from tickbridge.testing.explore.agent.executor import AgentExecutor
+from tickbridge.testing.explore.agent.results import as_played_by_agent
 from tickbridge.testing.explore.candidates import TARGET, Candidate, most_findings
 from tickbridge.testing.explore.fuzzer import MOST_MINUTES
 from tickbridge.testing.explore.results import Exploration, ExploreFinding, Target
@@ -61,7 +63,7 @@ class Verdict:
             for index, each in enumerate(self.findings)
         ]
         incomplete = [ExploreFinding("incomplete", text) for text in self._describe_gaps()]
-        return Exploration(
+        result = Exploration(
             game=self._run.game or "",
             ticks=sum(each.ticks for each in self._standings),
             seconds=self._seconds,
@@ -84,6 +86,10 @@ class Verdict:
             screens=[screen for part in parts for screen in part.screens],
             transitions=[transition for part in parts for transition in part.transitions],
             levels=[level for part in parts for level in part.levels],
+        )
+        executor = worker.executor
+        return (
+            as_played_by_agent(result, executor) if isinstance(executor, AgentExecutor) else result
         )
 
     def _describe_gaps(self) -> Iterator[str]:

@@ -13,6 +13,8 @@ from time import monotonic
 from tickbridge.running.run_spec import RunSpec
 from tickbridge.testing.driver.route import RouteStep
 from tickbridge.testing.explore import kept, seeds, walking
+from tickbridge.testing.explore.agent.executor import AgentExecutor
+from tickbridge.testing.explore.agent.mashing import Mashing
 from tickbridge.testing.explore.candidates import TARGET, Candidate
 from tickbridge.testing.explore.corpus import Entry
 from tickbridge.testing.explore.executor import Executor, OutOfTicks
@@ -50,6 +52,7 @@ class Job:
 
     Attributes:
         folder: For the recordings.
+        has_driver: Otherwise the game is played through an agent of its own.
         earlier_routes: Reads those of the last run, for a game with that many ticks a second.
         plays: The routes of people.
     """
@@ -60,6 +63,7 @@ class Job:
     earlier_routes: Callable[[int], list[Candidate]]
     corpus: kept.KeptCorpus | None
     plays: Sequence[Sequence[RouteStep]]
+    has_driver: bool = True
 
 
 class Worker:
@@ -76,7 +80,7 @@ class Worker:
         self, job: Job, mailbox: Mailbox, on_progress: Callable[[Progress], None] | None = None
     ) -> None:
         settings, runs = job.settings, job.corpus.runs if job.corpus else 0
-        self.executor = Executor(job.run, settings)
+        self.executor = (Executor if job.has_driver else AgentExecutor)(job.run, settings)
         random = Random(f"{job.run.seed or 0} {runs} {mailbox.index}")
         self.fuzzer = Fuzzer(self.executor, settings, random)
         self.effect = InputEffect(self.executor)
@@ -89,10 +93,10 @@ class Worker:
         self.code = NewCode(self.executor.code_map, {})
         self.history = History(self.executor.code_map)
         self._job, self._mailbox, self._on_progress = job, mailbox, on_progress
-        self._operating = Operating(self.fuzzer, self.effect)
+        self._operating = (Operating if job.has_driver else Mashing)(self.fuzzer, self.effect)
         self._troubles = Troubles(self.fuzzer)
         self.fuzzer.objectives.append(self._troubles)
-        walking.plug_in(self.fuzzer)
+        walking.plug_in(self.fuzzer, job.has_driver)
         self._schedule = Schedule(self.fuzzer.stages)
         letter = "" if mailbox.size == 1 else f"_{mailbox.index + 1}"
         self._prover = Prover(self.fuzzer, job.folder, letter)
@@ -155,7 +159,8 @@ class Worker:
         self.fuzzer.feedbacks.append(self.code)
         self.fuzzer.add_entry(1)
         pressed, left_out = executor.setup.pressed, executor.setup.left_out
-        _log.info("Pressing: %s.", ", ".join([*pressed, "keys, and all that is on the screen"]))
+        if self._job.has_driver:
+            _log.info("Pressing: %s.", ", ".join([*pressed, "keys, and all that is on the screen"]))
         if left_out:
             _log.info("Leaving out: %s.", ", ".join(left_out))
 

@@ -22,9 +22,11 @@ _COARSE = 4.0  # One this far is wholly new.
 _PULL_RANGE = 5.0
 _NEIGHBOURS = 2.0  # These share in a try.
 _MUCH_NEARER = 0.7  # of its gap. With such new ground, a goal is worth trying afresh.
+_EVEN_PULL = 0.35  # of every place, while no target is missing
 _PULL, _RISE = 6.0, 2.0  # by how much these raise a floor's worth
 _COST_OF_A_TRY = 25  # decisions, beyond those of getting there
 _LEAST_LUCK = 0.5
+_PERSISTENCE = 0.65  # A target loses its promise by failures more slowly than anything else.
 _ARRIVED, _AVOIDED = 3, 10  # tries
 
 
@@ -37,7 +39,7 @@ class Kind(IntEnum):
     GROUND = 3
 
 
-_WORTH = np.array([40.0, 10.0, 1.0])  # by kind
+_WORTH = np.array([40.0, 5.0, 1.0])  # by kind
 _ROAMING, _ROAMING_BLIND = 0.2, 1.0  # the worth of ground, with and without a survey of floors
 _ROW = np.dtype(
     [
@@ -136,6 +138,15 @@ class Frontier:
         for rows in (self._rows, self._ground.rows):
             rows["tries"] += _AVOIDED * (np.linalg.norm(rows["point"] - point, axis=1) < _COARSE)
 
+    def set_back(self, cell: Cell) -> None:
+        """Its goals are then tried from other cells, if there are any nearby."""
+        self._ground.rows["doubt"][cell.index] += 1
+        self._ground.rows["tries"][cell.index] += 1
+        is_from = self._rows["nearest"] == cell.index
+        rows = self._rows[is_from]
+        rows["gap"] = np.inf
+        self._rows = np.concatenate([self._rows[~is_from], self._measure(rows, 0, self._known)])
+
     def forget_floors(self) -> None:
         """After the ground has lost cells."""
         self._rows = self._rows[self._rows["kind"] != Kind.FLOOR]
@@ -178,7 +189,7 @@ class Frontier:
             is_direct = (rows["tries"] < 1) & (direct < rows["gap"] + self.leap)
             cost = np.where(is_direct, np.minimum(cost, direct * pace), cost)
         worth = _ROAMING if self._has_floors else _ROAMING_BLIND
-        roaming = worth * (1 + _PULL * cells["pull"]) * self._height(cells) / _wear(cells)
+        roaming = worth * (0.3 + _PULL * cells["pull"] ** 2) * self._height(cells) / _wear(cells)
         promise = np.concatenate([self._worth(rows), roaming])
         promise /= _COST_OF_A_TRY + np.concatenate([cost, costs])
         best = int((promise * self._random.uniform(_LEAST_LUCK, 1, len(promise))).argmax())
@@ -218,7 +229,8 @@ class Frontier:
         rise = rows["point"][:, 1] - self._ground.rows["point"][rows["nearest"], 1]
         news = np.minimum(rows["gap"] / _COARSE, 1) ** 2 * (1 + _RISE * (rise > 0.5))
         floor = news * (1 + _PULL * rows["pull"]) * self._height(rows) * chance
-        worth: NDArray[np.float64] = _WORTH[rows["kind"]] * chance / _wear(rows)
+        wear = np.where(rows["kind"] == Kind.TARGET, _wear(rows) ** _PERSISTENCE, _wear(rows))
+        worth: NDArray[np.float64] = _WORTH[rows["kind"]] * chance / wear
         return np.where(rows["kind"] == Kind.FLOOR, worth * floor, worth)
 
     def _height(self, rows: np.ndarray) -> NDArray[np.float32]:
@@ -232,17 +244,18 @@ class Frontier:
 
     def _pull(self, points: NDArray[np.float32]) -> NDArray[np.float32]:
         if not len(self._pulling):
-            return np.zeros(len(points), np.float32)
+            return np.full(len(points), _EVEN_PULL, np.float32)
         least = self.effort(points[:, None], self._pulling).min(axis=1)
         pull: NDArray[np.float32] = 1 / (1 + least / _PULL_RANGE)
         return pull
 
     def _measure(self, rows: np.ndarray, first: int, end: int) -> np.ndarray:
         """Takes those cells into account, and leaves out the floors that they lie on."""
-        points = self._ground.rows["point"]
+        cells = self._ground.rows[:end]
         step = max(200_000 // max(len(rows), 1), 1)
         for start in range(first, end if len(rows) else first, step):
-            effort = self.effort(points[start : min(start + step, end), None], rows["point"])
+            some = cells[start : start + step, None]
+            effort = self.effort(some["point"], rows["point"]) + some["doubt"]
             is_less = (least := effort.min(axis=0)) < rows["gap"]
             rows["gap"][is_less] = least[is_less]
             rows["nearest"][is_less] = start + effort.argmin(axis=0)[is_less]

@@ -108,13 +108,20 @@ class Ground:
     """It is Go-Explore's archive (Ecoffet et al., 2019), with the ways between its cells.
 
     Attributes:
-        rows: For each cell, what choosing needs. `tick` is that of its earliest arrival.
+        rows: For each cell, what choosing needs. `tick` is that of its earliest arrival,
+            and `doubt` counts as effort on every way from there.
     """
 
     def __init__(self) -> None:
         self.cells: list[Cell] = []
         self.by_key: dict[tuple[int, int, int], Cell] = {}
-        fields = [("point", "f4", 3), ("tick", "f4"), ("tries", "f4"), ("pull", "f4")]
+        fields = [
+            ("point", "f4", 3),
+            ("tick", "f4"),
+            ("tries", "f4"),
+            ("pull", "f4"),
+            ("doubt", "f4"),
+        ]
         self._rows = np.zeros(64, fields)
 
     @property
@@ -128,7 +135,7 @@ class Ground:
             cell = self.by_key[key] = Cell(len(self.cells), place, point)
             if cell.index == len(self._rows):
                 self._rows = np.concatenate([self._rows, np.zeros_like(self._rows)])
-            self._rows[cell.index] = (point, tick, 0, 0)
+            self._rows[cell.index] = (point, tick, 0, 0, 0)
             self.cells.append(cell)
         known = cell.arrivals.get(progress)
         if known is None or tick < known.tick or known.misses >= _MISSES_TO_FORGET:

@@ -41,7 +41,8 @@ class Hazard:
     """One hole, edge or trap.
 
     Attributes:
-        route, tick: It shows there, where the player is at `end`.
+        tick: Of the route, at which it begins. The rest shows that the game does not react.
+        end: Where the player is after that.
         places: All where it has happened. Anything within `radius` of them is the same hazard.
     """
 
@@ -52,6 +53,7 @@ class Hazard:
     route: Any
     tick: int
     end: Place
+    player: str
     trail: list[Place]
     places: list[Place] = field(default_factory=list)
     count: int = 1
@@ -104,7 +106,7 @@ class Hazards:
             return
         if any(s == terrain.scene and dist(at, gap) < 2 * size for s, at in self._handled):
             return
-        trail, first = list(walk.places), walk.trail.samples[-1]
+        trail, first, tick = list(walk.places), walk.trail.samples[-1], walk.trail.tick
         buttons = [first.held & terrain.motion.steering.controls] * _WALKING_ON
         buttons += [0] * (FALL_SECONDS * DECISIONS_PER_SECOND - _WALKING_ON)
         yield from self._play(walk, [Move(buttons=buttons)])
@@ -113,7 +115,7 @@ class Hazards:
         # One may walk off a map without walls, but not fall from it for ever.
         is_out &= samples[-1].outside != OFF_AN_OPEN_MAP or not walk.still
         if end and is_out and self.seems_to_leave(walk) and dist(left, end) > _FAR * size:
-            self._add("out_of_world", terrain, gap, walk, trail)
+            self._add("out_of_world", terrain, gap, walk, trail, tick)
             return
         self._handled = [*self._handled[-_MOST_HANDLED:], (terrain.scene, gap)]
 
@@ -123,13 +125,14 @@ class Hazards:
     def judge_freeze(self, walk: Walk, terrain: Terrain, is_thorough: bool) -> Play[None]:
         """Afterwards the player has moved, or the walk is of no more use."""
         place, motion = walk.trail.place, terrain.motion
+        tick = walk.trail.tick
         assert place
         each_way = [bits for bits, _, _ in motion.steering.headings][: 2 * motion.steering.axes]
         for bits in each_way:
             yield from self._play(walk, [Move(buttons=[bits])])
             if not (walk.still and walk.trail.place):
                 return
-        shown = None
+        shown, trail = None, list(walk.places)
         # With no steering, nobody knows whether the player should move.
         while each_way and walk.still and walk.trail.place and not walk.trail.samples[-1].is_held:
             if walk.still > _SHOWN_STRUGGLE and shown is None:
@@ -141,7 +144,7 @@ class Hazards:
                     break
             if shown and walk.still > STRUGGLE_SECONDS * DECISIONS_PER_SECOND:
                 walk.trail = shown
-                self._add("stuck", terrain, place, walk, list(walk.places)[: -walk.still])
+                self._add("stuck", terrain, place, walk, trail, tick)
                 terrain.exclude({walk.cell} if walk.cell else set())
                 break
             yield from self._play(walk, [terrain.planner.mash(_SHOWN_STRUGGLE)])
@@ -170,7 +173,8 @@ class Hazards:
             shown = shown or walk.trail
         walk.trail = shown or began
         assert trap
-        self._add("stuck", terrain, place, walk, trail).places += [cell.place for cell in trap]
+        hazard = self._add("stuck", terrain, place, walk, trail, began.tick)
+        hazard.places += [cell.place for cell in trap]
         terrain.exclude(trap)
 
     def _is_known(self, kind: str, terrain: Terrain, place: Place) -> bool:
@@ -183,14 +187,23 @@ class Hazards:
         return False
 
     def _add(
-        self, kind: str, terrain: Terrain, place: Place, walk: Walk, trail: list[Place]
+        self, kind: str, terrain: Terrain, place: Place, walk: Walk, trail: list[Place], tick: int
     ) -> Hazard:
         """It ends the walk."""
         cells = _SAME_EDGE_3D if kind == "out_of_world" and len(place) == 3 else _SAME_PLACE
         shown, radius = walk.trail, cells * terrain.grid.size
         assert shown.place
         hazard = Hazard(
-            kind, terrain.scene, place, radius, shown.route, shown.tick, shown.place, trail, [place]
+            kind,
+            terrain.scene,
+            place,
+            radius,
+            shown.route,
+            tick,
+            shown.place,
+            shown.player,
+            trail,
+            [place],
         )
         self.found.append(hazard)
         self.news.append(hazard)

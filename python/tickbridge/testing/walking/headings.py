@@ -96,7 +96,7 @@ def _interpret(
         moving.sort(key=lambda index: units[index].imag)
     directions = {1 << index: _snap(units[index]) for index in moving}
     for first, second in combinations(moving, 2):
-        is_one_branch = controls[first].device == "choice" and controls[first] == controls[second]
+        is_one_branch = controls[first].excludes(controls[second])
         if _cosine(units[first], units[second]) > _OPPOSED and not is_one_branch:
             both = directions[1 << first] + directions[1 << second]
             directions[1 << first | 1 << second] = both / abs(both)

@@ -5,12 +5,12 @@ It goes by what follows a press, and never by what a control is called.
 
 from collections import Counter, deque
 from collections.abc import Sequence
-from itertools import pairwise
-from math import dist
+from itertools import compress, pairwise
 
 import numpy as np
 
 from tickbridge.testing.walking.headings import Steering, find_steering
+from tickbridge.testing.walking.jumps import Jumps
 from tickbridge.testing.walking.moves import Burst, Control, Move, Survey
 from tickbridge.testing.walking.trail import SAME_HEIGHT, Sample, Trail
 
@@ -24,7 +24,8 @@ _ROUNDS = 3  # of probes
 _SHORT_PRESS, _LONG_PRESS, _REST = 3, 5, 2  # decisions of a probe
 _PROMPT = 3  # decisions in which a press may be the cause of a disruption
 _LEAST_PULLS = 2
-_WEAKEST_JUMP = 0.4  # of the highest
+_MOST_PROBED = 200
+_TELEPORT = 2.5  # times as far as the player mostly moves in a probe
 
 
 class Motion:
@@ -34,14 +35,10 @@ class Motion:
         spare: Controls to try only if the others do not steer.
 
     Attributes:
-        is_known: The probes are done, and the player has moved.
+        is_new: The probes have yet to be done once. They begin anew until the player has moved.
+        is_known: They are done, and the player has moved.
         stride: How far the player moves in a decision.
         inertia: The decisions for which it coasts, as if at full speed.
-        jumps: The controls that lift it, as bits.
-        apex: The decisions that a jump rises for.
-        climb: The height of its highest jump.
-        airtime: The decisions of its longest.
-        jumps_twice: A second press in the air lifts it further.
     """
 
     def __init__(
@@ -49,20 +46,19 @@ class Motion:
     ) -> None:
         self.controls = [*controls, *spare, *LOOKS]
         self.dimensions = dimensions
-        self.is_known = self.is_flat = self.jumps_twice = False
+        self.is_new = True
+        self.is_known = self.is_flat = False
         self.up = 1 if dimensions == 3 else -1
-        self.stride = self.climb = self.inertia = 0.0
+        self.stride = self.inertia = 0.0
         self.steering = Steering()
-        self.jumps: list[int] = []
-        self.apex = _SHORT_PRESS
-        self.airtime = 0
+        self.jumps = Jumps()
         bits = [1 << index for index in range(len(self.controls))]
         self._own, self._spare = bits[: len(controls)], bits[len(controls) : -len(LOOKS)]
         self._looks = sum(bits[-len(LOOKS) :])
         self._has_looked = False
         self._probes: deque[list[int]] = deque()
         self._round = 0
-        self._heights: list[tuple[list[int], list[float]]] = []  # each probe's, after its buttons
+        self._probed: deque[Sequence[Sample]] = deque(maxlen=_MOST_PROBED)
         self._rows: list[tuple[int, list[float]]] = []
         self._fitted = 0
         self._pull = self._floored = 0
@@ -72,13 +68,8 @@ class Motion:
     @property
     def others(self) -> list[int]:
         """The controls that neither steer nor jump, and that seldom quit, pause or restart."""
-        known = self.steering.controls | sum(self.jumps)
+        known = self.steering.controls | sum(self.jumps.controls)
         return [bit for bit in self._own if not bit & known and not self._disrupts(bit)]
-
-    @property
-    def has_given_up(self) -> bool:
-        """Nothing has moved the player. The next probe begins anew."""
-        return not (self.is_known or self._round or self._probes)
 
     def burst(self, moves: list[Move], now: Sample, survey: Survey | None = None) -> Burst:
         steering = self.steering
@@ -102,7 +93,11 @@ class Motion:
             self._probes += [[first] * _SHORT_PRESS, [first << 1] * _SHORT_PRESS]
         if not (self._probes or self.is_known):
             self._begin_round()
-        return Move(buttons=[*self._probes.popleft(), *[0] * _REST]) if self._probes else None
+        return (
+            Move(buttons=[*self._probes.popleft(), *[0] * min(self._round, _REST)])
+            if self._probes
+            else None
+        )
 
     def learn(self, burst: Burst, trail: Trail, is_probe: bool) -> bool:
         """Returns whether a control that neither steers nor jumps has ended the burst."""
@@ -110,8 +105,11 @@ class Motion:
         samples = [sample for sample in trail.samples[:count] if not sample.outside]
         if len(self._rows) < _MOST_ROWS:
             self._add_rows(samples)
-        if is_probe:
-            self._note_heights(list(burst.moves[0].buttons), samples)
+        if not self.is_known:
+            self._probed.append(samples)
+        elif not self.is_flat:
+            self.jumps.note(samples, self.up, self.steering.controls)
+            self.jumps.fit(sum(self.jumps.controls or self.others))
         if self.is_known and (is_probe or len(self._rows) > _REFIT * self._fitted):
             self._fit()
         held = [sample.held for sample in trail.samples[: count + 1]]
@@ -119,24 +117,30 @@ class Motion:
             held += [burst.moves[0].buttons[0]] if is_probe else []
         return self._blame(held, count < len(trail.samples) or trail.is_over)
 
+    @property
+    def _is_whole(self) -> bool:
+        """It can steer in every direction."""
+        needed = 1 if self.dimensions == 2 and not self.is_flat else 2
+        return self.steering.axes >= needed or bool(self.steering.turns)
+
     def _begin_round(self) -> None:
         self._round += 1
         if self._round > 1:
             self._fit()
-        steering = self.steering
-        needed = 1 if self.dimensions == 2 and not self.is_flat else 2
-        is_whole = steering.axes >= needed or bool(steering.turns)
-        if self._round > _ROUNDS + 1 or (self._round > _ROUNDS and not self.jumps):
-            self.is_known, self._round = self.stride > 0, 0
+        steering, is_whole = self.steering, self._is_whole
+        if self._round > _ROUNDS + 1 or (self._round > _ROUNDS and not self.jumps.controls):
+            self.is_known, self.is_new, self._round = self.stride > 0, False, 0
             return
         if self._round > _ROUNDS or (is_whole and self._round > 2):
             self._round = _ROUNDS + 1
-            self._probes += [[bit] * self.apex + [0] + [bit] * self.apex for bit in self.jumps[:1]]
+            press = self.jumps.controls[:1] * self.jumps.apex
+            self._probes += [[*press, 0, *press]] if press else []
             if not self._probes:
                 self._begin_round()
             return
         if is_whole:
-            bits = [bit for bit in self._own + self._spare if bit & steering.controls] + self.jumps
+            bits = [bits for bits, _, _ in steering.headings if bits.bit_count() == 1]
+            bits += self.jumps.controls[:1]
         else:
             bits = self._own + (self._spare if self._round > 1 or not self._own else [])
         # The second time, the player stands elsewhere, and so is not stopped by the same wall.
@@ -158,16 +162,10 @@ class Motion:
                 self._rows.append((now.held, [*way, *way, *angles]))
             if not self.is_known:
                 self._floored += 1 if now.on_floor else -1
-                is_at_rest = index and not (before.held or now.held)
+                is_at_rest = index and not (before.held or now.held or now.on_floor)
                 if is_at_rest and abs(way[1]) > 1.05 * abs(last[1]) + SAME_HEIGHT:
                     self._pull += 1 if way[1] > 0 else -1
             last = way
-
-    def _note_heights(self, buttons: list[int], samples: Sequence[Sample]) -> None:
-        heights = [sample.place[1] for sample in samples if sample.place]
-        flies = not all(sample.on_floor for sample in samples)
-        if flies and len(heights) > 1:
-            self._heights.append((buttons, [height - heights[0] for height in heights]))
 
     def _fit(self) -> None:
         self._fitted = len(self._rows)
@@ -175,13 +173,18 @@ class Motion:
             return
         held = [bits for bits, _ in self._rows]
         rows = np.array([numbers for _, numbers in self._rows])
+        # A key that leads back to the start would look like the strongest way of steering.
+        ways, lasts = (np.hypot(rows[:, first], rows[:, first + 2]) for first in (0, 3))
+        if (ways > SAME_HEIGHT).any():
+            most = _TELEPORT * np.percentile(ways[ways > ways.max() / 50], 75)
+            is_kept = np.maximum(ways, lasts) <= most
+            held, rows = list(compress(held, is_kept)), rows[is_kept]
         if self.dimensions == 2 and not self.is_known:
             self._find_gravity(held, rows)
-        steering = find_steering(self.controls, held, rows, self.dimensions, self.is_flat)
-        if steering.axes >= self.steering.axes or not self.is_known:
-            self.steering = steering
         if self.is_known:
+            self._revise(held, rows)
             return
+        self.steering = find_steering(self.controls, held, rows, self.dimensions, self.is_flat)
         level = np.hypot(rows[:, 0], rows[:, 1 if self.is_flat else 2])
         level = level[(level > SAME_HEIGHT) & np.array([bool(bits) for bits in held])]
         if len(level) < _SHORT_PRESS and self._round > _ROUNDS:  # It may only go up and down.
@@ -193,6 +196,21 @@ class Motion:
         self.inertia = float(kept / (1 - kept))
         self._find_jumps()
 
+    def _revise(self, held: list[int], rows: np.ndarray) -> None:
+        """Play presses controls together, so it tells them apart less well than the probes did.
+
+        But only play may show what the camera does, and a way that a wall has hidden.
+        """
+        old = self.steering
+        if self._is_whole:
+            known = sum(bits for bits, _, _ in old.headings if bits.bit_count() == 1)
+            known |= sum(bit for bit, _ in old.turns) | self._looks
+            held = [bits & known for bits in held]
+        new = find_steering(self.controls, held, rows, self.dimensions, self.is_flat)
+        has_grown = (new.axes, len(new.turns)) > (old.axes, len(old.turns))
+        if has_grown or (new.axes == old.axes and new.frame != old.frame):
+            self.steering = new._replace(controls=new.controls | old.controls)
+
     def _find_gravity(self, held: list[int], rows: np.ndarray) -> None:
         falls = abs(self._pull) >= _LEAST_PULLS
         self.up = 1 if falls and self._pull < 0 else -1
@@ -201,23 +219,14 @@ class Motion:
         self.is_flat = not falls and (goes_up or self._floored <= 0)
 
     def _find_jumps(self) -> None:
-        rises: dict[int, float] = {}
-        for buttons, heights in [] if self.is_flat else self._heights:
-            bit, ups = buttons[0], [height * self.up for height in heights]
-            rise = max(ups)
-            if bit & self.steering.controls or ups[1] <= 0 or self._disrupts(bit):
-                continue
-            if rise > self.climb:
-                is_double = 0 in buttons[: buttons.count(bit)]
-                self.jumps_twice = is_double and rise > 1.25 * self.climb
-                self.apex = self.apex if is_double else max(ups.index(rise), 2)
-                self.climb, self.airtime = rise, len(ups)
-            rises[bit] = max(rise, rises.get(bit, 0))
-        ranked = sorted(rises, key=lambda bit: -rises[bit])
-        self.jumps = [bit for bit in ranked if rises[bit] > _WEAKEST_JUMP * rises[ranked[0]]]
+        """While the controls are probed, it is not known yet which way is up."""
+        self.jumps = Jumps()
+        for samples in [] if self.is_flat else self._probed:
+            self.jumps.note(samples, self.up, self.steering.controls)
+        self.jumps.fit(sum(bit for bit in self._own + self._spare if not self._disrupts(bit)))
 
     def _blame(self, held: list[int], is_disrupted: bool) -> bool:
-        known = self.steering.controls | sum(self.jumps) | self._looks
+        known = self.steering.controls | sum(self.jumps.controls) | self._looks
         presses = [now & ~before & ~known for before, now in pairwise(held)]
         blamed = False
         for index, pressed in enumerate(presses):
@@ -230,7 +239,3 @@ class Motion:
 
     def _disrupts(self, bit: int) -> bool:
         return 2 * self._disruptions[bit] > self._uses[bit]
-
-
-def is_still(before: Sample, now: Sample) -> bool:
-    return bool(before.place and now.place and dist(before.place, now.place) < SAME_HEIGHT)

@@ -14,6 +14,8 @@ from tickbridge.testing.walking.trail import Place, Trail
 LONGEST_LANDING = 30  # decisions
 AT_ONCE = 1e30  # as a take-off distance. JSON has no infinity.
 
+_CHOOSES = "="
+
 Result = TypeVar("Result")
 Frame: TypeAlias = Literal["world", "camera", "body"]
 
@@ -21,12 +23,21 @@ Frame: TypeAlias = Literal["world", "camera", "body"]
 class Control(NamedTuple):
     """One thing that can be held. A set of controls is a number, with one bit for each.
 
-    A "look" moves the mouse sideways in each decision, by as many pixels as its name says. Of an
-    agent's "choice"s with the same name, only one can be made at a time.
+    A "look" moves the mouse sideways in each decision, by as many pixels as its name says.
     """
 
-    device: Literal["action", "key", "look", "choice"]
+    device: Literal["action", "key", "look"]
     name: str
+
+    def excludes(self, other: "Control") -> bool:
+        """Whether both are choices of one branch of an agent."""
+        return (
+            _CHOOSES in self.name and self.name.split(_CHOOSES)[0] == other.name.split(_CHOOSES)[0]
+        )
+
+
+def choice_name(branch: int, choice: int) -> str:
+    return f"{branch}{_CHOOSES}{choice}"
 
 
 class Move(Struct, kw_only=True):
@@ -79,6 +90,7 @@ class Burst(Struct, kw_only=True):
         frame: What the directions of `headings` are relative to.
         headings: Controls, each with the unit vector in which they move. The first is forward.
         turns: Controls, each with the angle by which they turn the frame in a decision.
+        cliffs: For a pilot that cannot see edges: where the player has fallen from, and to.
     """
 
     moves: list[Move]
@@ -91,6 +103,7 @@ class Burst(Struct, kw_only=True):
     headings: Sequence[tuple[int, float, float]] = ()
     turns: Sequence[tuple[int, float]] = ()
     survey: Survey | None = None
+    cliffs: Sequence[tuple[Place, Place]] = ()
 
     @property
     def most_decisions(self) -> int:

@@ -1,6 +1,6 @@
 """Steers through a burst one decision at a time, for a game that is played through its agent.
 
-Godot's addon has the same pilot in `walking/pilot.gd`, where it also sees edges and turns.
+Godot's addon has the same pilot in `walking/pilot.gd`, where it can also turn.
 """
 
 from collections.abc import Generator
@@ -11,7 +11,7 @@ from tickbridge.testing.walking.moves import LONGEST_LANDING, Burst, Move
 from tickbridge.testing.walking.trail import SAME_HEIGHT, Place, Sample, is_teleport
 
 _BLOCKED, _NO_NEARER = 2, 5  # decisions
-_STANDSTILL = 0.08  # strides
+_STANDSTILL, _NEAR_AN_EDGE = 0.08, 1.0  # strides
 _LEAST_FIT, _LOYALTY = 0.3, 0.04  # cosines
 
 _Result = TypeVar("_Result")
@@ -71,7 +71,8 @@ class Pilot:
             idle = 0 if distance < nearest - _STANDSTILL * stride else idle + 1
             nearest = min(nearest, distance)
             is_stalled = blocked >= _BLOCKED or idle >= _NO_NEARER
-            if may_jump and self._stands and (is_stalled or self._apart(move) <= takeoff):
+            is_due = self._stands and (is_stalled or self._apart(move) <= takeoff)
+            if may_jump and (is_due or (move.jumps_gaps and self._is_at_edge(move))):
                 yield from self._jump(move)
                 may_jump = dist(move.goal, self._place) < nearest - stride
                 takeoff = min(takeoff, self._apart(move) / 2)
@@ -94,6 +95,19 @@ class Pilot:
             if self._is_over or (self._stands and (has_flown or index + 1 >= len(move.buttons))):
                 return
             has_flown |= not self._stands
+
+    def _is_at_edge(self, move: Move) -> bool:
+        """Or has just stepped off one, where many games still allow a jump."""
+        if not self._stands:
+            was_on_floor = len(self.samples) > 1 and self.samples[-2].on_floor
+            return was_on_floor and self._way[1] * self._burst.up < 0
+        for edge, below in self._burst.cliffs:
+            if dist(edge, self._place) < _NEAR_AN_EDGE * self._burst.stride:
+                (x, y), (to_x, to_y) = self._level(edge), self._level(below)
+                goal_x, goal_y = self._level(move.goal or ())
+                if (to_x - x) * (goal_x - x) + (to_y - y) * (goal_y - y) > 0:
+                    return True
+        return False
 
     def _has_arrived(self, move: Move) -> bool:
         if move.touch or move.goal is None:

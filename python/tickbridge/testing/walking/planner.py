@@ -37,7 +37,9 @@ class Planner:
         rise = goal.point[1] - start[1]
         apart = hypot(goal.point[0] - start[0], goal.point[2] - start[2])
         # To come down on a floor takes the whole jump, and to touch a thing takes only its rise.
-        decisions = motion.apex * (2 if motion.jumps_twice and rise > self._climb / 2 else 1)
+        decisions = motion.jumps.apex * (
+            2 if motion.jumps.are_double and rise > self._climb / 2 else 1
+        )
         decisions = decisions * (1 if is_plain else random.uniform(0.1, 1.8))
         jumps = rise > 0.7 or (not is_plain and random.random() < 0.4)
         is_thing = goal.kind != Kind.FLOOR
@@ -48,7 +50,9 @@ class Planner:
             hold=0 if is_plain else self._held_button(),
             takeoff=decisions * motion.stride if jumps else -1,
             jumps_gaps=rise > -1.5 or apart > 3 - rise / 2 if is_plain else random.random() < 0.7,
-            steers_from=0 if is_plain or random.random() < 0.7 else random.randint(1, motion.apex),
+            steers_from=0
+            if is_plain or random.random() < 0.7
+            else random.randint(1, motion.jumps.apex),
             lead=self._lead * (1 if is_plain else random.uniform(0.3, 2)),
             within=self._grid.size * (0.4 if is_thing else 0.7),
             limit=self._limit(apart + abs(rise)),
@@ -88,14 +92,14 @@ class Planner:
             weights = [self._weigh(start, end, target) for end in ends]
             end = random.choices(ends, weights)[0]
             apart = dist(start, end)
-            jumps = random.random() < (0.6 if motion.jumps else 0.2)
+            jumps = random.random() < (0.6 if motion.jumps.controls else 0.2)
             move = Move(
                 goal=self._grid.place(end),
                 buttons=self.jump(is_plain=False),
                 hold=self._held_button(),
                 takeoff=apart * self._grid.size * random.uniform(0.5, 1.5) if jumps else -1,
                 jumps_gaps=random.random() < 0.6,
-                steers_from=random.choice((0, 0, 0, random.randint(1, 2 * motion.apex))),
+                steers_from=random.choice((0, 0, 0, random.randint(1, 2 * motion.jumps.apex))),
                 lead=random.choice((0, self._lead)),
                 within=self._grid.size,
                 limit=self._limit(apart),
@@ -109,7 +113,7 @@ class Planner:
         motion, random = self._motion, self._random
         headings = [bits for bits, _, _ in motion.steering.headings]
         turns = [bit for bit, _ in motion.steering.turns]
-        singles = motion.others + motion.jumps * 4
+        singles = motion.others + motion.jumps.controls * 4
         buttons: list[int] = []
         while len(buttons) < decisions:
             held = random.choice([0, *headings * 3]) | random.choice([0, 0, *turns])
@@ -121,16 +125,16 @@ class Planner:
     def jump(self, is_plain: bool) -> list[int]:
         """In a game without jumps, it presses some other button, which may open what is there."""
         motion, random = self._motion, self._random
-        others, apex = motion.others, motion.apex
-        if not motion.jumps:
+        others, apex = motion.others, motion.jumps.apex
+        if not motion.jumps.controls:
             return [random.choice(others)] * 2 if others else []
-        bit = motion.jumps[0] if is_plain else random.choice(motion.jumps)
+        bit = motion.jumps.controls[0] if is_plain else random.choice(motion.jumps.controls)
         if is_plain:
-            return [bit] * apex + ([0] + [bit] * apex) * motion.jumps_twice
+            return [bit] * apex + ([0] + [bit] * apex) * motion.jumps.are_double
         if self._skills and random.random() < _SKILL:
             return list(random.choice(self._skills))
         buttons = [bit] * random.choice((apex, apex, apex + 1, random.randint(1, apex)))
-        more = random.choice((0, 1, 1, 1, 1, 3) if motion.jumps_twice else (0, 0, 0, 0, 1, 3))
+        more = random.choice((0, 1, 1, 1, 1, 3) if motion.jumps.are_double else (0, 0, 0, 0, 1, 3))
         for _ in range(more):
             buttons += [0] * random.choice((1, 1, 1, 2, random.randint(1, apex))) + [bit] * apex
         if others and random.random() < _OTHER_BUTTON:
@@ -140,7 +144,7 @@ class Planner:
 
     @property
     def _climb(self) -> float:
-        return self._motion.climb / self._grid.size
+        return self._motion.jumps.climb / self._grid.size
 
     @property
     def _lead(self) -> float:
@@ -148,7 +152,7 @@ class Planner:
 
     def _limit(self, cells: float) -> int:
         turning = 20 * bool(self._motion.steering.turns)
-        return ceil(1.5 * self.pace * min(cells, 40)) + 8 + turning + self._motion.airtime
+        return ceil(1.5 * self.pace * min(cells, 40)) + 8 + turning + self._motion.jumps.airtime
 
     def _held_button(self) -> int:
         others = self._motion.others
@@ -157,7 +161,7 @@ class Planner:
     def _walk(self, start: Cell, place: Sequence[float]) -> Move:
         return Move(
             goal=tuple(place),
-            buttons=self.jump(is_plain=True) if self._motion.jumps else (),
+            buttons=self.jump(is_plain=True) if self._motion.jumps.controls else (),
             within=0.7 * self._motion.stride + 0.15 * self._grid.size,
             limit=self._limit(dist(start.place, place) / self._grid.size),
             must_arrive=True,

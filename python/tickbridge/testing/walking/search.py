@@ -29,7 +29,7 @@ _DETOUR_COST = 0.25  # of each decision by which a walk is longer than the best 
 _MOST_IN_A_ROW = 4  # goals of a burst
 _MOST_ENTRANCES = 12  # of a level
 _ENTRANCE_CHANCE = 0.1
-_RIDING_CHANCE = 0.8
+_RIDING_CHANCE = 0.9
 
 
 @dataclass(eq=False)
@@ -71,7 +71,7 @@ class WalkingSearch:
         self.hazards = Hazards(self._play, has_bounds, self._is_won)
         self.has_forgotten = self.has_long_walk = self.has_tried = False
         self._controls, self._spare, self._random = controls, spare, random
-        self._judges = judges
+        self._judges, self._has_bounds = judges, has_bounds
         self._motions: dict[str, Motion] = {}
         self._entrances: dict[str, deque[Return]] = {}
         self._areas: dict[str, dict[str, Place]] = defaultdict(dict)  # until there is a terrain
@@ -87,6 +87,11 @@ class WalkingSearch:
     @property
     def is_ready(self) -> bool:
         return bool(self._entrances)
+
+    @property
+    def is_learning(self) -> bool:
+        """It has yet to finish its first probes of some player's controls."""
+        return not self._motions or any(motion.is_new for motion in self._motions.values())
 
     @property
     def needless_controls(self) -> list[str]:
@@ -141,7 +146,7 @@ class WalkingSearch:
             walk.earned = walk.trail.tick  # Whatever made it an entrance was worth its ticks.
         if walk and (probe := self._motion(walk.trail).next_probe(walk.trail.samples[-1])):
             yield from self._play(walk, [probe], is_probe=True)
-            walk.has_probed = True
+            walk.has_probed, walk.is_spent = True, bool(walk.trail.samples[-1].outside)
             return walk
         if walk and walk.has_probed and not walk.terrain:
             walk.is_spent = True  # No route is to begin with the probes.
@@ -178,8 +183,8 @@ class WalkingSearch:
             if self._judges:
                 yield from hazards.judge_fall(walk, terrain)
             walk.is_spent |= hazards.seems_to_leave(walk)
-        elif walk.cell is None or self._rides_on(walk.trail, terrain):
-            yield from self._play(walk, [Move(buttons=[0] * (4 if walk.cell else 1))])
+        elif walk.cell is None or self._rides_on(walk, terrain):
+            yield from self._play(walk, [Move(buttons=[0] * (6 if walk.cell else 1))])
             walk.is_spent |= walk.cell is None and walk.terrain is terrain
         elif hazards.seems_frozen(walk):
             yield from hazards.judge_freeze(walk, terrain, is_thorough=self._judges)
@@ -188,8 +193,10 @@ class WalkingSearch:
             return False
         return True
 
-    def _rides_on(self, trail: Trail, terrain: Terrain) -> bool:
-        return not terrain.grid.is_flat and _rides(trail) and self._random.random() < _RIDING_CHANCE
+    def _rides_on(self, walk: Walk, terrain: Terrain) -> bool:
+        """For as long as that leads to new ground."""
+        is_new = walk.cell is terrain.ground.cells[-1] and not terrain.grid.is_flat
+        return is_new and _rides(walk.trail) and self._random.random() < _RIDING_CHANCE
 
     def _try_goal(self, walk: Walk | None) -> Play[Walk]:
         terrain = self._choose_terrain(walk)
@@ -224,10 +231,10 @@ class WalkingSearch:
         arrival.route = walk.trail.route if walk.trail.tick == arrival.tick else arrival.route
         place = walk.trail.place
         if not place or walk.terrain is not terrain or terrain.find(place) is not cell:
-            arrival.misses += 2
+            terrain.note_miss(cell, arrival)
             terrain.frontier.note_try(goal, has_arrived=False)
             return walk
-        walk.cell, walk.stood_at, walk.arrival = cell, place, arrival
+        walk.cell, walk.stood_at, walk.arrival = cell, place, (cell, arrival)
         before = terrain.ground.ways_from(cell, takeoff)[1]
         way = [*way_to(takeoff, before)][::-1] if takeoff in before else [cell]
         yield from self._go(walk, terrain, way, goal)
@@ -275,6 +282,7 @@ class WalkingSearch:
         terrain, motion = walk.terrain, self._motion(walk.trail)
         survey = terrain.take_survey() if terrain else None
         burst = motion.burst(moves, walk.trail.samples[-1], survey)
+        burst.cliffs = list(terrain.cliffs) if terrain and not self._has_bounds else ()
         self._has_reached = False
         trail = walk.trail = yield burst
         is_disrupted = motion.learn(burst, trail, is_probe)
@@ -284,10 +292,17 @@ class WalkingSearch:
             terrain.take(walk, trail, count)
         if walk.cell and (self._has_reached or (is_broken and not is_disrupted)):
             walk.cell.has_outcome = True
+        if (
+            terrain
+            and walk.cell
+            and len(walk.flight) > 2
+            and (is_broken or trail.samples[-1].outside)
+        ):
+            terrain.cliffs += [] if walk.flight[0] else [(walk.stood_at, walk.places[-1])]
         if walk.cell and self._has_reached:
             walk.earned = trail.tick - min(each.tick for each in walk.cell.arrivals.values())
-        if walk.arrival and (is_broken or walk.still == count - 1):
-            walk.arrival.misses += 1
+        if terrain and walk.arrival and (is_broken or walk.still == count - 1 or walk.flight):
+            terrain.note_miss(*walk.arrival)
         walk.arrival = None
         if terrain and walk.cell and trail.has_crashed:  # Each costs a launch, or a time-out.
             terrain.note_crash(walk.cell, moves[-1].goal)

@@ -13,12 +13,11 @@ from tickbridge.testing.walking.moves import Burst, Control
 from tickbridge.testing.walking.trail import DECISIONS_PER_SECOND, Place, Sample, Trail
 
 PREFIX = "tickbridge.walking."  # of the game's commands and events
-HELD = f"{PREFIX}held"  # the event of a change in what the pilot holds
+HELD = f"{PREFIX}held"  # the event of a decision: its tick in the burst, and the controls
 ARRIVED = f"{PREFIX}arrived"  # the event at the end of a `WalkTo`
 MOST_CONTROLS = 40  # With the keys and the mouse, their bits fit in a double.
 
 _COLUMNS = 10  # of a sample
-_LONGEST_SILENCE = 11  # decisions for which the pilot may not have told of its controls
 
 
 class _Report(msgspec.Struct):
@@ -86,7 +85,7 @@ def as_played(
     """
     changes = [(start + int(tick), int(bits)) for tick, bits in map(str.split, told)]
     if end is None:
-        end = max((tick for tick, _ in changes), default=start) + _LONGEST_SILENCE * period
+        end = max((tick for tick, _ in changes), default=start) + period
     return [*switches(controls, [*changes, (end, 0)]), Advance(tick=end, ticks=0)], end
 
 
@@ -101,7 +100,6 @@ def switches(
                 if bits >> index & 1:
                     yield MoveBy(tick=tick, pixels=(float(name), 0.0), ticks=0)
             elif (bits ^ held) >> index & 1:
-                assert device != "choice"
                 yield Switch(tick=tick, device=device, name=name, down=bool(bits >> index & 1))
         held = bits
 

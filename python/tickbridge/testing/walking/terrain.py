@@ -11,17 +11,18 @@ import numpy as np
 
 from tickbridge.testing.walking.frontier import Frontier, Goal, Kind
 from tickbridge.testing.walking.ground import Arrival, Cell, Edge, Grid, Ground, key_of
-from tickbridge.testing.walking.motion import Motion, is_still
+from tickbridge.testing.walking.motion import Motion
 from tickbridge.testing.walking.moves import Survey
 from tickbridge.testing.walking.planner import Planner
 from tickbridge.testing.walking.trail import SAME_HEIGHT, Place, Trail
 
 # The size of a cell, in strides. A volume has many more of them.
 _STRIDES_2D, _STRIDES_3D = 1.5, 2.5
-_LEAST_LEAP = 5.0  # cells
+_LEAST_CLIMB, _LEAST_LEAP = 0.7, 5.0  # cells
+_STILL = 0.01  # strides
 _BLOCK, _BLOCK_HEIGHT = 6, 24  # cells that are surveyed together
 _MOST_BLOCKS = 40  # in one survey
-_MOST_AREAS = 200
+_MOST_AREAS, _MOST_CLIFFS = 200, 60
 _MOST_STATES = 64  # of progress
 _FLIGHT = 20  # decisions. A player who still rises after as many can fly or swim.
 _REMEMBERED = 600  # places of a walk
@@ -50,7 +51,7 @@ class Walk:
     places: deque[Place] = field(default_factory=lambda: deque(maxlen=_REMEMBERED))
     still: int = 0
     earned: float = 0
-    arrival: Arrival | None = None
+    arrival: tuple[Cell, Arrival] | None = None
     is_spent: bool = False
     has_probed: bool = False
 
@@ -60,6 +61,7 @@ class Terrain:
 
     Attributes:
         states: Each progress that the player has had here, with a cell where it had that.
+        cliffs: As in a `Burst`.
         promise: That of the last goal that was chosen here.
     """
 
@@ -69,16 +71,16 @@ class Terrain:
         self.scene, self.motion = scene, motion
         self.grid = Grid(size, motion.dimensions, motion.is_flat, motion.up)
         self.ground = Ground()
-        climb = max(1.1 * motion.climb / size, 0.7)
-        leap = max(motion.airtime / strides + climb / 2, _LEAST_LEAP)
-        self.frontier = Frontier(self.ground, climb, leap, random)
+        self.frontier = Frontier(self.ground, _LEAST_CLIMB, _LEAST_LEAP, random)
         self.planner = Planner(motion, self.grid, self.ground, random)
         self.states: dict[int, Cell] = {}
+        self.cliffs: deque[tuple[Place, Place]] = deque(maxlen=_MOST_CLIFFS)
         self.promise = np.inf
         self._random = random
         self._areas: set[str] = set()
         self._blocks: set[tuple[int, int, int]] = set()
         self._unsurveyed: list[tuple[int, int, int]] = []
+        self._note_jumps()
 
     def take(self, walk: Walk, trail: Trail, count: int) -> None:
         """Notes the first `count` samples of the walk's next trail."""
@@ -88,13 +90,15 @@ class Terrain:
             assert before.place
             assert now.place
             walk.places.append(now.place)
-            walk.still = walk.still + 1 if is_still(before, now) else 0
+            is_still = dist(before.place, now.place) < _STILL * self.motion.stride
+            walk.still = walk.still + 1 if is_still else 0
             walk.flight.append(now.held & ~self.motion.steering.controls)
             rise = (now.place[1] - before.place[1]) * self.grid.up
             flies = len(walk.flight) > _FLIGHT and rise > 0
             stands = self.grid.is_flat or now.on_floor or abs(rise) < SAME_HEIGHT or flies
             if stands and not now.outside:
                 self.stand(walk, trail, index)
+        self._note_jumps()
         self.frontier.add(Kind.FLOOR, [self.grid.point(place) for place in trail.floors])
         self._note_new_ground(known)
 
@@ -151,7 +155,8 @@ class Terrain:
         """The nearest cell at first. The more a goal has failed, the farther one may be."""
         if goal.kind == Kind.GROUND or goal.tries < 1:
             return goal.nearest
-        effort = self.frontier.effort(self.ground.rows["point"], goal.point)
+        rows = self.ground.rows
+        effort = self.frontier.effort(rows["point"], goal.point) + rows["doubt"]
         near = np.flatnonzero(effort <= goal.gap + min(1 + goal.tries, self.frontier.leap))
         cell = self.ground.cells[self._random.choice(near.tolist() or [goal.nearest.index])]
         return goal.nearest if cell.is_excluded else cell
@@ -173,6 +178,12 @@ class Terrain:
             return self.choose_arrival(takeoff, None)
         cell = min(cells, key=lambda each: dist(each.point, takeoff.point))
         return cell, cell.arrivals[progress]
+
+    def note_miss(self, cell: Cell, arrival: Arrival) -> None:
+        """A return was of no use. The floor may have been falling away already."""
+        arrival.misses += 1
+        if arrival.misses > 1:
+            self.frontier.set_back(cell)
 
     def note_crash(self, cell: Cell, goal: Place | None) -> None:
         """The search keeps away from there for a while."""
@@ -196,7 +207,6 @@ class Terrain:
     def _link(self, walk: Walk, cell: Cell, place: Place) -> None:
         assert walk.cell
         if len(walk.flight) > 1:
-            self._note_climb((cell.point[1] - walk.cell.point[1]) * any(walk.flight))
             buttons = tuple(walk.flight[:_FLIGHT])
             walk.cell.link(cell, Edge(len(walk.flight), buttons, walk.stood_at, place))
             return
@@ -205,11 +215,13 @@ class Terrain:
         if abs(walk.cell.point[1] - cell.point[1]) < 0.8 and walk.cell not in cell.exits:
             cell.exits[walk.cell] = Edge(decisions)  # Most steps can be taken back.
 
-    def _note_climb(self, cells: float) -> None:
-        """A roof may have been in the way of the probes."""
-        if self.frontier.climb < cells < 2.5 * self.motion.climb / self.grid.size:
-            self.frontier.climb = 1.1 * cells
-            self.frontier.measure_anew()
+    def _note_jumps(self) -> None:
+        jumps, frontier = self.motion.jumps, self.frontier
+        climb = max(1.05 * jumps.climb / self.grid.size, _LEAST_CLIMB)
+        frontier.leap = max(jumps.airtime / self.planner.pace + climb / 2, _LEAST_LEAP)
+        if abs(climb - frontier.climb) > 0.15 * frontier.climb:
+            frontier.climb = climb
+            frontier.measure_anew()
 
     def _note_new_ground(self, known: int) -> None:
         self.frontier.note_new_ground()

@@ -5,12 +5,12 @@ extends RefCounted
 const SceneReset := preload("scene_reset.gd")
 
 const _ADD_AGENT := "tickbridge.input_agent"
-const _EXPLORE := "tickbridge.explore"
+const _EXPLORE := "tickbridge.explore"  # Only older recordings have it.
 
 
 static func watch(bridge: Node) -> void:
 	if bridge.call(&"get_parameter", _EXPLORE):
-		bridge.tree_entered.connect(func() -> void: _add(bridge, "explore_setup.gd"))
+		bridge.tree_entered.connect(func() -> void: _add(bridge, "recorded_explorer.gd"))
 	elif bridge.call(&"get_parameter", _ADD_AGENT):
 		bridge.tree_entered.connect(func() -> void: _add(bridge, "launched_agent.gd"))
 

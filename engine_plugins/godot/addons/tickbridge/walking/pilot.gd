@@ -16,7 +16,6 @@ const TickTracker := preload("tracker.gd")
 const _LONGEST_LANDING := 30
 const _BLOCKED := 2
 const _NO_NEARER := 5
-const _LONGEST_SILENCE := 10
 # In strides:
 const _STANDSTILL := 0.08
 const _TELEPORT := 8.0
@@ -208,12 +207,13 @@ func _decide(keys: int) -> void:
 	_is_over = _tracker.player == null or has_jumped or has_left or has_changed or _decisions <= 0
 
 
-# The hub hears of each change at once, so that it has the whole route even if the game crashes.
+# The hub hears of each decision at once. So it has the route and the place even after a crash.
 func _hold(keys: int) -> void:
 	var controls: Array = _plan["controls"]
 	var looks := keys & int(_plan["looks"])
-	if keys != _held or looks or _decisions % _LONGEST_SILENCE == 0:
-		_tracker.tell(TickTracker.PREFIX + "held", "%d %d" % [_tracker.get_tick() - _start, keys])
+	var place := PackedFloat32Array([_tracker.place.x, _tracker.place.y, _tracker.place.z])
+	var text := "%d %d" % [_tracker.get_tick() - _start, keys]
+	_tracker.tell(TickTracker.PREFIX + "held", text, "", place.slice(0, _tracker.dimensions))
 	var changed := (keys ^ _held) & ~int(_plan["looks"]) | looks
 	_held = keys
 	for index: int in controls.size() if changed else 0:

@@ -26,6 +26,7 @@ var period := maxi(roundi(Engine.physics_ticks_per_second / _LOOKS_A_SECOND), 1)
 ## The rest is as of the last look. The player is null unless it is in play.
 var player: Node
 var place := Vector3.ZERO
+var dimensions := 2
 var is_on_floor := false
 var whereabouts := TickWhereabouts.INSIDE
 ## The file of the scene, or of a level that the game has put in place of another within it.
@@ -139,7 +140,7 @@ func report(samples: PackedFloat64Array, more: Dictionary) -> Array:
 		var script: Script = player.get_script()
 		more["player"] = Names.path_of(player)
 		more["build"] = player.get_class() + (script.resource_path if script else "")
-	more["dimensions"] = 3 if instance_from_id(_player_id) is Node3D else 2
+	more["dimensions"] = dimensions
 	return [samples.to_byte_array(), JSON.stringify(more, "", false)]
 
 
@@ -155,7 +156,7 @@ func list_players() -> Dictionary:
 ## The player's last places in this level.
 func get_trail() -> Array:
 	var places := Array(_trail.slice(-_LONGEST_TRAIL))
-	if instance_from_id(_player_id) is Node3D:
+	if dimensions == 3:
 		return places
 	return places.map(func(each: Vector3) -> Vector2: return Vector2(each.x, each.y))
 
@@ -223,6 +224,7 @@ func _meet(found: Node) -> void:
 	life += 1
 	_player_id = found.get_instance_id()
 	place = PlayerFinder.place_of(found)
+	dimensions = 3 if found is Node3D else 2
 	touches.meet(found)
 	floors = TickFloors.new(found, touches.player_box)
 	_screen.meet()

@@ -49,7 +49,7 @@ def lay_out_levels(result: Exploration, findings: list[Mark]) -> list[LevelMap]:
     for scene in walked | marks:
         level = walked.get(scene) or Level(scene, Heat())
         if scene in walked:
-            cue = _cue(None if level.recording else level.route, level.tick, level.recording)
+            cue = _cue(level.route, level.tick, None)
         else:
             cue = next((mark.cue for mark in marks[scene] if mark.cue), None)
         maps.append(LevelMap(level.heat, marks.get(scene, []), cue, scene))

@@ -7,10 +7,10 @@ from tickbridge.testing.explore.walking.stage import Walking
 from tickbridge.testing.explore.walking.targets import Targets
 
 
-def plug_in(fuzzer: Fuzzer) -> None:
-    game = WalkedGame(fuzzer)
+def plug_in(fuzzer: Fuzzer, has_driver: bool) -> None:
+    game = WalkedGame(fuzzer, has_driver)
     targets, hazards = Targets(fuzzer, game), HazardFindings(fuzzer, game)
     # The game spells out each burst, before any other objective can keep its route.
     fuzzer.objectives[:] = [game, *fuzzer.objectives, targets, hazards]
     fuzzer.stages.append(Walking(fuzzer, game, targets, hazards))
-    fuzzer.locate_player = lambda: game.describe().place
+    fuzzer.locate_player = lambda: game.describe().samples[-1].place

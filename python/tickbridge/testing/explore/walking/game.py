@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import takewhile
 
 from tickbridge.testing.driver.route import Steer
 from tickbridge.testing.explore.executor import Execution
 from tickbridge.testing.explore.fuzzer import Fuzzer
+from tickbridge.testing.explore.incidents import Incident
 from tickbridge.testing.explore.playthrough import Playthrough
 from tickbridge.testing.explore.plugins import Objective
 from tickbridge.testing.walking import steering
@@ -19,7 +21,8 @@ _SECONDS_BETWEEN_SNAPSHOTS = 4  # of play on new ground
 class WalkedGame(Objective):
     """It plays that search's requests. In the playthrough, plain steps take each burst's place."""
 
-    def __init__(self, fuzzer: Fuzzer) -> None:
+    def __init__(self, fuzzer: Fuzzer, has_driver: bool) -> None:
+        self._has_driver = has_driver
         self._fuzzer = fuzzer
         self._executor = fuzzer.executor
         self._controls: Sequence[Control] = ()
@@ -31,8 +34,9 @@ class WalkedGame(Objective):
     def search(self) -> WalkingSearch:
         """Ask only once a game has told of its actions."""
         controls = steering.controls_of(self._executor.setup.pressed)
-        spare = [] if self._fuzzer.settings.actions else steering.usual_keys()
-        return WalkingSearch(controls, spare, self._fuzzer.random, has_bounds=True)
+        is_free = self._has_driver and not self._fuzzer.settings.actions
+        spare = steering.usual_keys() if is_free else []
+        return WalkingSearch(controls, spare, self._fuzzer.random, has_bounds=self._has_driver)
 
     @property
     def period(self) -> int:
@@ -74,13 +78,30 @@ class WalkedGame(Objective):
         played = execution.playthrough
         if not (played.before and played.steps and isinstance(played.steps[0], Steer)):
             return
+        start, executor = played.before.tick, self._executor
         told = (each.text for each in execution.incidents if each.kind == steering.HELD)
-        end = None if execution.is_over else played.tick
-        steps, end = steering.as_played(self._controls, told, played.before.tick, end, self.period)
-        self._executor.ticks += min(end - played.tick, played.steps[0].ticks)
+        end = None if execution.value is None else played.tick
+        steps, end = steering.as_played(self._controls, told, start, end, self.period)
+        executor.ticks += end - played.tick
         played.steps, played.tick = tuple(steps), end
+        executor.troubles = [
+            self._pin_down(each, execution) if way is played else (each, way)
+            for each, way in executor.troubles
+        ]
 
-    def _read(self, reply: Sequence[object] | None) -> Trail:
+    def _pin_down(self, trouble: Incident, execution: Execution) -> tuple[Incident, Playthrough]:
+        """A burst goes on after trouble, which belongs to the decision that was told before it."""
+        played, earlier = execution.playthrough, takewhile(trouble.__ne__, execution.incidents)
+        decisions = [each for each in earlier if each.kind == steering.HELD]
+        if not (decisions and played.before):
+            return trouble, played
+        tick = played.before.tick + int(decisions[-1].text.split()[0]) + self.period
+        placed = trouble._replace(position=trouble.position or decisions[-1].position)
+        return placed, cut_short(played, tick)
+
+    def _read(self, reply: Trail | Sequence[object] | None) -> Trail:
+        if isinstance(reply, Trail):  # An agent's executor steers by itself.
+            return reply
         playthrough = self._executor.playthrough
         return steering.read_trail(reply, playthrough, playthrough.tick, self.period)
 

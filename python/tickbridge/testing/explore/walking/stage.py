@@ -23,9 +23,9 @@ from tickbridge.testing.walking.terrain import Walk
 from tickbridge.testing.walking.trail import Trail
 
 # Progress, where a block of code counts 1:
-_NEW_GROUND, _NEW_TARGET, _LEARNING = 0.15, 10, 0.3
+_NEW_GROUND, _NEW_TARGET, _LEARNING = 0.15, 10, 10
 _WHILE_TARGETS_ARE_MISSING = 3  # for each turn, whatever it finds
-_URGENCY = 6
+_URGENCY, _HALF_LIFE = 60, 30  # and the seconds of futile walking in which it halves
 _LOOK_FOR_PLAYER = 30  # seconds of play; a menu may come first
 _LEVEL_SETTLES = 5  # decisions
 _MOST_RIVALS = 4  # More are the pieces of a puzzle.
@@ -55,6 +55,7 @@ class Walking(Stage):
         self._fuzzer, self._game, self._targets, self._hazards = fuzzer, game, targets, hazards
         self._walk: Walk | None = None
         self._is_playing = False
+        self._futile = 0  # ticks
         self._player = ""
         self._players: dict[str, list[str]] = defaultdict(list)
         self._heat: dict[str, Heat] = defaultdict(Heat)
@@ -80,13 +81,16 @@ class Walking(Stage):
 
     @property
     def urgency(self) -> float:
-        return _URGENCY if self._has_work else 1.0
+        """It fades while walking finds nothing, since the way on may be a lever or a menu."""
+        fading: float = 0.5 ** (self._futile / self._fuzzer.executor.tick_rate / _HALF_LIFE)
+        return 1 + _URGENCY * self._has_work * fading
 
     @property
     def _has_work(self) -> bool:
-        """Some target is missing in a level where the player can walk."""
+        """Some target is missing in a level where the player can walk, or may turn out to."""
         search = self._game.search
-        return any(not t.is_reached and t.scene in search.terrains for t in search.targets.values())
+        scenes = self._entrances if search.is_learning else search.terrains
+        return any(not t.is_reached and t.scene in scenes for t in search.targets.values())
 
     def run(self, ticks: int) -> float:
         executor, search = self._fuzzer.executor, self._game.search
@@ -102,8 +106,11 @@ class Walking(Stage):
             self._hazards.collect()
             self._fuzzer.has_long_playthrough |= search.has_long_walk
         gained = {name: count - before[name] for name, count in self.tally().items()}
+        self._futile = 0 if gained["places"] > 0 or gained["reached"] else self._futile + ticks
         progress = _NEW_GROUND * max(gained["places"], 0) + _NEW_TARGET * gained["reached"]
-        return progress + _WHILE_TARGETS_ARE_MISSING * self._has_work + _LEARNING
+        return (
+            progress + _WHILE_TARGETS_ARE_MISSING * self._has_work + _LEARNING * search.is_learning
+        )
 
     def tally(self) -> Mapping[str, int]:
         search = self._game.search
@@ -180,7 +187,7 @@ class Walking(Stage):
             self._heat[trail.first_scene].add([at for at in places if len(at) == len(places[0])])
         if trail.place and trail.scene not in self._entrances:
             self._entrances[trail.scene] = trail.route.route(), trail.tick
-            if not self._player:
+            if trail.player and not self._player:
                 self._player = trail.player
                 _log.info("The player is %s.", trail.player)
 
@@ -188,7 +195,7 @@ class Walking(Stage):
         """Without the one that it needs, a run that is asked to reach something is of no use."""
         executor, wanted = self._fuzzer.executor, self._fuzzer.settings.player
         rivals = self._players["rivals"]
-        if self._player or executor.ticks < _LOOK_FOR_PLAYER * executor.tick_rate:
+        if self._entrances or executor.ticks < _LOOK_FOR_PLAYER * executor.tick_rate:
             return
         if rivals and (wanted or len(rivals) <= _MOST_RIVALS):
             raise InputError(
@@ -208,9 +215,13 @@ class Walking(Stage):
 
     def _describe_limits(self) -> Iterator[str]:
         settings, search = self._fuzzer.settings, self._game.search
-        if not self._player and settings.player != "none" and (settings.player or settings.reach):
+        if (
+            not self._entrances
+            and settings.player != "none"
+            and (settings.player or settings.reach)
+        ):
             yield self._describe_missing_player()
-        elif self._player and settings.reach and not search.terrains and not self.is_sated:
+        elif self._entrances and settings.reach and not search.terrains and not self.is_sated:
             yield "No key moved the player. Check that it is the right node, and the actions."
         if search.has_forgotten:
             yield f"There were more than {MAX_CELLS:,} places, so the best known were forgotten."

@@ -79,6 +79,7 @@ class Targets(Objective):
         """Its recording proves each target on its way. One that fails goes back to the search."""
         fuzzer = self._fuzzer
         self._proofs[candidate.cause] += 1
+        candidate.found_at = min(candidate.found_at, fuzzer.executor.ticks)  # an earlier run's
         may_retry = self._proofs[candidate.cause] < reaching.MOST_PROOFS
         has_ticks = fuzzer.executor.ticks + candidate.tick < fuzzer.executor.limit
         if may_retry and has_ticks and not candidate.confirmed:
