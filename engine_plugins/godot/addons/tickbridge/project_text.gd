@@ -54,6 +54,10 @@ func _init() -> void:
 		_read_folder(ProjectSettings.globalize_path("res://"), "")
 
 
+func has_files_of(type: String) -> bool:
+	return Array(files).any(func(file: String) -> bool: return file.get_extension() == type)
+
+
 ## Whether a script or a scene has the word in quotes, on a line without [param unless].
 func quotes(word: String, unless: String = "") -> bool:
 	for text: String in scripts.values() + scenes.values():

@@ -58,6 +58,8 @@ def _text(path: Path, description: dict[str, Any]) -> str:
             f"Trained on '{trained_on['name']}': {sensors}; {trained_on['continuous_actions']} "
             f"continuous actions; discrete branches {list(trained_on['discrete_branches'])}"
         )
+        if settings := trained_on.get("settings"):
+            facts.append(f"Settings: {'; '.join(f'{name} {value}' for name, value in settings)}")
     if description["recurrent"]:
         facts.append("It is recurrent: each agent has its own memory.")
     if description["samples_in_graph"]:

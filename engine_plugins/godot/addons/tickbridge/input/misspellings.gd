@@ -175,6 +175,8 @@ func _judge_signal(wanted: String, signal_name: String) -> String:
 func _may_appear(wanted: String) -> bool:
 	if wanted == "root" or ClassDB.class_exists(wanted) or _get_text().quotes(wanted):
 		return true
+	if _get_text().has_files_of("scn"):  # Their nodes' names cannot be read.
+		return true
 	for each: String in _list_node_names():
 		if each.match(wanted):
 			return true
@@ -254,9 +256,8 @@ func _list_groups() -> PackedStringArray:
 
 # Whether the game may have groups that cannot be read from its text.
 func _computes_groups() -> bool:
-	for file: String in _get_text().files:
-		if file.get_extension() in ["scn", "gdextension"]:
-			return true
+	if _get_text().has_files_of("scn") or _get_text().has_files_of("gdextension"):
+		return true
 	for call: String in _ADDS_TO_GROUP:
 		for rest: String in TickProjectText.find_after(_get_text().scripts.values(), call, ")"):
 			var argument := rest.get_slice(",", 0).lstrip("(& ").strip_edges()
