@@ -82,6 +82,8 @@ def result(godot_project):
         test=Path("my results/test_1.py"),
         route=ROUTE,
         tick=203,
+        file=driver.faults[0].file,
+        line=driver.faults[0].line,
     )
     controls = [ControlUse("Play", 3), ControlUse("Continue", 0, "disabled")]
     return replace(
@@ -142,7 +144,7 @@ def test_the_summary_says_what_was_never_played(result):
         "Scenes never entered: secret.tscn.",
         "Controls never operated: Continue.",
         "Reached 0 of 1 target.",
-        "0 findings. 1 function of 4 never ran, and may have more.",
+        "0 findings. Only 3 of 4 functions (75%) ran, and the rest were not tested.",
     ]
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import NamedTuple, Self
 
 from tickbridge.running.coverage.code_map import Function
@@ -41,7 +42,8 @@ class Extent:
     """What there is nothing of to count has no share.
 
     Attributes:
-        scenes, scripts: Those of which nothing ran.
+        scenes, scripts: Those of which nothing ran. The longest scripts come first, and so do
+            the scenes that are named after them.
         functions: Those that never ran, by script. The scripts with most come first, and those of
             which nothing ran are left out.
         why_no_code: Why no code was counted, if none was.
@@ -69,14 +71,19 @@ class Extent:
         }
         if coverage is None:
             return cls(shares, [], [], {}, idle, _NO_DRIVER)
-        scripts = coverage.unrun_scripts
+        lines = {path: len(coverage.map.scripts[path].lines) for path in coverage.unrun_scripts}
+        scripts = sorted(lines, key=lambda path: -lines[path])
+        by_stem = {PurePosixPath(path).stem: lines[path] for path in reversed(scripts)}
+        scenes = sorted(
+            coverage.unseen_scenes, key=lambda p: -by_stem.get(PurePosixPath(p).stem, 0)
+        )
         functions = defaultdict(list)
         for function in coverage.unrun_functions:
-            if function.script not in scripts:
+            if function.script not in lines:
                 functions[function.script].append(function)
         most_first = dict(sorted(functions.items(), key=lambda item: -len(item[1])))
         why = coverage.map.why_no_code or ""
-        return cls(shares, coverage.unseen_scenes, scripts, most_first, idle, why)
+        return cls(shares, scenes, scripts, most_first, idle, why)
 
 
 def _controls(result: Exploration) -> tuple[int, list[IdleControl]]:
@@ -86,7 +93,9 @@ def _controls(result: Exploration) -> tuple[int, list[IdleControl]]:
     for index, screen in enumerate(result.screens):
         for control in screen.controls:
             key = screen.scene, control.name
-            first_seen.setdefault(key, IdleControl(control.name, screen.scene, index, control.obstacle))
+            first_seen.setdefault(
+                key, IdleControl(control.name, screen.scene, index, control.obstacle)
+            )
             if control.operated:
                 operated.add(key)
     return len(first_seen), [each for key, each in first_seen.items() if key not in operated]

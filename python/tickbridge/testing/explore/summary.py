@@ -53,11 +53,10 @@ def verdict_text(result: Exploration) -> str:
     text += f", and {len(result.unconfirmed):,} unconfirmed" if result.unconfirmed else ""
     share = Extent.of(result).shares.get("functions")
     if share is None:
-        return f"{text}. What was not played may have more."
+        return f"{text}, in a run whose coverage is not known."
     if share.hit == share.total:
         return f"{text}. Every function ran."
-    unrun = counted(share.total - share.hit, "function")
-    return f"{text}. {unrun} of {share.total:,} never ran, and may have more."
+    return f"{text}. Only {share} ran, and the rest were not tested."
 
 
 def remarks(result: Exploration) -> list[str]:

@@ -1,5 +1,6 @@
 """Pictures of the game's screen: one of a moment, or a clip of the seconds before a failure."""
 
+from math import ceil
 from time import monotonic
 from typing import NamedTuple
 
@@ -33,8 +34,7 @@ class ScreenPicture:
 
     def take(self, pause: Pause, is_cue: bool) -> None:
         if pause.shows(self._scene):
-            self.image = pause.surveyor.take_screenshot().image
-            self.image.thumbnail(_SIZE)
+            self.image = _fitted(pause.surveyor.take_screenshot().image)
 
 
 class Clip:
@@ -72,7 +72,7 @@ class Clip:
         if self._follows and frame and place is not None:
             close_up = frame.close_up(flatten(place)[0], _SIZE)
             image, at = pause.surveyor.photograph(close_up).convert("RGB"), (0.5, 0.5)
-        image.thumbnail(_SIZE)
+        image = _fitted(image)
         if at:
             painting.paint_ring(image, at)
         if pointer := pause.find_pointer():
@@ -82,3 +82,11 @@ class Clip:
         if not since:
             self.stills.pop()
         self.stills.append(Still(image, pause.seconds))
+
+
+def _fitted(image: Image.Image) -> Image.Image:
+    """A small screen is most often pixel art, which a browser would blur as it enlarges it."""
+    times = max(min(ceil(_SIZE[0] / image.width), ceil(_SIZE[1] / image.height)), 1)
+    image = image.resize((image.width * times, image.height * times), Image.Resampling.NEAREST)
+    image.thumbnail(_SIZE)
+    return image

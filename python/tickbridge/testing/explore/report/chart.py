@@ -10,7 +10,8 @@ from tickbridge.testing.maps.axes import AxisLabel, round_step
 
 WIDTH, HEIGHT = 860, 220
 _LABEL_HEIGHT = 15
-_LATE = 0.8  # of the run. Progress after that says that a longer one would make more.
+# Of the run, whose end is spent on proofs. Progress after it speaks for a longer run.
+_LATE = 0.6
 
 
 class Curve(NamedTuple):

@@ -1,11 +1,10 @@
 """The lines of a script around the one at which it failed."""
 
-import re
 from typing import NamedTuple
 
 from tickbridge.running.coverage.code_map import CodeMap
+from tickbridge.testing.explore.results import ExploreFinding
 
-_PLACE = re.compile(r"(res://.+?):(\d+): ")
 _BEFORE, _AFTER = 4, 2  # lines
 _MOST_CHARACTERS = 160  # of one line
 
@@ -16,18 +15,16 @@ class SourceLine(NamedTuple):
     is_failing: bool
 
 
-def quote_source(message: str, code_map: CodeMap) -> list[SourceLine]:
-    """Empty unless the message begins with a line of one of the game's own scripts."""
-    place = _PLACE.match(message)
-    script = place and code_map.scripts.get(place[1])
-    if not (place and script):
+def quote_source(finding: ExploreFinding, code_map: CodeMap) -> list[SourceLine]:
+    """Empty unless it happened in one of the game's own scripts."""
+    script, failing = code_map.scripts.get(finding.file or ""), finding.line
+    if not (script and failing):
         return []
     try:
         file = script.file.read_text("utf-8-sig", "replace").split("\n")
     except OSError:
         return []
     first, last = script.file_lines
-    failing = int(place[2])
     lines = [
         SourceLine(number, text.expandtabs(4)[:_MOST_CHARACTERS], number == failing)
         for number, text in enumerate(file[first - 1 : last], 1)

@@ -103,7 +103,7 @@ def illustrate(result: Exploration, seconds: float = MOST_SECONDS) -> Illustrate
             mark.number,
             finding,
             clips[mark].stills if mark in clips else [],
-            quote_source(finding.message, result.coverage.map) if result.coverage else [],
+            quote_source(finding, result.coverage.map) if result.coverage else [],
             on_map.get(mark),
         )
         for mark, finding in zip(marks, [*result.findings, *result.unconfirmed], strict=True)
