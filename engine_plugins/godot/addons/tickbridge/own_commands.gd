@@ -25,6 +25,9 @@ static func _add_driver(bridge: Node) -> void:
 		var runtime: RefCounted = bridge.get(&"_runtime")
 		var snapshot := func(pipe: String) -> void: runtime.call(&"snapshot", pipe)
 		bridge.call(&"add_command", "tickbridge.snapshot", snapshot)
+		var census := func(marks: bool) -> Dictionary:
+			return load(_FOLDER + "search/census.gd").take(bridge, marks)
+		bridge.call(&"add_command", "tickbridge.census", census)
 		if bridge.call(&"get_parameter", _SEARCH_PARAMETER):
 			bridge.add_child(load(_FOLDER + "search/search.gd").new(bridge))
 			load(_FOLDER + "walking/tracker.gd").add_for_search(bridge)

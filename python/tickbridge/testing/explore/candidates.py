@@ -31,6 +31,7 @@ class Candidate(msgspec.Struct, eq=False):
         doubt: Why it is not confirmed, once a fresh game has been tried.
         recording: The name of its file.
         assertions: Steps after the route, which fail in a test until it is fixed.
+        test_ending: Lines of source after those, for what no step can assert.
         futile: The ticks of the route's steps that seemed to change nothing.
     """
 
@@ -50,6 +51,7 @@ class Candidate(msgspec.Struct, eq=False):
     doubt: str = ""
     recording: str = ""
     assertions: list[AnyStep] = []
+    test_ending: list[str] = []
     futile: list[int] = []
 
     def offer(self, playthrough: Playthrough) -> bool:

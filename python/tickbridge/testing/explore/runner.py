@@ -37,6 +37,7 @@ from tickbridge.testing.explore.team import Mailbox, Team
 from tickbridge.testing.explore.verdict import Verdict, route_of
 from tickbridge.testing.explore.walking.migration import migrate_routes
 from tickbridge.testing.explore.worker import Job, Worker
+from tickbridge.testing.scripted.lasting import with_ending
 from tickbridge.testing.scripted.writing import spell_test
 
 _MOST_KEPT_ENTRIES = 1000
@@ -169,6 +170,7 @@ def _save(folder: OutputFolder, verdict: Verdict, job: Job) -> Exploration:
                 name=f"no {finding.kind}",
                 about=f"This test fails until the following is fixed. {finding.message}",
             )
+            source = with_ending(source, finding.test_ending)
             tests[index] = write(f"{TESTS}/{name}.py", source.encode())
     result = verdict.result(recordings, tests)
     if not verdict.coverage.map.why_no_code:

@@ -17,10 +17,12 @@ from tickbridge.testing.explore.agent.executor import AgentExecutor
 from tickbridge.testing.explore.agent.mashing import Mashing
 from tickbridge.testing.explore.candidates import TARGET, Candidate
 from tickbridge.testing.explore.corpus import Entry
+from tickbridge.testing.explore.dead_ends import DeadEnds
 from tickbridge.testing.explore.executor import Executor, OutOfTicks
 from tickbridge.testing.explore.fuzzer import Fuzzer
 from tickbridge.testing.explore.history import History
 from tickbridge.testing.explore.input_effect import InputEffect
+from tickbridge.testing.explore.leaks import Leaks
 from tickbridge.testing.explore.new_code import NewCode
 from tickbridge.testing.explore.news import CandidateExchange, News, Standing
 from tickbridge.testing.explore.operating.stage import Operating
@@ -96,6 +98,9 @@ class Worker:
         self._operating = (Operating if job.has_driver else Mashing)(self.fuzzer, self.effect)
         self._troubles = Troubles(self.fuzzer)
         self.fuzzer.objectives.append(self._troubles)
+        if isinstance(self._operating, Operating):
+            DeadEnds(self.fuzzer, self._operating)
+            Leaks(self.fuzzer, self._operating)
         walking.plug_in(self.fuzzer, job.has_driver)
         self._schedule = Schedule(self.fuzzer.stages)
         letter = "" if mailbox.size == 1 else f"_{mailbox.index + 1}"
