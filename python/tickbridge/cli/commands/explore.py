@@ -39,7 +39,7 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
     )
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
     parser.add_argument("--no-report", action="store_true", help="draw no picture and no page")
-    arguments.add_run_flags(parser, "seed", "instances", "show")
+    arguments.add_run_flags(parser, "seed", "instances", "show", "covered_addons")
     parser.set_defaults(run=run)
 
 

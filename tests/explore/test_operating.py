@@ -1,0 +1,102 @@
+"""`tickbridge explore` on Godot games in which nobody walks."""
+
+import json
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from tickbridge.cli.main import main
+from tickbridge.errors import InputError
+from tickbridge.running.run_spec import RunSpec
+from tickbridge.testing.coverage import Tracefile
+from tickbridge.testing.driver.driver import Driver
+from tickbridge.testing.driver.route import ByText, Click
+from tickbridge.testing.explore.runner import explore
+from tickbridge.testing.explore.settings import ExploreSettings
+
+TABLE = "tests/explore/table"
+CREAK, OPEN = 22, 34  # the lines of safe.gd's bugs
+COMBINATION = [f'Click "Dial {letter}".' for letter in "CADBB"]
+
+
+@pytest.fixture
+def safe(godot_project):
+    return RunSpec(str(godot_project(TABLE)), scene="res://safe.tscn")
+
+
+def by_line(result):
+    return {finding.line: finding for finding in result.findings}
+
+
+def test_every_kind_of_input_is_given(godot_project, tmp_path):
+    result = explore(RunSpec(str(godot_project(TABLE))), ExploreSettings(ticks=6000), tmp_path)
+    words = {finding.message for finding in result.findings}
+    assert words == {"drop", "right", "text", "area", "key"}
+    assert {finding.scene for finding in result.findings} == {"res://desk.tscn"}
+    assert result.ticks <= 6000
+
+
+def test_coverage_leads_past_one_bug_to_another_whose_test_fails_until_it_is_fixed(safe, tmp_path):
+    game = shutil.copytree(safe.game, tmp_path / "game")
+    run, out = replace(safe, game=str(game)), tmp_path / "out"
+    found = by_line(explore(run, ExploreSettings(ticks=6000), out))
+    assert set(found) == {CREAK, OPEN}
+    assert [step for step in found[OPEN].steps if "Wait" not in step] == COMBINATION
+
+    def passes():
+        command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", found[OPEN].test]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True).returncode
+
+    assert passes() == pytest.ExitCode.TESTS_FAILED
+    script = game / "safe.gd"
+    script.write_text(script.read_text().replace("_nothing.set_name", "set_name"))
+    assert passes() == pytest.ExitCode.OK
+
+    # The corpus alone leads there again: so few ticks would not find the combination.
+    (out / "routes.json").unlink()
+    script.write_text(script.read_text().replace('\tset_name("open")', "\t_nothing.free()"))
+    assert set(by_line(explore(run, ExploreSettings(ticks=900), out))) == {OPEN}
+
+
+@pytest.mark.parametrize("args", [(), ("hidden",)])
+def test_a_number_is_pushed_until_the_fight_is_won(safe, tmp_path, args):
+    run = replace(safe, scene="res://duel.tscn", args=args)
+    result = explore(run, ExploreSettings(ticks=6000), tmp_path)
+    assert [finding.message for finding in result.findings] == ["The dragon is dead."]
+
+
+def test_it_works_where_a_game_cannot_be_copied(safe, tmp_path, monkeypatch):
+    monkeypatch.setattr(Driver, "snapshot", lambda _driver: None)
+    assert set(by_line(explore(safe, ExploreSettings(ticks=8000), tmp_path))) == {CREAK, OPEN}
+
+
+def test_it_goes_on_from_a_recording_and_takes_its_seed(safe, tmp_path):
+    play = tmp_path / "play.tbrec"
+    with Driver(replace(safe, seed=7), recording=play, quiet=True) as driver:
+        for letter in "CADBB":
+            driver.perform(Click(target=(ByText(f"Dial {letter}"),)))
+    settings = ExploreSettings(ticks=900, recordings=[str(play)])
+    result = explore(replace(safe, scene=None), settings, tmp_path / "out")
+    assert (result.run.seed, set(by_line(result))) == (7, {CREAK, OPEN})
+    with pytest.raises(InputError, match="seed 7"):
+        explore(replace(safe, seed=8), settings, tmp_path / "out")
+
+
+def test_too_little_coverage_is_no_pass(safe, tmp_path, capsys):
+    flags = ["--scene=res://duel.tscn", "--ticks=600", "--min-coverage=90", "--no-report"]
+    assert main(["explore", safe.game, "--out", str(tmp_path), "--json", *flags]) == 1
+    result = json.loads(capsys.readouterr().out)
+    assert [finding["kind"] for finding in result["findings"]] == ["incomplete"]
+    assert "asks for 90%" in result["findings"][0]["message"]
+    assert (result["coverage"]["functions"], result["coverage"]["scenes"]) == ([2, 15], [1, 3])
+    assert Tracefile.read(tmp_path / "coverage.lcov").totals["functions"] == [2, 15]
+
+
+def test_two_workers_share_the_budget_and_report_each_bug_once(safe, tmp_path):
+    result = explore(replace(safe, instances=2), ExploreSettings(ticks=10_000), tmp_path)
+    assert sorted(finding.line for finding in result.findings) == [CREAK, OPEN]
+    assert all(finding.recording.is_file() for finding in result.findings)
+    assert 8000 < result.ticks <= 10_000

@@ -1,0 +1,55 @@
+"""How the search cuts, keeps and hands over its routes."""
+
+import copy
+
+import msgspec
+
+from tickbridge.testing.driver.route import Advance, Hold, Switch
+from tickbridge.testing.explore import kept
+from tickbridge.testing.explore.candidates import Candidate, Candidates
+from tickbridge.testing.explore.news import CandidateExchange
+from tickbridge.testing.explore.playthrough import START, Playthrough
+from tickbridge.testing.explore.shortening import without
+
+
+def press(name, before):
+    step = Hold(tick=before.tick, device="key", name=name)
+    return Playthrough(before, (step,), before.tick + 3)
+
+
+def test_a_stretch_that_is_left_out_leaves_no_key_down():
+    down = Switch(tick=0, device="key", name="A", down=True)
+    up = Switch(tick=20, device="key", name="A", down=False)
+    route = [down, Advance(tick=0, ticks=20), up, Hold(tick=30, device="key", name="B")]
+    assert [(type(step), step.tick) for step in without(route, {1, 2})] == [
+        (Switch, 0),
+        (Switch, 0),
+        (Hold, 0),
+    ]
+
+
+def test_a_corpus_keeps_what_its_entries_share_once():
+    trunk = press("B", press("A", START))
+    entries = {press("C", trunk): 1.0, press("E", press("D", trunk)): 2.0}
+    stored = msgspec.json.encode(kept.to_parts(entries, {}))
+    parts = msgspec.json.decode(stored, type=list[kept.KeptPart])
+    assert sum(len(part.steps) for part in parts) == 5
+    read = zip(kept.to_playthroughs(parts), parts, strict=True)
+    assert {part.novelty: each.route() for each, part in read if part.novelty} == {
+        novelty: each.route() for each, novelty in entries.items()
+    }
+
+
+def test_only_the_worker_with_the_shorter_route_proves_a_finding():
+    workers = [Candidates(), Candidates()]
+    exchanges = [CandidateExchange(each, index) for index, each in enumerate(workers)]
+    for candidates, tick in zip(workers, (90, 40), strict=True):
+        candidates.add(Candidate("failed", "cause", "text", route=[], tick=tick))
+    news = [copy.deepcopy(each.share()) for each in exchanges]
+    exchanges[0].absorb(1, news[1])
+    exchanges[1].absorb(0, news[0])
+    assert [[each.tick for each in worker.unproven] for worker in workers] == [[], [40]]
+
+    workers[1].unproven[0].confirmed = True
+    exchanges[0].absorb(1, copy.deepcopy(exchanges[1].share()))
+    assert [each.confirmed for each in workers[0]] == [True]
