@@ -22,11 +22,6 @@ const _ERROR_REPORTER_PATH := "res://addons/tickbridge/error_reporter.gd"
 const _LAUNCHED_GAME_PATH := "res://addons/tickbridge/launched/launched_game.gd"
 const _LAST_PRIORITY := 0x7FFFFFFF
 
-## How many nodes exist outside the tree, for a test that looks for leaks.
-var orphan_count: int:
-	get:
-		return int(Performance.get_monitor(Performance.OBJECT_ORPHAN_NODE_COUNT))
-
 var _runtime := TickRuntime.new()
 var _commands := Commands.new()
 var _close_tick: Callable = _runtime.close_tick

@@ -12,6 +12,7 @@ from tickbridge.testing.explore.plugins import Feedback, Objective, Stage
 from tickbridge.testing.explore.settings import ExploreSettings
 
 MOST_MINUTES = 10  # of one playthrough
+_LEAST_STAY = 100  # ticks
 _MARGIN = 200  # ticks, for what a proof plays after its route
 
 
@@ -64,15 +65,15 @@ class Fuzzer:
         if executor.tick > MOST_MINUTES * 60 * executor.tick_rate:
             self.has_long_playthrough = True
             raise OutOfTicks
-        if not self.can_afford(executor.playthrough):
+        if not self.can_afford(executor.playthrough, 0):
             raise OutOfTicks
         execution = executor.perform(*steps)
         return execution, self._evaluate(execution)
 
-    def can_afford(self, playthrough: Playthrough) -> bool:
-        """Whether there are ticks to return there, and to prove what is found there."""
+    def can_afford(self, playthrough: Playthrough, stay: float = _LEAST_STAY) -> bool:
+        """Whether there are ticks to return there, to stay, and to prove what is found there."""
         executor = self.executor
-        proof = min(playthrough.tick + _MARGIN, executor.limit / 2)
+        proof = min(playthrough.tick + _MARGIN + stay, executor.limit / 2 + stay / 10)
         return executor.ticks + executor.cost_of_return(playthrough) + proof < executor.limit
 
     def return_to(self, playthrough: Playthrough) -> bool:

@@ -92,6 +92,7 @@ class Worker:
         self.untried_routes = 0
         self.is_interrupted = False
         self.started = monotonic()
+        self._began = self.started  # The minutes count from the first tick.
         self.code = NewCode(self.executor.code_map, {})
         self.history = History(self.executor.code_map)
         self._job, self._mailbox, self._on_progress = job, mailbox, on_progress
@@ -158,7 +159,7 @@ class Worker:
         executor, corpus = self.executor, self._job.corpus
         executor.limit = self._budget
         executor.restart()
-        executor.heartbeat = self._beat
+        executor.heartbeat, self._began = self._beat, monotonic()
         self.history = History(executor.code_map)
         self.code = NewCode(executor.code_map, corpus.digests if corpus else {})
         self.fuzzer.feedbacks.append(self.code)
@@ -230,7 +231,7 @@ class Worker:
             candidate = min(findings, key=_length) if findings else max(unproven, key=_length)
             spare = self._budget - executor.ticks - sum(map(self._prover.cost, unproven))
             share = _SHORTENING_SHARE * min(self._budget, 10 * DEFAULT_TICKS)
-            may_shorten = shortens and monotonic() - self.started < self._seconds
+            may_shorten = shortens and monotonic() - self._began < self._seconds
             self._prover.prove(
                 candidate, min(spare, share) / len(unproven) if may_shorten else -inf
             )
@@ -258,7 +259,7 @@ class Worker:
         has_effect = any(each.has_shown_effect for each in (standing, *self.standings.values()))
         if (self._is_sated and has_effect) or standing.limits & {CRASHING, QUITTING}:
             return False
-        return monotonic() - self.started < _SEARCH_SHARE * self._seconds
+        return monotonic() - self._began < _SEARCH_SHARE * self._seconds
 
     def _leave_reserve(self) -> None:
         """Keeps the ticks that it takes to prove all that has been found."""
@@ -318,7 +319,7 @@ class Worker:
 
     def _beat(self) -> None:
         self._beat_while_waiting()
-        if monotonic() - self.started > self._deadline:
+        if monotonic() - self._began > self._deadline:
             raise OutOfTicks
 
     def _beat_while_waiting(self) -> None:
@@ -341,7 +342,7 @@ class Worker:
         now = monotonic()
         if self._on_progress is None or now - self._shown_at < _PROGRESS_SECONDS:
             return
-        self._shown_at, seconds = now, now - self.started
+        self._shown_at, seconds = now, now - self._began
         findings = self.fuzzer.candidates.findings
         progress = Progress(
             self._doing,

@@ -4,8 +4,8 @@ extends Node
 ## Recordings keep these calls, but not their results. Looking changes nothing in the game.
 
 const TickActionChoice := preload("../input/action_choice.gd")
-const TickFingerprint := preload("../input/fingerprint.gd")
-const TickSkips := preload("../input/skips.gd")
+const TickFingerprint := preload("fingerprint.gd")
+const TickSkips := preload("skips.gd")
 const TickView := preload("view.gd")
 
 var _bridge: Node

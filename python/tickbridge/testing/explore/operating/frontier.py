@@ -1,10 +1,11 @@
 """Keeps the playthroughs that are worth going on from, and chooses one."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from random import Random
 
+from tickbridge.testing.explore.operating.interest import Interest
 from tickbridge.testing.explore.operating.moves import Option
 from tickbridge.testing.explore.operating.state import COUNT, PUSHED, GameState, Variable
 from tickbridge.testing.explore.operating.view import View
@@ -13,6 +14,8 @@ from tickbridge.testing.explore.playthrough import Playthrough
 _MOST_STARTS = 3000  # of one tier
 _MOST_BOARDS = 50_000
 _MOST_WEIGHED = 6  # starts whose cost of return is asked for
+_NEWEST, _NEWEST_TRIES, _NEWEST_SHARE = 5, 4, 0.5  # Progress tends to go on where it has just been.
+_MOST_CHASED = 25  # records of one variable
 _TIER_MEMORY = 8000  # ticks
 _OTHER_RANK = 0.25  # the weight of a start for each milestone that it lies behind, down to the next
 _LEAST_BY_RANK = 0.05
@@ -61,20 +64,21 @@ class Frontier:
     arrangement of a kind's pieces.
     """
 
-    def __init__(self, random: Random, state: GameState) -> None:
-        self._random, self._state = random, state
+    def __init__(self, random: Random, state: GameState, interest: Interest) -> None:
+        self._random, self._state, self._interest = random, state, interest
         self._entries, self._records, self._boards = _Tier(1.0), _Tier(0.9), _Tier(0.4)
         self._seen_boards: set[int] = set()
         self._news: Counter[object] = Counter()  # how often each variable or kind was new
-        self._fruitless: Counter[int] = Counter()  # tries since the last gain, by screen
+        self._newest: deque[Start] = deque(maxlen=_NEWEST)
         self._top_rank = 0
-        self._chosen = self._entries
+        self._chosen: _Tier | None = None
 
     def add_entry(self, playthrough: Playthrough, novelty: float, view: View | None) -> Start:
         start = Start(playthrough, min(novelty, 25) ** 0.5)
         if view:
             start.screen, start.rank = view.screen, self._state.rank(view)
         self._entries.put(playthrough, start)
+        self._newest.extend([start] if view else [])
         return start
 
     def has_entry(self, playthrough: Playthrough) -> bool:
@@ -96,6 +100,18 @@ class Frontier:
 
     def choose(self, cost: Callable[[Playthrough], int | None]) -> Start | None:
         """`cost` gives the ticks of a return, or `None` for one that the budget does not allow."""
+        newest = [
+            e for e in self._newest if e.tries < _NEWEST_TRIES and cost(e.playthrough) is not None
+        ]
+        if newest and self._random.random() < _NEWEST_SHARE:
+            promises = [
+                each.weight**0.5 * self._interest.of(each.screen) * 2**index
+                for index, each in enumerate(newest)
+            ]
+            (start,) = self._random.choices(newest, promises)
+            if self._random.random() < 8 * self._interest.of(start.screen):
+                self._chosen = None
+                return start
         tiers = [each for each in (self._entries, self._records, self._boards) if each.starts]
         rates = [(each.gain + 2) / (each.ticks + 2000) for each in tiers]
         weights = [
@@ -115,17 +131,17 @@ class Frontier:
         return None
 
     def note_try(self, start: Start, ticks: int, gain: float) -> None:
-        tier, fading = self._chosen, 0.5 ** (ticks / _TIER_MEMORY)
-        tier.gain, tier.ticks = tier.gain * fading + min(gain, 10), tier.ticks * fading + ticks
+        if tier := self._chosen:
+            fading = 0.5 ** (ticks / _TIER_MEMORY)
+            tier.gain, tier.ticks = tier.gain * fading + min(gain, 10), tier.ticks * fading + ticks
         start.tries += 0.3 if gain >= 1 else 1
-        self._fruitless[start.screen] = 0 if gain >= 1 else self._fruitless[start.screen] + 1
 
     def _promise(self, start: Start) -> float:
         behind = (self._top_rank - start.rank) / max(self._top_rank / 6, 1)
         by_rank = max(_OTHER_RANK ** max(behind, 0), _LEAST_BY_RANK)
         if not start.tries and start.playthrough in self._entries.starts:
             by_rank = max(by_rank, 0.5)
-        by_screen = (1 + self._fruitless[start.screen] / 4) ** -1
+        by_screen = self._interest.of(start.screen) ** 1.5
         return float(start.weight * by_rank * by_screen / (1 + start.tries) ** 2)
 
     def _add_record(
@@ -133,11 +149,11 @@ class Frontier:
     ) -> float:
         is_pushed, novelty = variable[0] == PUSHED, 0.0
         weight = 30.0 if is_pushed else self._state.rarity(variable)
-        # A kind that is gone has no health, which is not the least health.
+        # The numbers of a kind are added up, so those of its last piece have their own records.
         context = (
             view.scene,
             rank,
-            variable[1] == COUNT or view.values[variable[0]].get(COUNT) == 1,
+            variable[1] == COUNT or view.values.get(variable[0], {}).get(COUNT) == 1,
         )
         for sign in (1, -1):
             key = (context[:2] if is_pushed else context, variable, sign)
@@ -149,6 +165,16 @@ class Frontier:
                     start.tries = 1
                 else:
                     self._news[variable] += 1
+                    # A number that can be raised for ever, as a camera's zoom, leads nowhere.
+                    is_telling = self._news[variable] < _MOST_CHASED * (1 + rank) or is_pushed
+                    if (
+                        is_telling
+                        and variable[1][0] not in "@?"
+                        and not self._state.is_restless(variable)
+                    ):
+                        if self._newest and self._newest[-1].playthrough is playthrough:
+                            self._newest.pop()
+                        self._newest.append(start)
                     novelty += 0.5 if is_pushed else 0.3 * weight / self._news[variable] ** 0.5
             elif value == known.value and playthrough.tick < known.playthrough.tick:
                 known.playthrough, known.screen = playthrough, view.screen

@@ -9,8 +9,9 @@ from tickbridge.testing.explore.operating.view import Thing
 
 _PRIOR, _PRIOR_TRIES = 0.5, 2.0  # the reward that is expected of an unknown move, and how firmly
 _MEMORY = 30  # tries of an arm
+_INERT_TRIES = 3
 _USUAL_TICKS = 25  # of a move
-_CURIOSITY = 0.02  # the weight that a move keeps though it has never done anything
+_CURIOSITY = 0.005  # the weight that a move keeps though it has never done anything
 _MOST_STATES = 100_000  # pairs of a state and a move
 
 
@@ -47,14 +48,18 @@ class Policy:
         self._tried[state, arm, member.path if member else ""] += 1
         return option, member
 
-    def learn(self, option: Option, last: Option | None, reward: float, ticks: int) -> None:
+    def learn(
+        self, option: Option, last: Option | None, reward: float, ticks: int, is_inert: bool = False
+    ) -> None:
+        """An inert move has changed nothing and run none of the game's code, which is telling."""
+        tries = _INERT_TRIES if is_inert else 1
         for arm in (*option.arms, _after(option, last)):
             record = self._records.setdefault(arm, _Record())
             fading = 1 - 1 / _MEMORY
             record.uses += 1
-            record.tries = record.tries * fading + 1
+            record.tries = record.tries * fading + tries
             record.reward = record.reward * fading + reward
-            record.ticks = record.ticks * fading + ticks
+            record.ticks = record.ticks * fading + ticks * tries
 
     def take_back(self, option: Option, reward: float) -> None:
         """For a move that has turned out to lead nowhere."""
@@ -76,9 +81,9 @@ class Policy:
             if record := self._records.get(arm):
                 value = (record.reward + _PRIOR_TRIES * value) / (record.tries + _PRIOR_TRIES)
                 ticks = (record.ticks + ticks) / (record.tries + 1)
+                proven = max(proven, record.reward / (record.reward + 1))
         uses = record.uses if record else 0
-        if record:
-            proven = record.reward / (record.reward + 1) * min(2 * value, 1)
+        proven *= min(2 * value, 1) ** 2
         if paired := self._records.get(_after(option, last)):
             value = (paired.reward + 2 * _PRIOR_TRIES * value) / (paired.tries + 2 * _PRIOR_TRIES)
         share = option.share + max(1 - option.share, 0) * proven

@@ -12,22 +12,31 @@ from tickbridge.testing.explore.fuzzer import Fuzzer
 from tickbridge.testing.explore.input_effect import InputEffect
 from tickbridge.testing.explore.operating.atlas import MOST_SCREENS, Atlas
 from tickbridge.testing.explore.operating.frontier import Frontier, Start
-from tickbridge.testing.explore.operating.moves import WAIT, Moves, Option
+from tickbridge.testing.explore.operating.interest import Interest
+from tickbridge.testing.explore.operating.moves import WAIT, Arm, Moves, Option
 from tickbridge.testing.explore.operating.policy import Policy
 from tickbridge.testing.explore.operating.settling import Settling
-from tickbridge.testing.explore.operating.state import GameState, Rarity, changes, is_of_play
+from tickbridge.testing.explore.operating.state import (
+    Effect,
+    GameState,
+    Rarity,
+    changes,
+    is_of_play,
+    is_worth_noting,
+)
 from tickbridge.testing.explore.operating.view import Observer, Thing, View, digest
 from tickbridge.testing.explore.playthrough import START, Playthrough
 from tickbridge.testing.explore.plugins import Stage
 from tickbridge.testing.explore.results import Contribution
 
-_PATIENCES = (4, 4, 8, 8, 20, 50)  # moves without anything new
+_PATIENCES = (4, 6, 8, 12, 20, 40)  # moves without anything new
 _CURIOUS_SHARE = 0.15  # of the moves
 _SNAPSHOT_EVERY = 240  # ticks of a playthrough that has brought a little
 _LONGEST_DETOUR = 12  # moves
 _MOST_STATES = 100_000
 _HEARD = 0.08  # the reward for running rare code, though nothing came of it
 _AGAIN = 0.15  # the chance that a move which did something is followed by one of its sort
+_SETBACK = 20  # idle moves that losing all progress counts as
 _HANG = 100  # disruptions that one crash counts as
 
 
@@ -37,6 +46,7 @@ class _Attempt:
 
     Attributes:
         idle: Grows with each move that brings nothing new, and less if it changes something.
+        origin: Tells apart a state that only its code has shown to be new, until it is left.
         last: The last move that did something.
         exits: For each screen that was left of late: its last view, the move, and its reward.
     """
@@ -46,6 +56,7 @@ class _Attempt:
     gain: float = 0.0
     value_gain: float = 0.0
     moves: int = 0
+    origin: int = 0
     last: Option | None = None
     scenes: set[str] = field(default_factory=set)
     exits: dict[int, tuple[View, Option, float, int]] = field(default_factory=dict)
@@ -62,7 +73,9 @@ class Operating(Stage):
         self._fuzzer, self._executor, self._random = fuzzer, fuzzer.executor, fuzzer.random
         self._effect = effect
         self._policy = Policy(fuzzer.random)
-        self._frontier = Frontier(fuzzer.random, self.state)
+        self._interest = Interest()
+        self._habits: Counter[Arm] = Counter()  # how often each has only changed the looks
+        self._frontier = Frontier(fuzzer.random, self.state, self._interest)
         self._settling = Settling(fuzzer)
         self._names: dict[tuple[str, object], Target] = {}
         self._crowd: object = None  # stands for the nodes that a name must tell apart
@@ -133,6 +146,7 @@ class Operating(Stage):
             if view := self._arrive(start):
                 cost = executor.ticks - began
                 attempt = _Attempt(view, last=start.last, scenes={view.scene})
+                attempt.origin = start.playthrough.tick if start.last else 0
                 patience = self._random.choice(_PATIENCES)
                 # A dear return is worth a long stay.
                 while attempt.idle < patience or executor.ticks - began < 3 * cost:
@@ -187,17 +201,23 @@ class Operating(Stage):
         state.note_move(before, after, changed, option.verb == WAIT)
         if after.mode != before.mode:
             looks = max(looks, 0.3)
-        elif after.texts != before.texts and not is_live:
-            looks = max(looks, 0.5 / self._count_visit(digest(after.texts)))
+        is_new_text = after.texts != before.texts and self._count_visit(digest(after.texts)) == 1
+        if is_new_text and not is_live and after.screen == before.screen:
+            looks = max(looks, 0.3)
         effect = min(play + looks, 1.0)
         novelty += (seen := self.atlas.note_view(after, executor.playthrough))
         self._fuzzer.novelty += seen
         self.atlas.note_move(before, after, steps[0], member, ticks)
-        noted = changed if play > 0.05 or looks > 0.2 or option.verb == WAIT else []
+        is_noted = play > 0.05 or looks > 0.2 or option.verb == WAIT
+        noted = [each for each in changed if is_noted and is_worth_noting(before, after, each)]
         values = self._frontier.add_values(executor.playthrough, after, noted)
-        reward = self._reward(attempt, option, after, effect, novelty, values)
-        reward += _HEARD * self._rarity.note_move(counts, executor.counts) * (not is_live)
-        self._policy.learn(option, attempt.last, reward, ticks)
+        reward = self._reward(attempt, option, after, Effect(play, looks), novelty, values)
+        self._interest.note_move(before.screen, after.screen, play, novelty)
+        heard = self._rarity.note_move(counts, executor.counts, option.verb == WAIT)
+        reward += _HEARD * heard * (not is_live)
+        is_inert = effect < 0.02 and heard < 0.2 and not novelty
+        self._policy.learn(option, attempt.last, reward, ticks, is_inert)
+        attempt.origin = attempt.origin if is_inert else executor.tick * bool(novelty)
         self._note_detour(attempt, option, after, reward if not novelty else 0.0)
         for watcher in self.watchers:
             watcher.follow_move(before, after, option, member, effect)
@@ -205,7 +225,7 @@ class Operating(Stage):
             self._add_entry(after, novelty, option)
         elif values and executor.unkept_ticks >= _SNAPSHOT_EVERY:
             executor.keep()
-        if not (novelty or effect > 0.06 or is_live):
+        if not (novelty or effect > 0.06 or heard > 0.5 or is_live):
             for part in executor.playthrough.lineage():
                 if part is began:
                     break
@@ -214,8 +234,14 @@ class Operating(Stage):
         attempt.view, attempt.moves = after, attempt.moves + 1
         attempt.gain += novelty + values
         attempt.value_gain += values
-        attempt.last = option if effect > 0.2 and option.verb != WAIT else attempt.last
+        attempt.last = option if (effect > 0.2 or novelty) and option.verb != WAIT else attempt.last
         attempt.idle += max(1 - 1.6 * reward, 0.1) * max(ticks / 90, 1)
+        if (
+            not novelty
+            and after.scene_id != before.scene_id
+            and state.rank(after) < state.rank(before)
+        ):
+            attempt.idle += _SETBACK
         attempt.idle *= 0 if novelty >= 1 else 1 - min(novelty + values, 0.5)
         return not executor.is_over
 
@@ -228,20 +254,26 @@ class Operating(Stage):
         elif attempt.last and self._random.random() < _AGAIN:
             options = [each for each in options if each.arms[0] == attempt.last.arms[0]] or options
         is_curious = self._random.random() < _CURIOUS_SHARE
-        return self._policy.choose(options, self.state.digest(view), attempt.last, is_curious)
+        state = self.state.digest(view) + attempt.origin
+        return self._policy.choose(options, state, attempt.last, is_curious)
 
     def _reward(
         self,
         attempt: _Attempt,
         option: Option,
         after: View,
-        effect: float,
+        change: Effect,
         novelty: float,
         values: float,
     ) -> float:
         """From 0 to about 1.5. A change counts for less the better its outcome is known."""
         before, visits = attempt.view, self._count_visit(self.state.digest(after))
         is_live = self.state.drift_in[before.mode].is_live
+        self._habits[option.arms[0]] += not novelty and change.looks > 0.1
+        looks = change.looks / (1 + self._habits[option.arms[0]] / 2) ** 0.7
+        effect = min(change.play + looks, 1.0)
+        if self._interest.worth(after.screen) > 1.1 * self._interest.worth(before.screen):
+            effect = max(effect, 0.7)
         if is_live and option.verb != WAIT:  # What is new there would most often have come anyway.
             novelty, values = novelty * max(effect, 0.3), values * effect
         elif is_live:
@@ -249,7 +281,7 @@ class Operating(Stage):
         is_back = after.scene_id != before.scene_id and after.scene in attempt.scenes
         attempt.scenes.add(after.scene)
         if not novelty and (is_back or (after.is_paused and not before.is_paused)):
-            return 0.0
+            return 0.1 * effect
         known = 0.4 + 0.6 / visits**0.5
         return float(0.7 * effect * known + min(0.3 * novelty + 0.5 * values, 0.6))
 

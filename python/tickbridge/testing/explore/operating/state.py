@@ -43,6 +43,15 @@ def is_of_play(before: View, after: View, variable: Variable) -> bool:
     return name in (PLACE, TILES) or (isinstance(now.get(name), float) and name in was)
 
 
+def is_worth_noting(before: View, after: View, variable: Variable) -> bool:
+    """Of pieces in the world, how many there are or have a bool set is too, as crates on goals."""
+    kind, name = variable
+    now = after.values.get(kind, {})
+    if name == COUNT or name[0] == FLAG:
+        return PLACE in now and (name == COUNT or now[COUNT] != 1)
+    return name != "@order" or before.screen == after.screen
+
+
 def changes(before: View, after: View) -> list[Variable]:
     """A kind that has come or gone changes only in its count."""
     changed = [(kind, COUNT) for kind in sorted(before.values.keys() ^ after.values.keys())]
@@ -183,12 +192,15 @@ class Rarity:
     def __init__(self) -> None:
         self._moves = 0
         self._hits = np.zeros(0)
+        self._runs_unasked = np.zeros(0, bool)
 
-    def note_move(self, before: Counts, after: Counts) -> float:
-        """From 0 to 1, for the rarest block whose count has grown."""
+    def note_move(self, before: Counts, after: Counts, is_wait: bool) -> float:
+        """From 0 to 1, for the rarest block whose count has grown and that no wait has run."""
         if len(self._hits) != len(after):
-            self._hits = np.zeros(len(after))
+            self._hits, self._runs_unasked = np.zeros(len(after)), np.zeros(len(after), bool)
         ran = np.flatnonzero(after != before)
         self._moves += 1
         self._hits[ran] += 1
-        return float(1 - self._hits[ran].min() / self._moves) ** 6 if len(ran) else 0.0
+        self._runs_unasked[ran] |= is_wait
+        hits = self._hits[ran[~self._runs_unasked[ran]]]
+        return float(1 - hits.min() / (self._moves + 1)) ** 2 if len(hits) else 0.0

@@ -4,8 +4,7 @@ extends Node
 ## A skipped control is disabled only while the game takes its input events. So no click, focus or
 ## shortcut reaches it, and the game's other code finds it as it left it.
 
-const Names := preload("names.gd")
-const TickButtons := preload("buttons.gd")
+const Names := preload("../input/names.gd")
 
 const _NO_DEVICE := 0x5B1D  # No event comes from it, so a binding to it never fires.
 const _FIRST_PRIORITY := -0x7FFFFFFF
@@ -69,18 +68,6 @@ func has(node: Node) -> bool:
 		if _has_text(node, str(node.get(&"text")) if &"text" in node else ""):
 			return true
 	return has_caption and node.find_children("*", "Control", true, false).any(has)
-
-
-func has_control_at(point: Vector2) -> bool:
-	for node: Node in _operable:
-		var control := node as Control
-		if control == null or not (control.is_visible_in_tree() and control.get_window().visible):
-			continue
-		# A named container may fill the screen, and its controls are named through it.
-		var is_frame := control.get_class() == "Control" or control is Container
-		if not is_frame and TickButtons.screen_rect(control).has_point(point) and has(control):
-			return true
-	return false
 
 
 func _note(node: Node) -> void:
