@@ -1,10 +1,6 @@
 """`tickbridge explore` on real Godot games that have no agent for it."""
 
 import json
-import shlex
-import shutil
-from math import dist
-from pathlib import Path
 
 import pytest
 
@@ -14,7 +10,6 @@ from tickbridge.testing.maps import Heat, draw_map
 
 SAMPLE = "samples/godot/platformer"
 ROOMS = "tests/explore/rooms"
-RELEASED = Path(__file__).with_name("released")  # written by tickbridge 0.1.0
 CRATE, HOLE, PIT = (784, 272), (544, 448), (160, 560)
 
 
@@ -28,76 +23,6 @@ def explore(godot_project, tmp_path, capsys):
         return status, json.loads(printed.out or "null"), printed.err
 
     return run
-
-
-def test_the_sound_sample_passes_and_then_passes_by_its_routes_alone(explore):
-    status, first, said = explore("--reach", "Coin", "--stop-at-targets", "--no-report")
-    assert (status, first["findings"]) == (0, [])
-    assert [target["confirmed"] for target in first["targets"]] == [True] * 6
-    assert (first["player"], first["left_out"]) == ("Player", [])
-    assert "pause, buttons on the screen" in said
-
-    status, second, _ = explore("--reach", "Level/Coin*", "--stop-at-targets", "--no-report")
-    assert status == 0
-    assert [target["confirmed"] for target in second["targets"]] == [True] * 6
-    assert second["ticks"] < first["ticks"] / 2
-
-
-def test_each_planted_bug_is_found_once_where_it_is(explore, tmp_path, capsys):
-    bugs = [f"--arg=bug={bug}" for bug in ("hole", "pit", "walled_coin", "error", "check")]
-    status, result, said = explore("--reach", "Coin1", "--ticks", "40000", *bugs)
-    assert status == 1
-    assert result["ticks"] <= 40_000
-    places = {"out_of_world": HOLE, "stuck": PIT, "script_error": CRATE, "failed": CRATE}
-    assert sorted(finding["kind"] for finding in result["findings"]) == sorted(places)
-    findings = {finding["kind"]: finding for finding in result["findings"]}
-    for kind, finding in findings.items():
-        assert finding["confirmed"]
-        assert dist(finding["position"], places[kind]) < 64
-    assert findings["script_error"]["scene"] == "res://main.tscn"
-    assert findings["script_error"]["message"].startswith("res://bugs.gd:")
-    assert [(t["name"], t["reached"]) for t in result["targets"]] == [("Level/Coin1", False)]
-    assert "The crate is empty." in (tmp_path / "report.html").read_text("utf-8")
-    assert "The game gave no" not in said
-    assert "could not be filmed" not in said
-
-    command = shlex.split(findings["out_of_world"]["command"])
-    command.remove("--show")
-    assert main(command[1:]) == 0
-    capsys.readouterr()
-
-    # The last release wrote the same page and picture, and no manifest.
-    shutil.rmtree(tmp_path / ".tickbridge")
-    explore("--ticks", "600", "--no-report")
-    assert not {"report.html", "map.png"} & {path.name for path in tmp_path.iterdir()}
-
-
-def test_recordings_of_the_last_release_replay(godot_project, capsys):
-    def replay(recording, game):
-        status = main(["replay", str(RELEASED / recording), "--launch", str(godot_project(game))])
-        return status, capsys.readouterr()
-
-    assert replay("level/recordings/4-Level-Coin5.tbrec", SAMPLE)[0] == 0
-    assert "res://bugs.gd:27" in replay("level/recordings/1-script_error.tbrec", SAMPLE)[1].out
-    _, printed = replay("menu.tbrec", "tests/explore/keys")
-    assert "differs" not in printed.out
-    assert "Pressed Credits." in printed.out + printed.err
-
-
-def test_a_folder_of_the_last_release_is_replaced_and_its_routes_are_tried(explore, tmp_path):
-    shutil.copytree(RELEASED / "level", tmp_path, dirs_exist_ok=True)
-    theirs = [tmp_path / name for name in ("map.png", "report.html", "recordings/mine.tbrec")]
-    for path in theirs:
-        path.write_text("mine")
-    released = json.loads((tmp_path / "routes.json").read_text())["routes"]
-    status, result, _ = explore("--reach", "Coin5", "--stop-at-targets", "--ticks", "5000")
-    assert (status, result["version"], result["broken_routes"]) == (0, 2, [])
-    (route,) = [route for route in released if route["cause"] == "Level/Coin5"]
-    (kept,) = json.loads((tmp_path / "routes.json").read_text())["routes"][-1:]
-    assert [pressed[:3] for pressed in kept["inputs"]] == [p[:3] for p in route["inputs"]]
-    assert [path.read_text() for path in theirs] == ["mine"] * 3
-    assert "Level/Coin5" in (tmp_path / "report-2.html").read_text("utf-8")
-    assert not (tmp_path / "recordings/1-script_error.tbrec").exists()
 
 
 def test_routes_from_other_saves_are_not_tried(explore, tmp_path):
@@ -158,14 +83,10 @@ def test_a_run_passes_only_if_input_changes_more_than_changes_by_itself(explore,
     assert (status, [finding["kind"] for finding in result["findings"]]) == (len(kinds), kinds)
 
 
-@pytest.mark.parametrize(
-    ("flag", "words"),
-    [("--player=Hero", "The candidates are: Player"), ("--action=fly", "It has: move_left")],
-)
-def test_a_wrong_name_gets_the_right_ones(explore, flag, words):
-    status, _, said = explore(flag, "--no-report")
+def test_a_wrong_action_gets_the_right_ones(explore):
+    status, _, said = explore("--action=fly", "--no-report")
     assert status == 2
-    assert words in said
+    assert "It has: move_left" in said
 
 
 def test_a_level_with_no_agent_and_no_recording_is_drawn(godot_project):

@@ -48,7 +48,7 @@ def test_coverage_leads_past_one_bug_to_another_whose_test_fails_until_it_is_fix
 
     def passes():
         command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", found[OPEN].test]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True).returncode
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, check=False).returncode
 
     assert passes() == pytest.ExitCode.TESTS_FAILED
     script = game / "safe.gd"

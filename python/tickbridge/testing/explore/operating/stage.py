@@ -292,7 +292,7 @@ class Operating(Stage):
         return self._visits[state]
 
     def _note_detour(self, attempt: _Attempt, option: Option, after: View, reward: float) -> None:
-        """A move that only opens a list or a menu is known by the game's numbers on the way back."""
+        """A move that only opens a list or a menu is known on the way back: nothing has changed."""
         before = attempt.view
         if after.screen == before.screen:
             return
