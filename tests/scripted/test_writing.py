@@ -47,6 +47,7 @@ def play_everything(game):
     game.mouse.up("right")
     game.mouse.click(580, 300, count=2)
     game.mouse.drag((500, 300), (520, 320))
+    game.mouse.drag((500, 300), game.get("Slot"), target_position=(5, 6), ticks=3)
     game.touchscreen.down(500, 300, finger=1)
     game.touchscreen.up(finger=1)
     game.gamepad.axis("left_x", -1, ticks=1)

@@ -1,5 +1,6 @@
 """Tells what is on the screen in few words, with a label by which to name each node."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from tickbridge.common.text import printable
@@ -15,6 +16,7 @@ class Labels:
 
     def __init__(self) -> None:
         self._labels: dict[route.Target, str] = {}
+        self._counts = Counter[str]()
 
     def resolve(self, driver: Driver, words: str) -> route.Target:
         """A label; or else a name, path, group or class; or else a text."""
@@ -38,12 +40,26 @@ class Labels:
             return target[0].name
         if target not in self._labels:
             names = [by.name for by in target if isinstance(by, route.ByName)]
-            self._labels[target] = f"{names[-1] if names else ''}#{len(self._labels) + 1}"
+            name = names[-1].rpartition("/")[2] if names else "Button"
+            self._counts[name] += 1
+            self._labels[target] = f"{name}#{self._counts[name]}"
         return self._labels[target]
+
+
+def without_captions(nodes: Sequence[NodeInfo]) -> list[NodeInfo]:
+    """Leaves out the labels on a card or a button, whose own line has their texts."""
+    holders = [n for n in nodes if "click" in n.inputs and len(n.text) <= _LONGEST_TEXT]
+    return [
+        node
+        for node in nodes
+        if node.inputs
+        or not any(node.path.startswith(f"{h.path}/") and node.text in h.text for h in holders)
+    ]
 
 
 def _line(label: str, node: NodeInfo) -> str:
     text = node.text[:_LONGEST_TEXT] + "..." * (len(node.text) > _LONGEST_TEXT)
+    text = "" if node.inputs == ["scroll"] else text
     parts = [f"{label} ({node.type})", f'"{text}"' if text else ""]
     if node.inputs:
         parts.append(f"[{', '.join(node.inputs)}]")

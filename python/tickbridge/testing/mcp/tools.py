@@ -15,7 +15,7 @@ from tickbridge.testing.driver import route
 from tickbridge.testing.driver.drawn_copy import Photographer
 from tickbridge.testing.driver.driver import Driver, StepError
 from tickbridge.testing.driver.timing import least_ticks
-from tickbridge.testing.mcp.labels import Labels
+from tickbridge.testing.mcp.labels import Labels, without_captions
 from tickbridge.testing.scripted.writing import write_test
 
 MOST_TICKS = 36_000  # of one call
@@ -237,7 +237,8 @@ class Tools:
             place = driver.read((route.ByName(path),), "global_position")
             label = self._labels.label(driver.name_nodes([path])[0])
             lines.append(f"player: {label} at {[round(each, 2) for each in place]} in the world")
-        lines += self._labels.describe(driver, screen.nodes, screen.count)
+        nodes = without_captions(screen.nodes)
+        lines += self._labels.describe(driver, nodes, screen.count - len(screen.nodes) + len(nodes))
         return "\n".join([*self._take_errors(), *lines])
 
     def _tell(self, value: Any) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from tickbridge.testing.driver import route
+from tickbridge.testing.scripted.locator import Locator, place_of
 from tickbridge.testing.scripted.session import GameSession, spell_call
 
 __tracebackhide__ = True
@@ -58,9 +59,15 @@ class Mouse(_Device):
         self._do("wheel", route.Click(button=f"wheel_{direction}", count=count), direction, count)
 
     def drag(
-        self, start: Sequence[float], end: Sequence[float], *, button: str = "left", ticks: int = 12
+        self,
+        start: Sequence[float],
+        end: Locator | Sequence[float],
+        *,
+        button: str = "left",
+        ticks: int = 12,
+        target_position: Sequence[float] | None = None,
     ) -> None:
-        to = route.Place(position=tuple(end))
+        to = place_of(end, target_position)
         step = route.Drag(position=tuple(start), to=to, button=button, ticks=ticks)
         self._do("drag", step, start, end)
 
@@ -69,8 +76,15 @@ class Touchscreen(_Device):
     def tap(self, x: float, y: float, *, count: int = 1, ticks: int = 1) -> None:
         self._do("tap", route.Tap(position=(x, y), count=count, ticks=ticks), x, y)
 
-    def swipe(self, start: Sequence[float], end: Sequence[float], *, ticks: int = 12) -> None:
-        to = route.Place(position=tuple(end))
+    def swipe(
+        self,
+        start: Sequence[float],
+        end: Locator | Sequence[float],
+        *,
+        ticks: int = 12,
+        target_position: Sequence[float] | None = None,
+    ) -> None:
+        to = place_of(end, target_position)
         step = route.Drag(position=tuple(start), to=to, touch=True, ticks=ticks)
         self._do("swipe", step, start, end)
 

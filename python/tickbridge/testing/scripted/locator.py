@@ -150,12 +150,7 @@ class Locator(Scope):
         timeout: int | None = None,
     ) -> None:
         """Drags it to another locator, or to a point on the screen, over that many ticks."""
-        if isinstance(to, Locator):
-            end = route.Place(to._target, _unchecked(target_position))
-        elif to is None:
-            raise InputError(f"{self}.drag_to needs a locator, or a point on the screen.")
-        else:
-            end = route.Place(position=_unchecked(to))
+        end = place_of(to, target_position)
         aim = self._aim(position, force, timeout)
         step = route.Drag(to=end, button=button, touch=touch, ticks=ticks, **aim)
         self._do(spell_call("drag_to", to), step)
@@ -271,6 +266,15 @@ class Locator(Scope):
     def _aim(self, position: object, force: bool, timeout: int | None) -> dict[str, Any]:
         ticks = self._ticks(timeout)
         return {"target": self._target, "position": position, "force": force, "timeout": ticks}
+
+
+def place_of(end: Locator | Sequence[float], position: Sequence[float] | None) -> route.Place:
+    """Where a drag ends: at a position within a locator's node, or at a point on the screen."""
+    if isinstance(end, Locator):
+        return route.Place(end._target, _unchecked(position))
+    if end is None:
+        raise InputError("A drag needs a locator, or a point on the screen, to end at.")
+    return route.Place(position=_unchecked(end))
 
 
 def _unchecked(value: object) -> Any:

@@ -157,7 +157,7 @@ def _spell_steps(steps: Sequence[route.RouteStep], quits: bool) -> Iterator[str]
     for index, (pause, step) in enumerate(with_pauses(steps)):
         lines = [f"game.step_to({step.tick})"] if pause else []
         if not isinstance(step, route.Listen):
-            lines += _spell_step(step)
+            lines += _spell_step(_tidy(step))
         if quits and index == len(steps) - 1:
             lines = ["with game.expect_quit():", *(_INDENT + line for line in lines or ["pass"])]
         ends_block = bool(blocks) and isinstance(step, route.WaitFor) and step.subject == "signal"
@@ -187,15 +187,6 @@ def _spell_step(step: route.RouteStep) -> list[str]:
             return [f"{spell_target(step.target)}.{_call('call', step.method, *step.arguments)}"]
     if target := getattr(step, "target", ()):
         return [f"{spell_target(target)}.{_spell_action(step)}"]
-    if isinstance(step, route.Drag) and step.to.target:  # No one call drags a point to a node.
-        press = route.Switch(device="mouse", name=step.button, down=True)
-        parts = [
-            route.Hover(position=step.position),
-            press,
-            route.Hover(target=step.to.target, position=step.to.position, force=True),
-            msgspec.structs.replace(press, down=False),
-        ]
-        return [line for part in parts for line in _spell_step(part)]
     if isinstance(step, route.Hover) and step.position is None:
         return []
     return [f"game.{_spell_input(step)}"]
@@ -214,9 +205,8 @@ def _spell_action(step: route.RouteStep) -> str:
         case route.Tap():
             return _call("tap", count=step.count, ticks=step.ticks, **aim)
         case route.Drag():
-            to = spell_target(step.to.target) if step.to.target else step.to.position
-            aim["target_position"] = step.to.position if step.to.target else None
-            return _call("drag_to", to, button=step.button, touch=step.touch, **_lasts(step), **aim)
+            to, how = _spell_end(step)
+            return _call("drag_to", to, button=step.button, touch=step.touch, **aim, **how)
         case route.Fill():
             return _call("fill", step.text, timeout=step.timeout)
         case route.Select():
@@ -235,7 +225,7 @@ def _spell_input(step: route.RouteStep) -> str:
         case route.MoveBy():
             return _call("mouse.move_by", *step.pixels, ticks=step.ticks)
         case route.Point():
-            return _call("mouse.place", *map(_number, step.position))
+            return _call("mouse.place", *step.position)
         case route.Touch(position=None):
             return _call("touchscreen.up", finger=step.finger)
         case route.Touch(position=(x, y)):
@@ -249,11 +239,10 @@ def _spell_input(step: route.RouteStep) -> str:
             return _call("mouse.click", *at, button=step.button, count=step.count, ticks=step.ticks)
         case route.Tap(position=(x, y)):
             return _call("touchscreen.tap", x, y, count=step.count, ticks=step.ticks)
-        case route.Drag(position=(_, _), touch=True):
-            return _call("touchscreen.swipe", step.position, step.to.position, **_lasts(step))
         case route.Drag(position=(_, _)):
-            ends = step.position, step.to.position
-            return _call("mouse.drag", *ends, button=step.button, **_lasts(step))
+            to, how = _spell_end(step)
+            verb = "touchscreen.swipe" if step.touch else "mouse.drag"
+            return _call(verb, step.position, to, button=step.button, **how)
     raise InputError(f"A test has no call for {step}.")
 
 
@@ -329,13 +318,27 @@ def _spell_filter(by: route.Filter) -> str:
     return "visible"
 
 
-def _number(value: float) -> float:
-    return int(value) if float(value).is_integer() else value
-
-
-def _lasts(drag: route.Drag) -> dict[str, _Code]:
+def _spell_end(drag: route.Drag) -> tuple[Any, dict[str, Any]]:
+    """Where it ends, and the options that every way to drag has."""
     is_usual = drag.ticks == route.Drag(to=drag.to).ticks
-    return {} if is_usual else {"ticks": _Code(drag.ticks)}
+    lasts = {} if is_usual else {"ticks": _Code(drag.ticks)}
+    if drag.to.target:
+        return spell_target(drag.to.target), {"target_position": drag.to.position, **lasts}
+    return drag.to.position, lasts
+
+
+def _tidy(step: route.RouteStep) -> route.RouteStep:
+    """Whole coordinates are written without a fraction."""
+
+    def tidy(point: Sequence[float]) -> tuple[float, ...]:
+        return tuple(int(each) if float(each).is_integer() else each for each in point)
+
+    changes: dict[str, Any] = {
+        name: tidy(point) for name in ("position", "pixels") if (point := getattr(step, name, None))
+    }
+    if isinstance(step, route.Drag) and step.to.position:
+        changes["to"] = route.Place(step.to.target, tidy(step.to.position))
+    return msgspec.structs.replace(step, **changes)
 
 
 def _call(function: str, /, *arguments: Any, **options: Any) -> str:
