@@ -123,6 +123,12 @@ static func _hit_flat(item: CanvasItem, point: Vector2) -> TickHit:
 	hit.area = absf(transform.determinant()) * rect.get_area()
 	if not hit.area > 0.0 or not rect.has_point(transform.affine_inverse() * point):
 		return null
+	var corners: Variant = item.get(&"polygon")
+	if (
+		corners is PackedVector2Array
+		and not Geometry2D.is_point_in_polygon(transform.affine_inverse() * point, corners)
+	):
+		return null
 	var local := _to_screen(hit.node).affine_inverse() * point
 	hit.position = [local.x, local.y]
 	return hit
