@@ -1,8 +1,10 @@
 """A person's play, with a real mouse and keyboard on a virtual display, written as a test."""
 
+import ctypes
 import re
 import runpy
 import signal
+import struct
 import subprocess
 import sys
 import threading
@@ -15,8 +17,10 @@ from tickbridge.recording import Recording
 from tickbridge.testing.driver import route
 from tickbridge.testing.driver.recorded_route import read_route
 from tickbridge.testing.human_play.gestures import Detail, find_gestures
+from tickbridge.testing.playtest.runner import run_scenario
 
 TICKBRIDGE = sys.executable, "-m", "tickbridge"
+CLIENT_MESSAGE = 33  # X11's type of event
 SCALE, BAR = 1.25, 75  # from the game's units to its window, which has bars above and below
 
 
@@ -29,8 +33,8 @@ class Person:
         self.reader = threading.Thread(target=self._read, args=[process.stderr], daemon=True)
         self.reader.start()
         self.wait(5)
-        self._window = self.do("search --sync --onlyvisible --name Scripted").split()[0]
-        self.do(f"windowfocus --sync {self._window}")
+        self.window = self.do("search --sync --onlyvisible --name Scripted").split()[0]
+        self.do(f"windowfocus --sync {self.window}")
 
     def do(self, command, ticks=3):
         words = ["xdotool", *command.split()]
@@ -39,7 +43,7 @@ class Person:
         return output
 
     def move(self, x, y):
-        self.do(f"mousemove --window {self._window} {x * SCALE:.0f} {y * SCALE + BAR:.0f}")
+        self.do(f"mousemove --window {self.window} {x * SCALE:.0f} {y * SCALE + BAR:.0f}")
 
     def click(self, x, y, then=15):
         self.move(x, y)
@@ -74,6 +78,23 @@ def playing(project, display, *options, stops=True):
         person.reader.join()
         assert status == 0, person.lines[-20:]
     assert not [line for line in person.lines if line.startswith(("warning", "error"))]
+
+
+@pytest.fixture
+def close_window(display):
+    """As a window manager does. Godot heeds that only if these atoms exist when it starts."""
+    x11 = ctypes.CDLL("libX11.so.6")
+    x11.XOpenDisplay.restype = ctypes.c_void_p
+    server = ctypes.c_void_p(x11.XOpenDisplay(display["DISPLAY"].encode()))
+    kind, wish = (x11.XInternAtom(server, a, 0) for a in (b"WM_PROTOCOLS", b"WM_DELETE_WINDOW"))
+
+    def close(window):
+        message = struct.pack("iLiPLLil", CLIENT_MESSAGE, 0, 1, 0, window, kind, 32, wish)
+        x11.XSendEvent(server, ctypes.c_ulong(window), 0, ctypes.c_long(0), message.ljust(192))
+        x11.XFlush(server)
+
+    yield close
+    x11.XCloseDisplay(server)
 
 
 def journal(lines):
@@ -119,9 +140,13 @@ def test_a_play_repeats_exactly_and_its_test_survives_moved_buttons(
     live = journal(person.lines)
     assert any("pressed" in line and "Inner" in line for line in live)
     assert replayed(project, display) == live
+    scenario = tmp_path / "kept.toml"
+    scenario.write_text(f"game = '{project}'\npolicy = 'new/play.tbrec'\nrepeatable = true\n")
+    outcome = run_scenario(scenario)
+    assert outcome.verdict == "passed", outcome.checks
+    assert re.search("pressed.*Inner", outcome.output)
 
     source = (tmp_path / "test_play.py").read_text()
-    print(source)
     for line in (
         'game.get("Buy").click()',
         'expect(game.get("Gold")).to_have_text("Gold: 30")',
@@ -154,13 +179,14 @@ def test_a_shown_replay_hovers_as_the_person_did_wherever_the_real_mouse_is(
     assert run_written_test(open_game).get("Node2D").first["picked"] == ["Badge", "Inset"]
 
 
-def test_a_captured_mouse_is_kept(project, display, open_game):
-    with playing(project, display, "--scene", "res://deep.tscn") as person:
+def test_a_captured_mouse_is_kept(project, display, close_window, open_game):
+    with playing(project, display, "--scene", "res://deep.tscn", stops=False) as person:
         person.move(320, 180)
         person.do("key j", 10)
         for _ in range(3):
             person.do("mousemove_relative -- 41 -20")
         person.do("click 3", 10)
+        close_window(int(person.window))
     assert replayed(project, display) == journal(person.lines)
     assert run_written_test(open_game).get("Node3D").first["shot"] == ["Crate"]
 
