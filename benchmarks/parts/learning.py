@@ -8,6 +8,7 @@ import tickbridge
 from benchmarks.harness import Bench, Table
 from tickbridge.running.install.resources import sample_dir
 from tickbridge.train.folder import RunFolder
+from tickbridge.train.games import LocalGames
 from tickbridge.train.learner import RECENT_EPISODES
 from tickbridge.train.run import Run
 
@@ -31,7 +32,8 @@ def time_to_learn(game: Path, out: Path, seed: int, good_return: float) -> tuple
     folder = RunFolder(out)
     with folder.claimed(), tickbridge.launch(game, seed=seed) as hub:
         try:
-            Run(folder, {"seed": seed}, resume=False).train(hub, on_progress=check)
+            training = Run(folder, {"seed": seed})
+            training.train(LocalGames(hub, training), check)
         except _Learned as learned:
             return learned.args[0], learned.args[1]
     return nan, nan

@@ -15,6 +15,7 @@ import tickbridge
 from benchmarks.harness import Bench, Table
 from tickbridge.adapters import make_sb3_env
 from tickbridge.train.folder import RunFolder
+from tickbridge.train.games import LocalGames
 from tickbridge.train.learner import ENTROPY
 from tickbridge.train.run import Run
 from tickbridge.train.settings import TrainingSettings
@@ -40,10 +41,8 @@ def ours(scratch: Path, steps: int, seed: int, minibatch: int) -> Result:
     chosen = {"rollout": ROLLOUT, "minibatch": minibatch, "epochs": EPOCHS, "target_kl": 1e9}
     folder = RunFolder(scratch / f"training {minibatch} {seed}")
     with folder.claimed(), tickbridge.launch(GAME, seed=seed) as hub:
-        training = Run(
-            folder, chosen | {"steps": steps, "seed": seed, "gamma": GAMMA}, resume=False
-        )
-        training.train(hub)
+        training = Run(folder, chosen | {"steps": steps, "seed": seed, "gamma": GAMMA})
+        training.train(LocalGames(hub, training))
     return Result(steps / training.budget.seconds, training.trained["balance"].mean_return or 0)
 
 

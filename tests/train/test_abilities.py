@@ -28,13 +28,15 @@ parameters = { length = [8, 9] }
 @pytest.mark.parametrize(
     ("task", "options", "advice"),
     [
-        ("cue", {}, "try --memory"),
-        ("lock", {"forgiving": 1}, "Try --curiosity"),
-        ("steering", {}, "Try --curiosity, --demos"),
+        ("cue", {}, "has learned nothing"),
+        ("lock", {"forgiving": 1}, "try --curiosity"),
+        ("steering", {}, "try --curiosity, --demos"),
         ("hands", {}, "Use --self-play"),
     ],
 )
-def test_a_run_that_lacks_a_switch_names_it(task, options, advice, hard_world, train, capsys):
+def test_a_run_that_lacks_a_switch_says_what_it_has_seen(
+    task, options, advice, hard_world, train, capsys
+):
     assert train(hard_world(task, **options), 6000) == 0
     assert advice in capsys.readouterr().err
 

@@ -74,3 +74,17 @@ def test_a_settings_file_that_was_edited_stays_and_a_resume_is_recorded(world, t
     written = tomllib.loads((out / "run-2.toml").read_text("utf-8"))
     assert (written["epochs"], written["steps"], written["run"]["from_step"]) == (2, 512, 256)
     assert [each["from_step"] for each in written["run"]["before_resuming"]] == [0]
+
+
+def test_a_run_stops_once_fresh_seeds_confirm_its_return(world, train, serve, out, saved, capsys):
+    assert train(world("quiz"), 200_000, "--until-return=0.9") == 0
+    assert "has reached a return of 0.9" in capsys.readouterr().err
+    assert saved()["steps"] < 20_000
+    assert serve(world("quiz"), out / "quiz.onnx", episodes=2000, deterministic=False)["quiz"] > 0.9
+
+
+def test_luck_in_training_does_not_confirm_a_return(world, train, saved, capsys):
+    assert train(world("weather"), 12_000, "--until-return=0.7", "--no-calibrate") == 0
+    assert "its return was not confirmed" in capsys.readouterr().err
+    assert max(value for _, value in saved()["curve"]) > 0.7
+    assert saved()["steps"] >= 12_000

@@ -184,6 +184,13 @@ class Noisy(Quiz):
         return self.world.rng.random(len(agents))
 
 
+class Weather(Quiz):
+    """All agents share their luck, which is 0.5 on average."""
+
+    def score(self, agents, continuous, discrete):
+        return self.world.rng.random()
+
+
 class Unpaid(Quiz):
     def score(self, agents, continuous, discrete):
         return 0
@@ -263,7 +270,7 @@ def _leave_mark(world, path, tick, then_die):
 
 def build(world, task, size=1, name="quiz", mark=None, at=0, then_die=0, wild=0.0):
     two = {"discrete_branches": (2,)}
-    quizzes = Quiz, Wild, Fleeting, Lottery, Blind, Noisy, Unpaid, Trap
+    quizzes = Quiz, Wild, Fleeting, Lottery, Blind, Noisy, Weather, Unpaid, Trap
     if task == "mixed":
         actions = {"continuous_actions": 1, "discrete_branches": (3, 2)}
         Mixed(world, SensorSpec("vector", (size,)), name, **actions).spawn(64)

@@ -97,6 +97,14 @@ def add_run_flags(parser: "argparse._ActionsContainer", *more: str) -> None:
     add_flags(parser, RunSpec, (*_EVERY_RUN, *more))
 
 
+def add_cluster_flag(parser: "argparse._ActionsContainer") -> None:
+    parser.add_argument(
+        "--cluster",
+        metavar="ADDRESS",
+        help="run the games on the nodes of this Ray cluster: HOST:PORT of its head, or auto",
+    )
+
+
 def run_flags(args: argparse.Namespace) -> dict[str, Any]:
     """The fields of `RunSpec` that were given as flags."""
     given = chosen(args, RunSpec)

@@ -41,6 +41,7 @@ def train(
     policies: "Mapping[str, Source] | None" = None,
     encoder: "nn.Module | Mapping[str, nn.Module] | None" = None,
     callback: Callable[[Progress], object] | None = None,
+    cluster: str | None = None,
     **settings: Any,
 ) -> dict[str, Trained]:
     """Does what `tickbridge train` does, and returns the results by behavior.
@@ -58,6 +59,7 @@ def train(
         callback: Is given the `Progress` after each update, a few times a second in between, and
             at the end. If it returns `False`, the run ends as if it had reached its limit. If it
             raises, the run is saved first.
+        cluster: The address of a running Ray cluster, whose nodes are to play the games.
         settings: The keys of the file, which these go over.
 
     Raises:
@@ -67,7 +69,7 @@ def train(
     if not (callback is None or callable(callback)):
         raise InputError(f"callback must be a function, not {callback!r:.80}.")
     chosen = combine(read_file(Path(config)) if config else {}, check(settings))
-    from tickbridge.running.launcher import open_hub
+    from tickbridge.train.games import open_games
     from tickbridge.train.run import Run, open_run
 
     def report(run: Run) -> None:
@@ -81,8 +83,8 @@ def train(
         if run.budget.is_spent:
             run.save()
         else:
-            with open_hub(run.describe(game=os.fspath(game))) as hub:
-                run.train(hub, timeout=hub.run.silence_limit, on_progress=report)
+            with open_games(run, cluster, game=os.fspath(game)) as games:
+                run.train(games, report)
     return {
         name: Trained(run.folder.model(name), each.steps, each.episodes, each.mean_return)
         for name, each in run.trained.items()

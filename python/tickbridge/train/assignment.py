@@ -57,7 +57,7 @@ class PolicyAssignment:
         encoders: Encoders,
         donors: list[dict[str, Any]],
     ) -> None:
-        self._chosen, self._budget, self._encoders, self._donors = chosen, budget, encoders, donors
+        self._chosen, self._budget, self.encoders, self._donors = chosen, budget, encoders, donors
         settings = resolve(chosen)
         self._fixed = PolicyTable(dict(fixed.items()), PolicyOptions(seed=settings.seed))
         every = [settings, *(resolve(chosen, name) for name in settings.behaviors)]
@@ -73,6 +73,18 @@ class PolicyAssignment:
         if settings.self_play:
             self.self_play = SelfPlay(self.learners, settings.seed + budget.steps_before)
             self.abilities.append(self.self_play.guide)
+
+    @property
+    def fixed_behaviors(self) -> set[str]:
+        return {*self._fixed.named_behaviors}
+
+    def forget(self, engine: int | None) -> None:
+        """Drops the episodes that a lost engine left unfinished, or that a reset left in all."""
+        for learner in self.learners.values():
+            learner.experience.forget(engine)
+            learner.selection.forget(engine)
+        if self.self_play:
+            self.self_play.forget(engine)
 
     def restore(self, behaviors: list[dict[str, Any]]) -> None:
         specs = [read_spec(each["spec"]) for each in behaviors]
@@ -151,7 +163,7 @@ class PolicyAssignment:
         return self._others[spec.name].act(batch)
 
     def _encoder(self, behavior: str) -> "nn.Module | None":
-        encoders = self._encoders
+        encoders = self.encoders
         return encoders.get(behavior) if isinstance(encoders, Mapping) else encoders
 
     def _make_learner(self, spec: BehaviorSpec, in_game: set[str], steps: int = 0) -> Learner:

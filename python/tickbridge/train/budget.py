@@ -29,6 +29,10 @@ class Budget:
         return self.steps - self.steps_before
 
     @property
+    def seconds_left(self) -> float:
+        return self._time_limit - self.seconds
+
+    @property
     def share_of_steps(self) -> float:
         """It never follows the clock, so that a seed repeats what depends on it."""
         return min(1.0, self.steps / self.goal)

@@ -96,13 +96,12 @@ def _from_version_1(contents: dict[str, Any]) -> dict[str, Any]:
         for name in [name for name in tensors if name.endswith(".variance")]:
             for added in ("peak", "reach"):
                 tensors[name.replace("variance", added)] = np.zeros_like(tensors[name])
-        scores = {"first": (behavior["curve"][0][1], 0.0)} if behavior["curve"] else {}
         behavior |= {
             "tensors": tensors,
             "custom_encoder": False,
             "curiosity": None,
             "imitation_weight": None,
-            "selection": {"scores": scores, "best": None, "earlier": [], "verdict": None},
+            "selection": {"scores": {}, "best": None, "earlier": [], "verdict": None},
             "terminated_lengths": [],
         }
     chosen = {"gamma": 0.99} | contents["chosen"]

@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 
 _SPARSE = 0.002  # the share of steps with a notable reward
 _MIN_ROLLOUTS = 3  # before a game's rewards are judged
-_MIN_SCORES = 6  # before the scores are
-_UNTRAINED_UPDATES = 3  # A score that took longer was partly earned by a policy that had learned.
+_MIN_SCORES = 5  # before the scores are
+# A first score that took more informative rollouts was partly earned by a policy that had learned.
+_UNTRAINED_ROLLOUTS = 4
 _SMALL_GAIN = 0.5  # in deviations of an episode's return
 _RARE_FACTOR = 10.0  # of a reward over every recent return
 _REMOVALS_TO_WARN = 8  # exchanges that have any
@@ -68,24 +69,23 @@ class Diagnosis:
         self._behavior = behavior
         self.was_rewarded = False
         self.teams: set[int] = set()
-        self._was_informed = False
-        self._steps = self._notable_steps = self._rollouts = 0
+        self._informative_rollouts = self._steps = self._notable_steps = self._rollouts = 0
         self._scores: list[Score] | None = []  # None if the first was not the untrained policy's
         self._removals = 0
 
     def note_rollout(self, rollout: Rollout) -> None:
         self.was_rewarded = self.was_rewarded or bool(rollout.reward.any())
-        self._was_informed = self._was_informed or rollout.is_informative
+        self._informative_rollouts += rollout.is_informative
         self._rollouts += 1
         self._steps += len(rollout)
         self._notable_steps += round(notable_share(rollout.reward) * len(rollout))
 
-    def note_score(self, latest: Score | None, updates: int) -> None:
+    def note_score(self, latest: Score | None) -> None:
         """Call it at each update, with the latest score on fresh episodes."""
         scores = self._scores
         if scores is None or (scores and scores[-1] is latest):
             return
-        if not scores and updates > _UNTRAINED_UPDATES:
+        if not scores and self._informative_rollouts > _UNTRAINED_ROLLOUTS:
             self._scores = None
         elif latest:
             scores.append(latest)
@@ -153,7 +153,7 @@ class Diagnosis:
         is_lottery = deviation and learner.reward_scale.reach > _RARE_FACTOR * abs(returns).max()
         if settings.self_play or is_lottery or not is_flat(scores, deviation):
             return ""
-        if not self._was_informed:
+        if not self._informative_rollouts:
             cause = f"Every step earned the same, whatever it did. {easier}"
         elif not learner.actor.normalisers.have_varied:
             cause = "Its observations never changed. Check its sensors with `tickbridge inspect`."

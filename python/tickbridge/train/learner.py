@@ -48,6 +48,8 @@ class Learner:
         metrics: Those of its last update.
         curve: `(steps, mean return)`, which the log adds to.
         after_next_update: Is given that update's rollout, once.
+        on_rollout: On a cluster's node, takes each rollout in place of an update.
+        on_batch: Sees each batch that is counted.
     """
 
     def __init__(
@@ -78,6 +80,8 @@ class Learner:
         self.diagnosis = Diagnosis(spec.name)
         self.reward_scale = RewardScale()
         self.after_next_update: Callable[[Rollout], None] | None = None
+        self.on_rollout: Callable[[Rollout], None] | None = None
+        self.on_batch: Callable[[Batch], None] | None = None
         self.steps = steps
         self.episodes = 0
         self.updates = 0
@@ -102,11 +106,24 @@ class Learner:
 
     def count(self, batch: Batch) -> None:
         """Adds a batch to the record, whoever plays it."""
-        rows = len(batch.agent_id)
-        self.steps += rows
-        self._budget.steps += rows
+        self.count_steps(len(batch.agent_id))
         if len(batch.ended.agent_id):
-            self._count_episodes(batch.ended)
+            self.count_episodes(batch.ended)
+        if self.on_batch:
+            self.on_batch(batch)
+
+    def count_steps(self, steps: int) -> None:
+        self.steps += steps
+        self._budget.steps += steps
+
+    def count_episodes(self, ended: Ended) -> None:
+        lengths, counts = ended.length.tolist(), played(ended).tolist()
+        self.recent.extend(
+            compress(zip(ended.episode_return.tolist(), lengths, strict=True), counts)
+        )
+        self.episodes += sum(counts)
+        self._terminated_lengths.extend(compress(lengths, (~ended.truncated).tolist()))
+        self.diagnosis.note_ends(ended)
 
     def play(self, batch: Batch) -> Actions:
         """Learning comes between seeing a batch and answering it, so no answer is out of date."""
@@ -128,10 +145,12 @@ class Learner:
 
     def learn(self) -> None:
         rollout = self.experience.take(whole_episodes=self.algorithm.whole_episodes)
-        if rollout is None:
-            return
+        if rollout is not None:
+            (self.on_rollout or self.learn_from)(rollout)
+
+    def learn_from(self, rollout: Rollout) -> None:
         self.diagnosis.note_rollout(rollout)
-        self.diagnosis.note_score(self.selection.latest, self.updates)
+        self.diagnosis.note_score(self.selection.latest)
         # With demonstrations and nothing else to go by, an update could only wear the clone down.
         if self.diagnosis.was_rewarded or self.curiosity or not self.imitation:
             self._update(rollout)
@@ -140,8 +159,11 @@ class Learner:
 
     def learn_the_rest(self) -> None:
         """Learns from a last rollout that is nearly full, or that is the only one."""
-        if not self.updates or 2 * self.experience.fresh >= self.settings.rollout:
+        if self.is_worth_an_update(self.experience.fresh):
             self.learn()
+
+    def is_worth_an_update(self, steps: int) -> bool:
+        return not self.updates or 2 * steps >= self.settings.rollout
 
     def follow_settings(self, now: BehaviorSpec) -> None:
         """Makes its files record the game's settings as they are now, such as a ray's length."""
@@ -181,15 +203,6 @@ class Learner:
         self.recent.extend(saved["recent"])
         self._terminated_lengths.extend(saved["terminated_lengths"])
         self.curve = saved["curve"]
-
-    def _count_episodes(self, ended: Ended) -> None:
-        lengths, counts = ended.length.tolist(), played(ended).tolist()
-        self.recent.extend(
-            compress(zip(ended.episode_return.tolist(), lengths, strict=True), counts)
-        )
-        self.episodes += sum(counts)
-        self._terminated_lengths.extend(compress(lengths, (~ended.truncated).tolist()))
-        self.diagnosis.note_ends(ended)
 
     def _choose_gamma(self) -> float:
         """Unless it is set, the discount lets a first step feel how its episode terminates."""

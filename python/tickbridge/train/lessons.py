@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,9 @@ from tickbridge.train.network.backend import NUMPY, assign, to_numpy
 from tickbridge.train.rollout import Rollout
 from tickbridge.train.self_play import SelfPlay
 from tickbridge.train.steps import Steps
+
+if TYPE_CHECKING:
+    from tickbridge.train.games import Games
 
 _MIN_SAMPLES = 20  # of a stat, before it is judged
 # The share of the maximum entropy that a policy gets back: in a new lesson, and when it is stuck.
@@ -43,7 +46,7 @@ class Lessons:
         self._stats: Mapping[str, Stat] = {}
         self._to_loosen: dict[str, float] = {}
         self._passed_with: dict[str, Score] = {}
-        self._enter(min(index, len(lessons) - 1))
+        self.enter(min(index, len(lessons) - 1))
 
     def __str__(self) -> str:
         name = self._lessons[self.index].get("name")
@@ -70,7 +73,7 @@ class Lessons:
         hub.set_parameters(self.draw_parameters())
 
     def is_passed(
-        self, hub: Hub, learners: Mapping[str, Learner], self_play: SelfPlay | None
+        self, games: "Games", learners: Mapping[str, Learner], self_play: SelfPlay | None
     ) -> bool:
         """Judges the lesson's goal, whenever there is something new to judge it by."""
         if "behavior" in self._until:
@@ -79,21 +82,21 @@ class Lessons:
         if self.is_last or clock == self._judged:
             return False
         self._judged = clock
-        reached = [self._stats_are_reached(hub.stats)]
+        reached = [self._stats_are_reached(games.stats)]
         if self_play and "elo" in self._until:
             reached.append(self_play.elo >= self._until["elo"])
         if "mean_return" in self._until:
             scores = [each.selection.latest for each in learners.values() if each.steps]
-            reached += [bool(s and s.mean >= self._until["mean_return"]) for s in scores]
+            # Less its error, or one wild reward would pass a lesson.
+            reached += [bool(s and s.mean - s.error >= self._until["mean_return"]) for s in scores]
         return all(reached)
 
-    def advance(self, hub: Hub, learners: Mapping[str, Learner], steps: int) -> None:
+    def advance(self, games: "Games", learners: Mapping[str, Learner], steps: int) -> None:
         """Resets the game, so that no episode of the old lesson is counted for the new one."""
-        self._enter(self.index + 1)
+        self.enter(self.index + 1)
         _log.info("At %s steps, %s begins.", f"{steps:,}", self)
-        hub.set_parameters(self.draw_parameters())
-        hub.reset()
-        self._stats = hub.stats
+        games.begin_anew()
+        self._stats = games.stats
         self._to_loosen = dict.fromkeys(learners, _ENTROPY_AT_START)
         self._passed_with = {n: s for n, t in learners.items() if (s := t.selection.latest)}
 
@@ -122,7 +125,7 @@ class Lessons:
             text += f"; the game never reported the stat {', '.join(map(repr, sorted(unknown)))}"
         return f"The run ended in {self}, short of its goal ({text})."
 
-    def _enter(self, index: int) -> None:
+    def enter(self, index: int) -> None:
         self.index = index
         self._until: Mapping[str, Any] = self._lessons[index].get("until", {})
         # A parameter keeps its value until a later lesson changes it, as it does in the game.

@@ -40,9 +40,11 @@ def summary_rows(run: Run) -> list[tuple[str, ...]]:
     return [header, *rows]
 
 
-def totals_text(run: Run) -> str:
+def totals_text(run: Run, waiting_seconds: float) -> str:
     budget = run.budget
     totals = f"{budget.new_steps:,} agent steps in {budget.seconds:.1f} s ({_rate(run):,.0f}/s)"
+    if waiting_seconds:
+        totals += f", of which the games waited {waiting_seconds / budget.seconds:.1%} for learning"
     return " | ".join([totals, *_standing(run)])
 
 

@@ -31,6 +31,7 @@ class Progress:
         steps: The agent steps of all trained behaviors, those before a resume included.
         seconds: Since this process began to train.
         share_done: From 0 to 1, of the limit that is nearer.
+        goal_reached: Play on fresh seeds has confirmed `until_return`.
         lesson: Counted from 1, if the run has lessons.
         elo: In self-play, as is `score_against_heuristic`.
     """
@@ -39,6 +40,7 @@ class Progress:
     seconds: float
     share_done: float
     behaviors: dict[str, BehaviorProgress]
+    goal_reached: bool
     lesson: int | None
     elo: float | None
     score_against_heuristic: float | None
@@ -55,6 +57,7 @@ class Progress:
         }
         return cls(
             *(budget.steps, budget.seconds, budget.share_done, behaviors),
+            goal_reached=bool(run.goal.confirmed),
             lesson=run.lessons.index + 1 if run.lessons else None,
             elo=self_play.elo if self_play else None,
             score_against_heuristic=self_play.against_heuristic if self_play else None,

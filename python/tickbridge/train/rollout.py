@@ -1,5 +1,7 @@
 """The steps that one update learns from, and their returns."""
 
+import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -69,6 +71,24 @@ class Rollout:
         """Generalised advantage estimates, given the values of `obs` and of `cut_obs`."""
         td_errors = self.reward + gamma * self.following(values, cut_values) - values
         return _discounted_sums(td_errors, gamma * lambda_ * self.continues)
+
+
+def joined(parts: Sequence[Rollout]) -> Rollout:
+    """One rollout with the steps of all."""
+
+    def tables(name: str) -> Arrays:
+        each = [getattr(part, name) for part in parts]
+        return {key: np.concatenate([table[key] for table in each]) for key in each[0]}
+
+    starts = itertools.accumulate(map(len, parts), initial=0)
+    return Rollout(
+        *(tables("obs"), tables("columns")),
+        reward=np.concatenate([part.reward for part in parts]),
+        continues=np.concatenate([part.continues for part in parts]),
+        cut=np.concatenate([part.cut + start for part, start in zip(parts, starts, strict=False)]),
+        cut_obs=tables("cut_obs"),
+        cut_columns=tables("cut_columns"),
+    )
 
 
 def expect_shape(operation: str, got: tuple[int, ...], expected: tuple[int, ...]) -> None:

@@ -3,6 +3,7 @@
 import platform
 import subprocess
 import sys
+import tomllib
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from importlib import metadata
@@ -11,6 +12,7 @@ from typing import Any
 
 import tomli_w
 
+from tickbridge.sim.catalog import split_world
 from tickbridge.train.settings import RECORD_KEY, RECORD_VERSION, defaults
 
 _PACKAGES = ("tickbridge", "numpy", "onnxruntime")
@@ -27,10 +29,7 @@ def describe_start(game: str | None, steps: int) -> dict[str, Any]:
     start: dict[str, Any] = {"started": datetime.now(UTC).isoformat(timespec="seconds")}
     start["from_step"] = steps
     if game is not None:
-        is_simulated = game.startswith("sim:")
-        path = Path(game.removeprefix("sim:").partition("?")[0] if is_simulated else game)
-        start["game"] = game if is_simulated else str(path.absolute())
-        start |= _commit_of(path)
+        start |= _describe_game(game)
     packages = (*_PACKAGES, *(["torch"] if "torch" in sys.modules else []))
     start["versions"] = {name: metadata.version(name) for name in packages}
     start["versions"] |= {"python": platform.python_version(), "system": platform.platform()}
@@ -48,6 +47,18 @@ def encode(
         record["before_resuming"] = earlier
     given = {key: value for key, value in settings.items() if value not in (None, {})}
     return (_HEADING + tomli_w.dumps({**given, RECORD_KEY: record})).encode(errors="replace")
+
+
+def as_if_here(file: bytes, game: str, chosen: Mapping[str, Any]) -> bytes:
+    """A file that a cluster's node wrote, with this machine's paths and the game's commit."""
+    start = tomllib.loads(file.decode())[RECORD_KEY] | _describe_game(game)
+    return encode(chosen, {}, [start])
+
+
+def _describe_game(game: str) -> dict[str, Any]:
+    if game.startswith("sim:"):
+        return {"game": game, **_commit_of(Path(split_world(game.removeprefix("sim:"))[0]))}
+    return {"game": str(Path(game).absolute()), **_commit_of(Path(game))}
 
 
 def _commit_of(path: Path) -> dict[str, Any]:

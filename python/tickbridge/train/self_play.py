@@ -6,7 +6,7 @@ policy in training and all others by one opponent. An agent keeps its player for
 
 import dataclasses
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, Literal, TypeVar
@@ -183,6 +183,20 @@ class SelfPlay:
         pool = [(each.number, each.elo, each.snapshots) for each in self.pool]
         strength = self.elo, self.against_heuristic
         return {"strength": strength, "curve": self.curve, "pool": pool}
+
+    def standing(self, *, with_pool: bool) -> dict[str, Any]:
+        """What a replica on a cluster's node tells the run."""
+        pool = self.saved()["pool"] if with_pool else None
+        return {"strength": (self.elo, self.against_heuristic), "teams": self._teams, "pool": pool}
+
+    def adopt(self, standings: Sequence[Mapping[str, Any]]) -> None:
+        """Each replica holds its own matchups. The run has their mean strength, and one's pool."""
+        elos, scores = zip(*(each["strength"] for each in standings), strict=True)
+        known = [score for score in scores if score is not None]
+        self.elo, self.against_heuristic = fmean(elos), fmean(known) if known else None
+        self._teams.update(*(each["teams"] for each in standings))
+        if pool := standings[0]["pool"]:
+            self.pool = [PastPolicy(*each) for each in pool]
 
     def restore(self, saved: dict[str, Any]) -> None:
         (self.elo, self.against_heuristic), self.curve = saved["strength"], saved["curve"]

@@ -92,6 +92,9 @@ class TrainingSettings(RunSpec):
         f"{DEFAULT_STEPS:,} steps or {DEFAULT_MINUTES:g} minutes, whichever comes first)",
     )
     minutes: Positive | None = setting(None, "Stop after this long.")
+    until_return: Number | None = setting(
+        None, "Stop earlier, once play on fresh seeds confirms this mean return."
+    )
     restarts: Annotated[int, whole(0, 1_000_000)] = setting(
         5, "How often a lost engine is started again."
     )
@@ -176,8 +179,11 @@ def check_file(found: Mapping[str, Any], path: Path) -> dict[str, Any]:
     found = dict(found)
     try:
         is_record = isinstance(record := found.get(RECORD_KEY), dict) and "version" in record
-        if is_record and found.pop(RECORD_KEY)["version"] != RECORD_VERSION:
-            raise InputError("A later tickbridge wrote it. Upgrade this one.")
+        if is_record and (version := found.pop(RECORD_KEY)["version"]) != RECORD_VERSION:
+            raise InputError(
+                f"Its [{RECORD_KEY}] has the version {version!r:.20}, and this tickbridge reads "
+                f"version {RECORD_VERSION}. Remove that table, or upgrade tickbridge."
+            )
         return check(found, path.parent)
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
@@ -209,6 +215,11 @@ def resolve(chosen: Mapping[str, Any], behavior: str | None = None) -> TrainingS
     settings = TrainingSettings(**(_ALGORITHM_DEFAULTS[algorithm] | values | own))
     if not settings.self_play and any("elo" in each.get("until", {}) for each in settings.lessons):
         raise InputError("A lesson waits for an Elo, which only --self-play gives.")
+    if settings.self_play and settings.until_return is not None:
+        raise InputError(
+            "In self-play the opponent improves too, so a return says nothing of strength. Leave "
+            "until_return out."
+        )
     if settings.memory and "horizon" not in values | own:
         # Gradients flow back no farther than to the last update.
         return dataclasses.replace(settings, horizon=2 * settings.horizon)

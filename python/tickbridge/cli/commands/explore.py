@@ -40,6 +40,7 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
     parser.add_argument("--no-report", action="store_true", help="draw no picture and no page")
     arguments.add_run_flags(parser, "seed", "instances", "show", "covered_addons")
+    arguments.add_cluster_flag(parser)
     parser.set_defaults(run=run)
 
 
@@ -51,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
 
     game = arguments.run_spec(args)
     settings = ExploreSettings(**arguments.chosen(args, ExploreSettings))
-    result = explore(game, settings, args.out, _ProgressShown(IdleCores(game)).show)
+    result = explore(game, settings, args.out, _ProgressShown(IdleCores(game)).show, args.cluster)
     progress.clear()
     print(json.dumps(result.to_json()) if args.json else summary_text(result), flush=True)
     if result.unsaved:

@@ -4,6 +4,7 @@ import argparse
 import glob
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ from tickbridge.cli.terminal import progress, say
 from tickbridge.errors import InputError
 
 if TYPE_CHECKING:
+    from tickbridge.running.serving import Server
     from tickbridge.testing.playtest.scenario import Scenario
 
 
@@ -40,6 +42,7 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
         metavar="FILE",
         help="write the coverage of the games' GDScript, as LCOV",
     )
+    arguments.add_cluster_flag(parser)
     game = parser.add_argument_group("game (these add to each scenario's keys)")
     arguments.add_run_flags(game, "covered_addons")
     parser.set_defaults(run=run)
@@ -48,6 +51,7 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
 def run(args: argparse.Namespace) -> int:
     from tickbridge.cli.summary import progress_text
     from tickbridge.testing.coverage.collector import Collector
+    from tickbridge.testing.playtest.cluster import play_on_cluster
     from tickbridge.testing.playtest.results import Results
     from tickbridge.testing.playtest.runner import run_scenario, scenes_of
     from tickbridge.testing.playtest.summary import outcome_text, totals_text
@@ -65,21 +69,28 @@ def run(args: argparse.Namespace) -> int:
         }
         return replace(scenario, **(flags | added))
 
+    def show_progress(server: "Server", episodes: int | None) -> None:
+        progress.show(progress_text(server, episodes))
+
     runs = [
         (path, scene)
         for path in _expand(args.scenarios)
         for scene in ([None] if args.scene else scenes_of(path))
     ]
-    with Results(runs, args.junit, args.report) as results:
-        for path, scene in runs:
-            outcome = run_scenario(
-                path,
-                results.next_recording_place(),
-                lambda *run: progress.show(progress_text(*run)),
-                scene,
-                adjust,
-                collector,
-            )
+    elsewhere = (
+        nullcontext(None)
+        if args.cluster is None
+        else play_on_cluster(
+            args.cluster, runs, adjust, records=bool(args.report), counts_coverage=bool(collector)
+        )
+    )
+    with Results(runs, args.junit, args.report) as results, elsewhere as cluster:
+        for index, (path, scene) in enumerate(runs):
+            recording = results.next_recording_place()
+            if cluster and index in cluster:
+                outcome = cluster.outcome(index, (path, scene), recording, collector)
+            else:
+                outcome = run_scenario(path, recording, show_progress, scene, adjust, collector)
             progress.clear()
             try:
                 results.add(outcome)

@@ -1,6 +1,7 @@
 """`tickbridge train`: from a game to a policy for each of its behaviors."""
 
 import argparse
+import dataclasses
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,8 +16,8 @@ from tickbridge.running.run_spec import RunSpec
 from tickbridge.train import settings
 
 if TYPE_CHECKING:
-    from tickbridge.bridge.hub import Hub
-    from tickbridge.train.run import OnLoss, Run
+    from tickbridge.train.games import Games
+    from tickbridge.train.run import Run
 
 _LINE_SECONDS = 10.0  # between progress lines, where stderr is not a terminal
 _ABILITIES = ("self_play", "memory", "curiosity", "demos", "init_from")
@@ -51,6 +52,7 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
 
     group = parser.add_argument_group("game")
     arguments.add_run_flags(group, "show", "instances")
+    arguments.add_cluster_flag(group)
     group = parser.add_argument_group("abilities")
     group.add_argument(
         "--policy",
@@ -74,6 +76,8 @@ def run(args: argparse.Namespace) -> int:
     chosen = settings.combine(in_file, settings.check(flags))
     where: dict[str, Any] = {"game": args.game}
     if args.game is None:
+        if args.cluster is not None:
+            raise InputError("A cluster's nodes launch their own games. Give GAME, not --attach.")
         where |= {"channel": args.attach, "instances": arguments.run_spec(args).instances}
     policies = arguments.policy_sources(args.policy)
     if None in policies:
@@ -89,23 +93,22 @@ def run(args: argparse.Namespace) -> int:
             training.save()
             say(f"This run has made its {training.budget.steps:,} steps. Give more with --steps.")
             return 0
-        return _train(training, training.describe(**where))
+        return _train(training, where, args.cluster)
 
 
-def _train(training: "Run", spec: RunSpec) -> int:
+def _train(training: "Run", where: dict[str, Any], cluster: str | None) -> int:
     from tickbridge.running.isolation.stops import stops_text
-    from tickbridge.running.launcher import open_hub
     from tickbridge.train.evaluation import assessment_notes
+    from tickbridge.train.games import open_games
     from tickbridge.train.progress import summary_rows, totals_text
 
-    on_loss: OnLoss = "restart_unless_quit" if spec.show else "restart" if spec.game else "wait"
     interrupted = False
     try:
-        with open_hub(spec) as hub:
-            if spec.game is None:
-                say(f"Waiting for games on the channel '{spec.channel}'. Ctrl-C stops.")
-            show = _progress_shower(spec, hub)
-            training.train(hub, on_loss=on_loss, timeout=spec.silence_limit, on_progress=show)
+        with open_games(training, cluster, **where) as games:
+            if games.name is None:
+                say(f"Waiting for games on the channel '{where['channel']}'. Ctrl-C stops.")
+            spec = dataclasses.replace(training.settings, game=None if cluster else games.name)
+            training.train(games, _progress_shower(spec, games))
     except KeyboardInterrupt:
         if not (training.budget.new_steps and training.is_saved):
             raise
@@ -113,25 +116,26 @@ def _train(training: "Run", spec: RunSpec) -> int:
     finally:
         progress.clear()
         training_events.tell_policies(training)
-    print(f"{totals_text(training)}\n\n{table(summary_rows(training), text_columns=2)}")
-    if stopped := stops_text(hub.watch.stopped):
+    totals = totals_text(training, games.waiting_seconds)
+    print(f"{totals}\n\n{table(summary_rows(training), text_columns=2)}")
+    if stopped := stops_text(games.stopped):
         print(f"\n{stopped}")
     for note in assessment_notes(training):
         say(note)
     if interrupted:
         say("Interrupted, and saved. The same command with --resume goes on.")
         return INTERRUPTED
-    return EngineLostError.exit_status if training.lost_for_good else 0
+    return EngineLostError.exit_status if games.lost_for_good else 0
 
 
-def _progress_shower(spec: RunSpec, hub: "Hub") -> Callable[["Run"], None]:
+def _progress_shower(spec: RunSpec, games: "Games") -> Callable[["Run"], None]:
     from tickbridge.train.progress import progress_text
 
     next_line, idle_cores = 1.0, IdleCores(spec)
 
     def show(training: "Run") -> None:
         nonlocal next_line
-        idle_cores.check_engines(hub.engines)
+        idle_cores.check_engines(games.engines)
         if stream.is_due("training"):
             training_events.tell_progress(training)
         if progress.is_shown:

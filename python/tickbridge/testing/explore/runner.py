@@ -19,6 +19,7 @@ from tickbridge.running.launcher.godot_project import SCENE_SUFFIXES, absolute
 from tickbridge.running.run_spec import RunSpec
 from tickbridge.testing.explore import kept
 from tickbridge.testing.explore.candidates import Candidate
+from tickbridge.testing.explore.cluster_team import open_cluster_team
 from tickbridge.testing.explore.folder import (
     CORPUS,
     COVERAGE,
@@ -50,12 +51,14 @@ def explore(
     settings: ExploreSettings,
     out: Path,
     on_progress: Callable[[Progress], None] | None = None,
+    cluster: str | None = None,
 ) -> Exploration:
     """Explores on `run.instances` engines. Ctrl-C ends the search, and keeps what it found.
 
     Args:
         out: The folder for the results. The routes and the corpus that an earlier run left there
             are tried first, and at the end its results are replaced.
+        cluster: The address of a Ray cluster, whose nodes are to search too.
 
     Raises:
         InputError: The game cannot be launched, it is not clear which node is the player, or
@@ -77,8 +80,11 @@ def explore(
         with ExitStack() as stack:
             _log.addFilter(_is_news)
             stack.callback(_log.removeFilter, _is_news)
-            is_alone = run.instances == 1
-            mailbox = Mailbox() if is_alone else stack.enter_context(Team(run.instances, job))
+            mailbox = Mailbox()
+            if cluster is not None:
+                mailbox = stack.enter_context(open_cluster_team(cluster, job))
+            elif run.instances > 1:
+                mailbox = stack.enter_context(Team(run.instances, job))
             worker = Worker(job, mailbox, on_progress)
             worker.work()
         verdict = Verdict(worker)

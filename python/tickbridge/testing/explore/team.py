@@ -46,6 +46,9 @@ class Mailbox:
     def send(self, round: float, content: Any) -> None:
         """To every other worker."""
 
+    def interrupt(self) -> None:
+        """The first worker's end passes that on to the others."""
+
     def receive(self, round: float, on_wait: Callable[[], None]) -> list[Any]:
         """The others' news up to that round, once it is all there."""
         while True:

@@ -31,7 +31,7 @@ from tickbridge.testing.explore.progress import FindingSoFar, Progress
 from tickbridge.testing.explore.prover import NO_TICKS, Prover
 from tickbridge.testing.explore.schedule import Schedule
 from tickbridge.testing.explore.settings import DEFAULT_TICKS, ExploreSettings
-from tickbridge.testing.explore.team import Mailbox, Team
+from tickbridge.testing.explore.team import Mailbox
 from tickbridge.testing.explore.troubles import Troubles
 
 CRASHING, QUITTING, TOO_LONG = "crashing", "quitting", "too long"  # the limits
@@ -240,8 +240,7 @@ class Worker:
 
     def _prove_in_haste(self) -> None:
         """After an interruption, which may have come in the midst of anything."""
-        if isinstance(self._mailbox, Team):
-            self._mailbox.interrupt()
+        self._mailbox.interrupt()
         self.executor.close()
         self._troubles.collect()
         for candidate in self.fuzzer.candidates:

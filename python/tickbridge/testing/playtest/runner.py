@@ -59,6 +59,7 @@ def run_scenario(
     scene: str | None = None,
     adjust: Callable[[Scenario], Scenario] = lambda scenario: scenario,
     collector: Collector | None = None,
+    read: Callable[[Path], Scenario] = read_scenario,
 ) -> Outcome:
     """Whatever goes wrong with the file or the game is a check of the outcome, and not raised.
 
@@ -68,11 +69,12 @@ def run_scenario(
         scene: One of `scenes_of`.
         adjust: Changes what the file says, as flags do.
         collector: Gets the coverage of the run.
+        read: Gives the file's scenario.
     """
     started = perf_counter()
     outcome = Outcome(path, scene=scene)
     try:
-        scenario = adjust(read_scenario(path))
+        scenario = adjust(read(path))
         scenario = collector.counting(scenario) if collector else scenario
         scenario = outcome.scenario = replace(scenario, scene=scene or scenario.scene)
         with tempfile.TemporaryDirectory(prefix="tickbridge-playtest-") as scratch:
