@@ -3,15 +3,15 @@ extends RefCounted
 ## of that method's argument could not name it, since Godot works out arguments first.
 
 const Files := preload("files.gd")
-const OpenedFolder := preload("opened_folder.gd")
+const TickOpenedFolder := preload("opened_folder.gd")
 
 var _folder: DirAccess
 
 
-static func around(folder: DirAccess) -> OpenedFolder:
+static func around(folder: DirAccess) -> TickOpenedFolder:
 	if folder == null:
 		return null
-	var opened := OpenedFolder.new()
+	var opened := TickOpenedFolder.new()
 	opened._folder = folder
 	return opened
 

@@ -10,6 +10,7 @@ const _SCRIPTS := {
 	&"ObservationWriter": "observation_writer.gd",
 	&"TickAgentLink": "agent_link.gd",
 	&"TickCommandLink": "command_link.gd",
+	&"TickCounters": "counters.gd",
 	&"TickRayCaster": "ray_caster.gd",
 	&"TickRuntime": "runtime.gd",
 	&"TickValueStream": "value_stream.gd",
