@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tickbridge.testing.explore.plugins import Stage
 
 _MEMORY = 6000  # of a stage's own ticks, after which its progress counts half
-_LEAST_SHARE = 0.08
+_LEAST_SHARE = 0.05
 _LEAST_PROGRESS = 0.5  # that each stage is given credit for
 _MOST_PROGRESS = 30  # of one turn. A game's first seconds run half of its code, whoever plays.
 

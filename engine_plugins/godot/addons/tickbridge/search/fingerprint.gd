@@ -62,7 +62,7 @@ static func _hash(value: Variant, depth: int, seen: Dictionary) -> int:
 
 static func _hash_object(object: Object, depth: int, seen: Dictionary) -> int:
 	if object is Node:
-		return 1 + (object.get_index() if object.get_parent() else 0)
+		return 1 + (object.get_index(true) if object.get_parent() else 0)
 	if seen.has(object):
 		return seen[object]
 	seen[object] = 0

@@ -7,8 +7,8 @@ const TickLooks := preload("../driver/looks.gd")
 const TickPointer := preload("../driver/pointer.gd")
 const TickProjection := preload("../driver/projection.gd")
 const TickVariables := preload("variables.gd")
-# Of a Control's size. The cards of a hand overlap, so the middle may be covered.
-const _SHARES: Array[Vector2] = [Vector2(0.5, 0.5), Vector2(0.1, 0.3), Vector2(0.9, 0.7)]
+# Of the driver's points on a Control: the middle and two sides, since the cards of a hand overlap.
+const _SOME_POINTS: Array[int] = [0, 8, 14]
 const _MOST_OPERABLES := 200
 const _MOST_THINGS := 24
 const _MOST_ALIKE := 3  # things of one kind
@@ -132,14 +132,15 @@ func _describe(node: Node, inputs: Array) -> Dictionary:
 
 
 func _find_point(node: Node) -> Vector2:
-	var points := PackedVector2Array()
 	if node is Window:
 		return Vector2(node.get(&"position") + node.get(&"size") / 2)
-	if node is Control:
-		for share: Vector2 in _SHARES:
-			points.append_array(TickProjection.points_on(node, share * node.get(&"size")))
+	var points := TickProjection.points_on(node)
+	if node is Control and not node.get_rect().has_area():
+		return Vector2.INF
+	if node is Control and points.size() > _SOME_POINTS[-1]:
+		points = PackedVector2Array(_SOME_POINTS.map(func(at: int) -> Vector2: return points[at]))
 	else:
-		points = TickProjection.points_on(node).slice(0, 1)
+		points = points.slice(0, 1)
 	for point: Vector2 in points:
 		if _cover.find_obstacle(node, point).is_empty():
 			return TickProjection.to_screen(node.get_viewport(), point)

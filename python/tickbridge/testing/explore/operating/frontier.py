@@ -14,7 +14,7 @@ from tickbridge.testing.explore.playthrough import Playthrough
 _MOST_STARTS = 3000  # of one tier
 _MOST_BOARDS = 50_000
 _MOST_WEIGHED = 6  # starts whose cost of return is asked for
-_NEWEST, _NEWEST_TRIES, _NEWEST_SHARE = 5, 4, 0.5  # Progress tends to go on where it has just been.
+_NEWEST, _NEWEST_TRIES, _NEWEST_SHARE = 5, 5, 0.5  # Progress tends to go on where it has just been.
 _MOST_CHASED = 25  # records of one variable
 _TIER_MEMORY = 8000  # ticks
 _OTHER_RANK = 0.25  # the weight of a start for each milestone that it lies behind, down to the next
@@ -30,6 +30,7 @@ class Start:
         value: The record that it holds, if it is a variable's highest or lowest.
         tries: It falls when a try finds something.
         last: The move that led there.
+        pushed: The variable of that record, with 1 for its highest and -1 for its lowest.
     """
 
     playthrough: Playthrough
@@ -39,6 +40,15 @@ class Start:
     value: float = 0.0
     tries: float = 0.0
     last: Option | None = None
+    pushed: tuple[Variable, int] | None = None
+
+    def is_lost(self, view: View) -> bool:
+        """Whether its variable has gone back from the record."""
+        if self.pushed is None:
+            return False
+        (kind, name), sign = self.pushed
+        value = view.values.get(kind, {}).get(name)
+        return isinstance(value, float) and sign * value < sign * self.value
 
 
 @dataclass(eq=False)
@@ -159,7 +169,9 @@ class Frontier:
             key = (context[:2] if is_pushed else context, variable, sign)
             known = self._records.starts.get(key)
             if known is None or sign * value > sign * known.value:
-                start = Start(playthrough, weight, view.screen, rank, value)
+                start = Start(
+                    playthrough, weight, view.screen, rank, value, pushed=(variable, sign)
+                )
                 self._records.put(key, start)
                 if known is None:
                     start.tries = 1

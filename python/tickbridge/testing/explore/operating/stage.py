@@ -37,6 +37,7 @@ _MOST_STATES = 100_000
 _HEARD = 0.08  # the reward for running rare code, though nothing came of it
 _AGAIN = 0.15  # the chance that a move which did something is followed by one of its sort
 _SETBACK = 20  # idle moves that losing all progress counts as
+_CLIMBING_SHARE = 0.6  # of the attempts from a record, which end when it is lost
 _HANG = 100  # disruptions that one crash counts as
 
 
@@ -74,7 +75,9 @@ class Operating(Stage):
         self._effect = effect
         self._policy = Policy(fuzzer.random)
         self._interest = Interest()
-        self._habits: Counter[Arm] = Counter()  # how often each has only changed the looks
+        self._habits: Counter[Arm] = (
+            Counter()
+        )  # how often each, or each screen, has only changed the looks
         self._frontier = Frontier(fuzzer.random, self.state, self._interest)
         self._settling = Settling(fuzzer)
         self._names: dict[tuple[str, object], Target] = {}
@@ -146,11 +149,14 @@ class Operating(Stage):
             if view := self._arrive(start):
                 cost = executor.ticks - began
                 attempt = _Attempt(view, last=start.last, scenes={view.scene})
-                attempt.origin = start.playthrough.tick if start.last else 0
+                attempt.origin = start.playthrough.tick if start.last and not start.pushed else 0
                 patience = self._random.choice(_PATIENCES)
+                climbs = executor.has_snapshots and self._random.random() < _CLIMBING_SHARE
                 # A dear return is worth a long stay.
                 while attempt.idle < patience or executor.ticks - began < 3 * cost:
                     if not self._move(attempt) or attempt.idle > 10 * patience:
+                        break
+                    if climbs and start.is_lost(attempt.view) and attempt.gain < 1:
                         break
                     if attempt.moves in (1, 3, 8) and not self._effect.is_shown:
                         self._effect.sample()
@@ -270,7 +276,9 @@ class Operating(Stage):
         before, visits = attempt.view, self._count_visit(self.state.digest(after))
         is_live = self.state.drift_in[before.mode].is_live
         self._habits[option.arms[0]] += not novelty and change.looks > 0.1
-        looks = change.looks / (1 + self._habits[option.arms[0]] / 2) ** 0.7
+        self._habits[(before.screen,)] += not novelty and change.looks > 0.1
+        habit = self._habits[option.arms[0]] / 2 + self._habits[(before.screen,)] / 6
+        looks = change.looks / (1 + habit) ** 0.7
         effect = min(change.play + looks, 1.0)
         if self._interest.worth(after.screen) > 1.1 * self._interest.worth(before.screen):
             effect = max(effect, 0.7)
@@ -324,6 +332,8 @@ class Operating(Stage):
                 watcher.follow_move(attempt.view, None, option, None, 1.0)
         elif isinstance(step := failed[0], Hold) and step.name in self.moves.keys:
             self.moves.keys.remove(step.name)  # Godot knows no key by that name.
+        else:
+            self._policy.note_disruption(option)
 
     def _add_entry(self, view: View, novelty: float, last: Option) -> None:
         self._frontier.add_entry(self._executor.playthrough, novelty, view).last = last
