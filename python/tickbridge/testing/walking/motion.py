@@ -5,14 +5,15 @@ It goes by what follows a press, and never by what a control is called.
 
 from collections import Counter, deque
 from collections.abc import Sequence
-from itertools import compress, pairwise
+from itertools import pairwise
+from math import dist
 
 import numpy as np
 
 from tickbridge.testing.walking.headings import Steering, find_steering
 from tickbridge.testing.walking.jumps import Jumps
 from tickbridge.testing.walking.moves import Burst, Control, Move, Survey
-from tickbridge.testing.walking.trail import SAME_HEIGHT, Sample, Trail
+from tickbridge.testing.walking.trail import SAME_HEIGHT, Place, Sample, Trail
 
 LOOKS = (Control("look", "-80"), Control("look", "80"))
 # For a game that reads its keys itself.
@@ -25,7 +26,7 @@ _SHORT_PRESS, _LONG_PRESS, _REST = 3, 5, 2  # decisions of a probe
 _PROMPT = 3  # decisions in which a press may be the cause of a disruption
 _LEAST_PULLS = 2
 _MOST_PROBED = 200
-_TELEPORT = 2.5  # times as far as the player mostly moves in a probe
+_TELEPORT = 3  # times as far as the player mostly moves in a decision
 
 
 class Motion:
@@ -37,6 +38,7 @@ class Motion:
     Attributes:
         is_new: The probes have yet to be done once. They begin anew until the player has moved.
         is_known: They are done, and the player has moved.
+        starts: Where the player has first been seen, in each level.
         stride: How far the player moves in a decision.
         inertia: The decisions for which it coasts, as if at full speed.
     """
@@ -52,6 +54,7 @@ class Motion:
         self.stride = self.inertia = 0.0
         self.steering = Steering()
         self.jumps = Jumps()
+        self.starts: set[Place] = set()
         bits = [1 << index for index in range(len(self.controls))]
         self._own, self._spare = bits[: len(controls)], bits[len(controls) : -len(LOOKS)]
         self._looks = sum(bits[-len(LOOKS) :])
@@ -102,8 +105,10 @@ class Motion:
     def learn(self, burst: Burst, trail: Trail, is_probe: bool) -> bool:
         """Returns whether a control that neither steers nor jumps has ended the burst."""
         count = trail.count_unbroken(burst.stride)
-        samples = [sample for sample in trail.samples[:count] if not sample.outside]
-        if len(self._rows) < _MOST_ROWS:
+        samples = [
+            sample for sample in trail.samples[:count] if sample.place and not sample.outside
+        ]
+        if self.is_known and len(self._rows) < _MOST_ROWS:
             self._add_rows(samples)
         if not self.is_known:
             self._probed.append(samples)
@@ -148,6 +153,28 @@ class Motion:
         length = _SHORT_PRESS if self._round == 1 else _LONG_PRESS
         self._probes += [[bit] * length for bit in bits if not self._disrupts(bit)]
 
+    def _read_probes(self) -> None:
+        """A key that leads back to the start would seem to steer or jump, so it is left out."""
+        ways = [
+            [dist(a.place or (), b.place or ()) for a, b in pairwise(each)] for each in self._probed
+        ]
+        moved = [way for each in ways for way in each if way > SAME_HEIGHT]
+        usual = float(np.median([way for way in moved if way > max(moved) / 50] or [0]))
+        self._rows, self._pull, self._floored = [], 0, 0
+        for index, samples in enumerate(list(self._probed)):
+            for count, (last, way) in enumerate(pairwise([0.0, *ways[index]]), 1):
+                now = samples[count]
+                if way > 2 * last + _TELEPORT * usual and self._is_at_start(now, usual):
+                    self._disruptions[now.held] += 2
+                    self._probed[index] = samples[:count]
+                    break
+            self._add_rows(self._probed[index])
+
+    def _is_at_start(self, now: Sample, tolerance: float) -> bool:
+        return any(
+            dist((now.place or ())[::2], start[::2]) < tolerance / 4 for start in self.starts
+        )
+
     def _add_rows(self, samples: Sequence[Sample]) -> None:
         last = [0.0, 0.0, 0.0]
         for index, (before, now) in enumerate(pairwise(samples)):
@@ -168,17 +195,13 @@ class Motion:
             last = way
 
     def _fit(self) -> None:
+        if not self.is_known:
+            self._read_probes()
         self._fitted = len(self._rows)
         if not self._rows:
             return
         held = [bits for bits, _ in self._rows]
         rows = np.array([numbers for _, numbers in self._rows])
-        # A key that leads back to the start would look like the strongest way of steering.
-        ways, lasts = (np.hypot(rows[:, first], rows[:, first + 2]) for first in (0, 3))
-        if (ways > SAME_HEIGHT).any():
-            most = _TELEPORT * np.percentile(ways[ways > ways.max() / 50], 75)
-            is_kept = np.maximum(ways, lasts) <= most
-            held, rows = list(compress(held, is_kept)), rows[is_kept]
         if self.dimensions == 2 and not self.is_known:
             self._find_gravity(held, rows)
         if self.is_known:
@@ -190,7 +213,8 @@ class Motion:
         if len(level) < _SHORT_PRESS and self._round > _ROUNDS:  # It may only go up and down.
             level = np.linalg.norm(rows[:, :3], axis=1)[[bool(bits) for bits in held]]
         self.stride = float(np.percentile(level, 85)) if len(level) >= _SHORT_PRESS else 0.0
-        coasting = rows[[not bits for bits in held]]
+        is_level = np.abs(rows[:, 1]) <= (np.inf if self.is_flat else self.stride / 10)
+        coasting = rows[is_level & [not bits for bits in held]]
         way, last = (coasting[:, [first, first + (1 if self.is_flat else 2)]] for first in (0, 3))
         kept = min(max((way * last).sum() / max((last**2).sum(), 1e-12), 0), 0.8)
         self.inertia = float(kept / (1 - kept))

@@ -91,7 +91,7 @@ class WalkingSearch:
     @property
     def is_learning(self) -> bool:
         """It has yet to finish its first probes of some player's controls."""
-        return not self._motions or any(motion.is_new for motion in self._motions.values())
+        return any(motion.is_new for motion in self._motions.values())
 
     @property
     def needless_controls(self) -> list[str]:
@@ -118,6 +118,8 @@ class WalkingSearch:
         """Takes a game in which a player may be in play, to walk on from there some time."""
         self.note_areas(trail)
         if trail.place and not trail.samples[-1].outside:
+            if trail.scene not in self._entrances:
+                self._motion(trail).starts.add(trail.place)
             entrances = self._entrances.setdefault(trail.scene, deque())
             entrances.append(Return(trail.route, trail.tick))
             if len(entrances) > _MOST_ENTRANCES:
@@ -168,7 +170,11 @@ class WalkingSearch:
         unknown = [each for scene, each in self._entrances.items() if scene not in walkable]
         if unknown and (not walkable or random.random() < 3 * _ENTRANCE_CHANCE):
             entrances = random.choice(unknown)
-            return random.choice((entrances[0], entrances[-1], random.choice(entrances)))
+            return (
+                entrances[0]
+                if self.is_learning and random.random() < 0.8
+                else random.choice(entrances)
+            )
         waiting = [each for each in self._entrances.values() if len(each) > 1]
         if waiting and random.random() < _ENTRANCE_CHANCE:
             return random.choice(waiting).pop()

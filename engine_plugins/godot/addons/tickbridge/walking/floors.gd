@@ -3,7 +3,7 @@ extends RefCounted
 
 const PlayerFinder := preload("../input/player_finder.gd")
 
-const _MOST_LAYERS := 24  # in one column
+const _MOST_LAYERS := 48  # in one column
 const _LEAST_UPRIGHT := 0.6  # of a floor's normal
 const _SKIN := 0.02  # in the body's heights
 const _STEP_DOWN := 1.5  # the same; a deeper drop is an edge
@@ -50,7 +50,7 @@ func ends_within(way: Vector3) -> bool:
 
 ## Adds the body's place on each floor of a column, as three numbers.
 func add_column(middle: Vector3, half_height: float, places: PackedFloat32Array) -> void:
-	var from := middle + _up * half_height
+	var from := middle + _up * 3.0 * half_height  # Only the sky is sure to be outside any solid.
 	var bottom := middle - _up * half_height
 	var skin := _up * _SKIN * _height
 	for layer: int in _MOST_LAYERS if can_look() else 0:
@@ -62,6 +62,7 @@ func add_column(middle: Vector3, half_height: float, places: PackedFloat32Array)
 		if not is_free:  # From within a solid, a ray meets no underside.
 			var roof := _cast(point + skin, from)
 			is_free = roof and _solid(roof["position"]).distance_to(point) > _height
+		is_free = is_free and absf(point.y - middle.y) <= half_height
 		if is_free and _solid(hit["normal"]).dot(_up) > _LEAST_UPRIGHT:
 			var place := point + _up * _feet
 			places.append_array([place.x, place.y, place.z])

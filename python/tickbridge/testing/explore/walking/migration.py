@@ -14,15 +14,13 @@ import msgspec
 from tickbridge.errors import BridgeError, InputError
 from tickbridge.running.launcher import Relauncher
 from tickbridge.running.run_spec import RunSpec
-from tickbridge.testing.driver.driver import Driver, NodeInfo
+from tickbridge.testing.driver.driver import Driver
 from tickbridge.testing.driver.route import (
     Advance,
     AnyStep,
-    ByName,
     Point,
     RouteStep,
     Switch,
-    Visible,
 )
 from tickbridge.testing.explore.candidates import TARGET, Candidate
 from tickbridge.testing.explore.executor import as_explored
@@ -30,8 +28,7 @@ from tickbridge.testing.walking.hazards import MESSAGES
 from tickbridge.testing.walking.moves import Control, choice_name
 from tickbridge.testing.walking.steering import period_of, switches
 
-# Choice 0 is no click. Then come the buttons, over and over, and then spots on the screen.
-_BUTTON_CHOICES, _GRID = 256, 16
+_EXPLORER = "tickbridge.explore"  # With this parameter, the addon knows how that agent clicked.
 _GRACE = 10  # decisions after a route's end, in which its target could still be reached
 
 
@@ -63,8 +60,7 @@ def migrate_routes(text: str, tick_rate: int, run: RunSpec | None) -> list[Candi
                 Advance(tick=end, ticks=0),
             ]
             if run:
-                choices = (each[-1] if len(each) > len(old.actions) else 0 for each in route.inputs)
-                clicks = {index * period: choice for index, choice in enumerate(choices) if choice}
+                clicks = [each[-1] if len(each) > len(old.actions) else 0 for each in route.inputs]
                 steps = _add_clicks(steps, clicks, run, relauncher)
             trail = [place for place in route.trail if place]
             candidate = Candidate(
@@ -95,32 +91,23 @@ def _press(
 
 
 def _add_clicks(
-    steps: list[RouteStep], clicks: dict[int, int], run: RunSpec, relauncher: Relauncher
+    steps: list[RouteStep], choices: Sequence[int], run: RunSpec, relauncher: Relauncher
 ) -> list[RouteStep]:
-    """`clicks` has a choice by tick. Those after the game's end are left out."""
-    if not clicks:
-        return steps
+    """Plays the route, and asks at each decision. Clicks after the game's end are left out."""
     played: list[RouteStep] = []
-    run = replace(as_explored(run), show=False, ignore_errors=("",))
+    parameters = {**run.parameters, _EXPLORER: 1}
+    run = replace(as_explored(run), show=False, ignore_errors=("",), parameters=parameters)
     with suppress(BridgeError), Driver(run, relauncher=relauncher, quiet=True) as driver:
-        for tick, choice in clicks.items():
+        for index, choice in enumerate(choices):
+            tick = index * period_of(driver.tick_rate)
+            driver.perform(Advance(tick=tick, ticks=0))
             due = [step for step in steps if step.tick <= tick]
-            played, steps = played + due, steps[len(due) :]
-            driver.perform(*due, Advance(tick=tick, ticks=0))
-            click = [
-                Point(tick=tick, position=_aim(driver, choice - 1)),
-                Switch(tick=tick, device="mouse", name="left", down=True),
-                Switch(tick=tick, device="mouse", name="left", down=False),
-            ]
-            played += click
-            driver.perform(*click)
+            steps = steps[len(due) :]
+            for x, y in driver.hub.call(f"{_EXPLORER}.aim", choice):
+                due.append(Point(tick=tick, position=(x, y)))
+                due += [
+                    Switch(tick=tick, device="mouse", name="left", down=d) for d in (True, False)
+                ]
+            played += due
+            driver.perform(*due)
     return played + steps
-
-
-def _aim(driver: Driver, choice: int) -> tuple[float, float]:
-    buttons: Sequence[NodeInfo] = driver.find((ByName("BaseButton"), Visible())).nodes
-    points = [button.point for button in buttons if button.enabled and button.point]
-    if choice < _BUTTON_CHOICES and points:
-        return points[choice % len(points)]
-    width, height = driver.list_screen().size
-    return (choice % _GRID + 0.5) / _GRID * width, (choice // _GRID % _GRID + 0.5) / _GRID * height
