@@ -26,6 +26,7 @@ _EVEN_PULL = 0.35  # of every place, while no target is missing
 _PULL, _RISE = 6.0, 2.0  # by how much these raise a floor's worth
 _COST_OF_A_TRY = 25  # decisions, beyond those of getting there
 _LEAST_LUCK = 0.5
+_PLANNED = 0.7  # the chance of getting to a far target over surveyed floors
 _PERSISTENCE = 0.65  # A target loses its promise by failures more slowly than anything else.
 _ARRIVED, _AVOIDED = 3, 10  # tries
 
@@ -39,8 +40,9 @@ class Kind(IntEnum):
     GROUND = 3
 
 
-_WORTH = np.array([40.0, 5.0, 1.0])  # by kind
-_ROAMING, _ROAMING_BLIND = 0.2, 1.0  # the worth of ground, with and without a survey of floors
+_WORTH = np.array([40.0, 5.0, 0.5])  # by kind
+_ROAMING, _ROAMING_BLIND = 0.1, 1.0  # the worth of ground, with and without a survey of floors
+_HASH = np.array([1, 1e3 + 0.37, 1e6 + 0.11])
 _ROW = np.dtype(
     [
         ("point", "f4", 3),
@@ -134,6 +136,12 @@ class Frontier:
         """A way may have opened."""
         self._rows["tries"] *= np.where(self._rows["kind"] == Kind.TARGET, 0, 0.7)
 
+    def note_dead_ends(self, points: Sequence[Point]) -> None:
+        """No plan leads to these floors."""
+        if points:
+            rows, keys = self._rows, np.array(points, np.float32) @ _HASH
+            rows["tries"] += 2 * np.isin(rows["point"] @ _HASH, keys) * (rows["kind"] == Kind.FLOOR)
+
     def avoid(self, point: Point) -> None:
         for rows in (self._rows, self._ground.rows):
             rows["tries"] += _AVOIDED * (np.linalg.norm(rows["point"] - point, axis=1) < _COARSE)
@@ -172,7 +180,8 @@ class Frontier:
 
     def is_direct(self, start: Point, goal: Goal) -> bool:
         """Whether to try for it from there, rather than from the nearest ground."""
-        return goal.tries < 1 and bool(self.effort(start, goal.point) < goal.gap + self.leap)
+        is_fresh = goal.tries < 1 and goal.kind != Kind.GROUND
+        return is_fresh and bool(self.effort(start, goal.point) < goal.gap + self.leap)
 
     def choose(self, costs: NDArray[np.float32], here: Point | None, pace: float) -> Goal:
         """The goal with the most promise for its cost, by some luck.
@@ -200,16 +209,15 @@ class Frontier:
         return Goal(Kind.GROUND, cell.point, "", tries, 0, cell, float(promise[best]))
 
     def choose_next(self, chosen: Sequence[Goal]) -> Goal | None:
-        """One that is easy to go on to from the last of those, and as good as the first."""
+        """A target or an area that is easy to go on to from the last of those."""
         rows = self._rows
         effort = self.effort(chosen[-1].point, rows["point"])
-        is_open = (effort < 1.5 * self.leap) & (rows["tries"] < 1)
+        is_open = (effort < self.leap) & (rows["tries"] < 2) & (rows["kind"] != Kind.FLOOR)
         for goal in chosen:
-            apart = np.linalg.norm(rows["point"] - goal.point, axis=1)
-            is_open &= np.where(rows["kind"] == Kind.FLOOR, apart > _COARSE, apart > 0.01)
+            is_open &= np.linalg.norm(rows["point"] - goal.point, axis=1) > 0.01
         if not is_open.any():
             return None
-        promise = is_open * self._worth(rows, np.minimum(rows["gap"], effort)) / (2 + effort)
+        promise = is_open * _WORTH[rows["kind"]] / _wear(rows) / (1 + effort)
         return self._goal(int(promise.argmax()), 0)
 
     def nearest_target(self, point: Point) -> Point | None:
@@ -223,9 +231,10 @@ class Frontier:
         cell = self._ground.cells[nearest]
         return Goal(Kind(kind), tuple(point.tolist()), name, tries, gap, cell, promise)
 
-    def _worth(self, rows: np.ndarray, gap: np.ndarray | None = None) -> NDArray[np.float64]:
-        gap = rows["gap"] if gap is None else gap
-        chance = np.minimum(1, self.leap / np.maximum(gap, 1e-3)) ** 2
+    def _worth(self, rows: np.ndarray) -> NDArray[np.float64]:
+        chance = np.minimum(1, self.leap / np.maximum(rows["gap"], 1e-3)) ** 2
+        if self._has_floors:  # A plan may lead to it.
+            chance = np.where(rows["kind"] == Kind.TARGET, np.maximum(chance, _PLANNED), chance)
         rise = rows["point"][:, 1] - self._ground.rows["point"][rows["nearest"], 1]
         news = np.minimum(rows["gap"] / _COARSE, 1) ** 2 * (1 + _RISE * (rise > 0.5))
         floor = news * (1 + _PULL * rows["pull"]) * self._height(rows) * chance

@@ -6,10 +6,12 @@ from itertools import pairwise
 from math import ceil, cos, dist, hypot, sin, tau
 from random import Random
 
-from tickbridge.testing.walking.frontier import Goal, Kind
+from tickbridge.testing.walking.floor_map import FloorMap, is_step
+from tickbridge.testing.walking.frontier import Goal
 from tickbridge.testing.walking.ground import Cell, Grid, Ground, Point, key_of
 from tickbridge.testing.walking.motion import Motion
 from tickbridge.testing.walking.moves import AT_ONCE, Move
+from tickbridge.testing.walking.trail import Place
 
 _MOST_SKILLS = 20
 _STRAIGHT = 6  # cells; the longest stretch between two waypoints
@@ -32,20 +34,22 @@ class Planner:
         self._skills.append(buttons)
 
     def approach(self, start: Point, goal: Goal) -> Move:
+        return self._approach(start, goal.point, goal.name, goal.tries)
+
+    def _approach(self, start: Point, end: Point, name: str, tries: float) -> Move:
         motion, random = self._motion, self._random
-        is_plain = goal.tries < 1
-        rise = goal.point[1] - start[1]
-        apart = hypot(goal.point[0] - start[0], goal.point[2] - start[2])
+        is_plain = tries < 1
+        rise = end[1] - start[1]
+        apart = hypot(end[0] - start[0], end[2] - start[2])
         # To come down on a floor takes the whole jump, and to touch a thing takes only its rise.
         decisions = motion.jumps.apex * (
             2 if motion.jumps.are_double and rise > self._climb / 2 else 1
         )
         decisions = decisions * (1 if is_plain else random.uniform(0.1, 1.8))
         jumps = rise > 0.7 or (not is_plain and random.random() < 0.4)
-        is_thing = goal.kind != Kind.FLOOR
         return Move(
-            goal=self._grid.place(goal.point),
-            touch=goal.name,
+            goal=self._grid.place(end),
+            touch=name,
             buttons=self.jump(is_plain),
             hold=0 if is_plain else self._held_button(),
             takeoff=decisions * motion.stride if jumps else -1,
@@ -54,7 +58,7 @@ class Planner:
             if is_plain or random.random() < 0.7
             else random.randint(1, motion.jumps.apex),
             lead=self._lead * (1 if is_plain else random.uniform(0.3, 2)),
-            within=self._grid.size * (0.4 if is_thing else 0.7),
+            within=self._grid.size * (0.4 if name else 0.8),
             limit=self._limit(apart + abs(rise)),
             must_arrive=True,
         )
@@ -66,17 +70,36 @@ class Planner:
             edge = cell.exits[after]
             if edge.buttons is not None:
                 if index or dist(cell.place, edge.takeoff) > self._motion.stride:
-                    yield self._walk(way[first], edge.takeoff), way[first : index + 1]
-                flight = self._walk(cell, edge.landing)
+                    yield self._walk(way[first].point, edge.takeoff), way[first : index + 1]
+                flight = self._walk(cell.point, edge.landing)
                 flight.buttons, flight.lead = edge.buttons, self._lead
                 flight.takeoff, flight.jumps_gaps = AT_ONCE, False
                 yield flight, way[index : index + 2]
                 first = index + 1
-            elif index > first and not _is_straight(way[first : index + 2]):
-                yield self._walk(way[first], cell.place), way[first : index + 1]
+            elif index > first and not _is_straight([c.point for c in way[first : index + 2]]):
+                yield self._walk(way[first].point, cell.place), way[first : index + 1]
                 first = index
         if first < len(way) - 1:
-            yield self._walk(way[first], way[-1].place), way[first:]
+            yield self._walk(way[first].point, way[-1].place), way[first:]
+
+    def cross(
+        self, stones: Sequence[Point], floors: FloorMap
+    ) -> Iterator[tuple[Move, Point, Point]]:
+        """The moves over a plan's floors, each with the step that is to blame if it fails."""
+        first = index = 0
+        while index < len(stones) - 1:
+            stone, after = stones[index : index + 2]
+            index += 1
+            if is_step(stone, after):
+                goes_on = index + 1 < len(stones) and is_step(after, stones[index + 1])
+                if not (goes_on and _is_straight(stones[first : index + 2])):
+                    yield self._walk(stones[first], self._grid.place(after)), stone, after
+                    first = index
+                continue
+            # It is safer to land well within a platform than on its rim.
+            index += index + 1 < len(stones) and is_step(after, stones[index + 1])
+            slips, first = floors.count_slips(stone, after), index
+            yield self._approach(stone, stones[index], "", slips), stone, after
 
     def roam(self, start: Point, target: Point | None) -> list[Move]:
         """A few moves in any direction, by preference to new ground and toward the target."""
@@ -158,12 +181,12 @@ class Planner:
         others = self._motion.others
         return self._random.choice(others) if others and self._random.random() < _HELD_BUTTON else 0
 
-    def _walk(self, start: Cell, place: Sequence[float]) -> Move:
+    def _walk(self, start: Point, place: Place) -> Move:
         return Move(
-            goal=tuple(place),
+            goal=place,
             buttons=self.jump(is_plain=True) if self._motion.jumps.controls else (),
             within=0.7 * self._motion.stride + 0.15 * self._grid.size,
-            limit=self._limit(dist(start.place, place) / self._grid.size),
+            limit=self._limit(dist(start, self._grid.point(place))),
             must_arrive=True,
         )
 
@@ -181,11 +204,11 @@ class Planner:
         return (1 + unknown**2) * (2 if target and dist(end, target) < dist(start, target) else 1)
 
 
-def _is_straight(cells: Sequence[Cell]) -> bool:
+def _is_straight(points: Sequence[Point]) -> bool:
     """Whether a line from the first to the last stays near all of them."""
-    (x, _, z), (end_x, _, end_z) = cells[0].point, cells[-1].point
+    (x, _, z), (end_x, _, end_z) = points[0], points[-1]
     length = hypot(end_x - x, end_z - z)
     if not 0 < length <= _STRAIGHT:
         return False
-    aside = ((c.point[0] - x) * (end_z - z) - (c.point[2] - z) * (end_x - x) for c in cells)
+    aside = ((p[0] - x) * (end_z - z) - (p[2] - z) * (end_x - x) for p in points)
     return max(map(abs, aside)) / length < 0.5

@@ -13,7 +13,7 @@ from random import Random
 import numpy as np
 
 from tickbridge.testing.walking.frontier import Goal, Kind
-from tickbridge.testing.walking.ground import Cell, way_to
+from tickbridge.testing.walking.ground import Cell, Point, way_to
 from tickbridge.testing.walking.hazards import Hazards
 from tickbridge.testing.walking.motion import Motion
 from tickbridge.testing.walking.moves import Control, Move, Play, Return
@@ -25,8 +25,9 @@ MAX_ROUTE_MINUTES = 10
 
 _RETURN_COST = 12  # decisions that a return takes as long as, beyond those that it plays
 _LENGTH_COST = 0.15  # of each decision of a route, since it may have to be proved
-_DETOUR_COST = 0.25  # of each decision by which a walk is longer than the best route
-_MOST_IN_A_ROW = 4  # goals of a burst
+_DETOUR_COST = 0.4  # of each decision by which a walk is longer than the best route
+_SLIP = 0.3  # of a try, for a failure on the way to a goal
+_MOST_IN_A_ROW = 8  # goals of a burst
 _MOST_ENTRANCES = 12  # of a level
 _ENTRANCE_CHANCE = 0.1
 _RIDING_CHANCE = 0.9
@@ -192,6 +193,8 @@ class WalkingSearch:
         elif walk.cell is None or self._rides_on(walk, terrain):
             yield from self._play(walk, [Move(buttons=[0] * (6 if walk.cell else 1))])
             walk.is_spent |= walk.cell is None and walk.terrain is terrain
+        elif self._refresh(terrain).lacks_survey and not terrain.floors and self._has_bounds:
+            yield from self._play(walk, [])  # The first plan should know of the floors.
         elif hazards.seems_frozen(walk):
             yield from hazards.judge_freeze(walk, terrain, is_thorough=self._judges)
             walk.is_spent |= bool(walk.still)
@@ -220,15 +223,14 @@ class WalkingSearch:
             costs[indices] = np.minimum(costs[indices], detour + np.array([*ways[0].values()]))
             if detour < returns[here.index]:
                 start = terrain.grid.point(walk.trail.place)
-        goal = terrain.frontier.choose(costs, start, terrain.planner.pace)
-        terrain.promise = goal.promise
-        takeoff, progress = terrain.choose_takeoff(goal), terrain.choose_progress(goal)
+        goal, takeoff, stones = terrain.choose_goal(costs, start)
+        progress = terrain.choose_progress(goal)
         if walk and here and progress in (None, walk.trail.samples[-1].progress):
-            if start and goal.kind != Kind.GROUND and terrain.frontier.is_direct(start, goal):
-                yield from self._go(walk, terrain, [here], goal)
+            if start and not stones and terrain.frontier.is_direct(start, goal):
+                yield from self._go(walk, terrain, [here], [], goal)
                 return walk
             if detour + ways[0].get(takeoff, np.inf) <= returns[takeoff.index]:
-                yield from self._go(walk, terrain, [*way_to(takeoff, ways[1])][::-1], goal)
+                yield from self._go(walk, terrain, [*way_to(takeoff, ways[1])][::-1], stones, goal)
                 return walk
         if walk and walk.terrain and self._judges:
             yield from self.hazards.judge_trap(walk, walk.terrain)
@@ -243,14 +245,17 @@ class WalkingSearch:
         walk.cell, walk.stood_at, walk.arrival = cell, place, (cell, arrival)
         before = terrain.ground.ways_from(cell, takeoff)[1]
         way = [*way_to(takeoff, before)][::-1] if takeoff in before else [cell]
-        yield from self._go(walk, terrain, way, goal)
+        yield from self._go(walk, terrain, way, stones if way[-1] is takeoff else [], goal)
         return walk
 
-    def _go(self, walk: Walk, terrain: Terrain, way: list[Cell], goal: Goal) -> Play[None]:
-        """Along known ground, then for the goal, and on to any others that lie near."""
+    def _go(
+        self, walk: Walk, terrain: Terrain, way: list[Cell], stones: list[Point], goal: Goal
+    ) -> Play[None]:
+        """Along known ground, over planned floors, for the goal, and on to any that lie near."""
         planner, frontier = terrain.planner, terrain.frontier
         legs = list(planner.follow(way))
-        start = way[-1].point
+        crossings = list(planner.cross(stones, terrain.floors))
+        start = stones[-1] if stones else way[-1].point
         if goal.kind != Kind.GROUND and not terrain.motion.steering.headings:
             frontier.note_try(goal, has_arrived=False)
             goal = goal._replace(kind=Kind.GROUND, point=start)
@@ -263,16 +268,21 @@ class WalkingSearch:
             starts = [start, *(each.point for each in goals[:-1])]
             moves = list(map(planner.approach, starts, goals))
         legs = legs if terrain.motion.steering.headings else []
-        yield from self._play(walk, [move for move, _ in legs] + moves)
+        before = [move for move, _ in legs] + [move for move, _, _ in crossings]
+        yield from self._play(walk, before + moves)
         trail, self.has_tried = walk.trail, True
-        if trail.begun <= len(legs) and trail.begun:
-            terrain.note_slip(legs[trail.begun - 1][1], trail)
-            frontier.note_try(goal, has_arrived=False, weight=0.3)
+        if 0 < trail.begun <= len(before):
+            if trail.begun <= len(legs):
+                terrain.note_slip(legs[trail.begun - 1][1], trail)
+            else:
+                terrain.floors.note_slip(*crossings[trail.begun - len(legs) - 1][1:])
+            frontier.note_try(goal, has_arrived=False, weight=_SLIP)
             return
-        tried = goals[: max(trail.begun - len(legs), 1)]
+        tried = goals[: max(trail.begun - len(before), 1)]
+        if stones and len(tried) == 1 and trail.has_failed:
+            terrain.floors.note_slip(start, goal.point)
         for each in tried:
-            has_arrived = each is not tried[-1] or not trail.has_failed
-            frontier.note_try(each, has_arrived)
+            frontier.note_try(each, each is not tried[-1] or not trail.has_failed)
 
     def _return(self, request: Return) -> Play[Walk]:
         trail = yield request
@@ -311,7 +321,7 @@ class WalkingSearch:
             terrain.note_miss(*walk.arrival)
         walk.arrival = None
         if terrain and walk.cell and trail.has_crashed:  # Each costs a launch, or a time-out.
-            terrain.note_crash(walk.cell, moves[-1].goal)
+            terrain.note_crash(walk.cell, moves[-1].goal if moves else None)
         if is_broken:
             if trail.scene != trail.first_scene and trail.scene not in self._entrances:
                 self.offer(trail)
@@ -348,7 +358,12 @@ class WalkingSearch:
             is_here = walk is not None and walk.terrain is terrain
             return terrain.promise * self._random.uniform(0.5, 1) * (3 if is_here else 1)
 
-        terrain = max((each for each in self.terrains.values() if each.ground.cells), key=weigh)
+        return self._refresh(
+            max((each for each in self.terrains.values() if each.ground.cells), key=weigh)
+        )
+
+    def _refresh(self, terrain: Terrain) -> Terrain:
+        """Tells it of the areas and targets that are new."""
         if areas := self._areas.pop(terrain.scene, None):
             terrain.add_areas(areas)
         if terrain.scene in self._outdated:

@@ -9,8 +9,9 @@ from random import Random
 
 import numpy as np
 
+from tickbridge.testing.walking.floor_map import FloorMap
 from tickbridge.testing.walking.frontier import Frontier, Goal, Kind
-from tickbridge.testing.walking.ground import Arrival, Cell, Edge, Grid, Ground, key_of
+from tickbridge.testing.walking.ground import Arrival, Cell, Edge, Grid, Ground, Point, key_of
 from tickbridge.testing.walking.motion import Motion
 from tickbridge.testing.walking.moves import Survey
 from tickbridge.testing.walking.planner import Planner
@@ -21,8 +22,12 @@ _STRIDES_2D, _STRIDES_3D = 1.5, 2.5
 _LEAST_CLIMB, _LEAST_LEAP = 0.7, 5.0  # cells
 _STILL = 0.01  # strides
 _BLOCK, _BLOCK_HEIGHT = 6, 24  # cells that are surveyed together
-_MOST_BLOCKS = 40  # in one survey
+_MOST_BLOCKS = 150  # in one survey
+_MOST_BETWEEN = 400  # blocks that are surveyed for the sake of targets
+_KNOWN_WAY = 0.2  # the cost of known ground, beside that of a plan
 _MOST_AREAS, _MOST_CLIFFS = 200, 60
+_MOST_PLANS = 6  # in one choice
+_BESIDE = 1.5  # cells; a goal this near needs no plan
 _MOST_STATES = 64  # of progress
 _FLIGHT = 20  # decisions. A player who still rises after as many can fly or swim.
 _REMEMBERED = 600  # places of a walk
@@ -71,6 +76,7 @@ class Terrain:
         self.scene, self.motion = scene, motion
         self.grid = Grid(size, motion.dimensions, motion.is_flat, motion.up)
         self.ground = Ground()
+        self.floors = FloorMap(motion.dimensions)
         self.frontier = Frontier(self.ground, _LEAST_CLIMB, _LEAST_LEAP, random)
         self.planner = Planner(motion, self.grid, self.ground, random)
         self.states: dict[int, Cell] = {}
@@ -99,7 +105,9 @@ class Terrain:
             if stands and not now.outside:
                 self.stand(walk, trail, index)
         self._note_jumps()
-        self.frontier.add(Kind.FLOOR, [self.grid.point(place) for place in trail.floors])
+        floors = [self.grid.point(place) for place in trail.floors]
+        self.floors.add(floors)
+        self.frontier.add(Kind.FLOOR, floors)
         self._note_new_ground(known)
 
     def stand(self, walk: Walk, trail: Trail, index: int) -> None:
@@ -131,7 +139,10 @@ class Terrain:
     def set_targets(self, places: dict[str, Place]) -> None:
         """Those that are yet to be reached."""
         fitting = {name: at for name, at in places.items() if len(at) == self.grid.dimensions}
-        self.frontier.set_targets({name: self.grid.point(at) for name, at in fitting.items()})
+        points = {name: self.grid.point(at) for name, at in fitting.items()}
+        self.frontier.set_targets(points)
+        if points and not self.grid.is_flat:
+            self._survey_between([self.ground.cells[0].point, *points.values()])
 
     def note_slip(self, cells: Sequence[Cell], trail: Trail) -> None:
         """A move through these cells has failed. It blames the edge that it came to."""
@@ -140,6 +151,10 @@ class Terrain:
         last = max((index for index, cell in enumerate(cells[:-1]) if cell in passed), default=0)
         if len(cells) > 1:
             cells[last].note_failure(cells[last + 1])
+
+    @property
+    def lacks_survey(self) -> bool:
+        return bool(self._unsurveyed)
 
     def take_survey(self) -> Survey | None:
         """The blocks near new ground, whose floors are not known yet."""
@@ -151,7 +166,45 @@ class Terrain:
         size = self.grid.size
         return Survey(corners, _BLOCK, size, _BLOCK_HEIGHT * size / 2) if corners else None
 
-    def choose_takeoff(self, goal: Goal) -> Cell:
+    def choose_goal(self, costs: np.ndarray, here: Point | None) -> tuple[Goal, Cell, list[Point]]:
+        """With the cell to set out from, and any floors that are planned on from there.
+
+        Args:
+            costs: The decisions that it takes to get to each cell.
+            here: Where the player could set out from without any.
+        """
+        can_plan = self.floors and self.motion.steering.headings
+        for _ in range(_MOST_PLANS):
+            goal = self.frontier.choose(costs, here, self.planner.pace)
+            self.promise = goal.promise
+            # Rays do not see a spring or a lift, so some tries go straight for the goal.
+            is_near = goal.gap < self.frontier.leap
+            is_wild = goal.tries >= 2 and self._random.random() < (0.4 if is_near else 0.1)
+            if goal.kind == Kind.GROUND or goal.gap < _BESIDE or is_wild or not can_plan:
+                break
+            if plan := self._plan(goal, costs):
+                return goal, *plan
+            if is_near and goal.kind != Kind.FLOOR:
+                break
+            self.frontier.note_try(goal, has_arrived=False, weight=2)
+        return goal, self._choose_takeoff(goal), []
+
+    def _plan(self, goal: Goal, costs: np.ndarray) -> tuple[Cell, list[Point]] | None:
+        """`None` if no floors seem to lead there."""
+
+        def cost_from(point: Point) -> float:
+            cell = self.ground.by_key.get(key_of(point))
+            if cell is None or cell.is_excluded:
+                return np.inf
+            getting_there = _KNOWN_WAY * costs[cell.index] / self.planner.pace
+            return float(getting_there + 3 * doubts[cell.index])
+
+        doubts = self.ground.rows["doubt"]
+        stones, dead_ends = self.floors.plan(goal.point, goal.nearest.point, cost_from)
+        self.frontier.note_dead_ends([*dead_ends])
+        return (self.ground.by_key[key_of(stones[0])], stones) if stones else None
+
+    def _choose_takeoff(self, goal: Goal) -> Cell:
         """The nearest cell at first. The more a goal has failed, the farther one may be."""
         if goal.kind == Kind.GROUND or goal.tries < 1:
             return goal.nearest
@@ -219,6 +272,7 @@ class Terrain:
         jumps, frontier = self.motion.jumps, self.frontier
         climb = max(1.05 * jumps.climb / self.grid.size, _LEAST_CLIMB)
         frontier.leap = max(jumps.airtime / self.planner.pace + climb / 2, _LEAST_LEAP)
+        self.floors.climb, self.floors.leap = climb / 1.05, jumps.airtime / self.planner.pace
         if abs(climb - frontier.climb) > 0.15 * frontier.climb:
             frontier.climb = climb
             frontier.measure_anew()
@@ -237,9 +291,25 @@ class Terrain:
                     int((y + dy) // _BLOCK_HEIGHT),
                     int((z + dz) // _BLOCK),
                 )
-                if block not in self._blocks:
-                    self._blocks.add(block)
-                    self._unsurveyed.append(block)
+                self._ask_for(block)
+
+    def _survey_between(self, points: Sequence[Point]) -> None:
+        size = np.array([_BLOCK, _BLOCK_HEIGHT, _BLOCK])
+        margin = np.array([_BLOCK, _BLOCK / 2, _BLOCK * (self.grid.dimensions == 3)])
+        first, last = (
+            (np.min(points, axis=0) - margin) // size,
+            (np.max(points, axis=0) + margin) // size,
+        )
+        if np.prod(last - first + 1) <= _MOST_BETWEEN:
+            for x, y, z in product(
+                *(range(int(a), int(b) + 1) for a, b in zip(first, last, strict=True))
+            ):
+                self._ask_for((x, y, z))
+
+    def _ask_for(self, block: tuple[int, int, int]) -> None:
+        if block not in self._blocks:
+            self._blocks.add(block)
+            self._unsurveyed.append(block)
 
     def _new_keys(self, known: int) -> list[tuple[int, int, int]]:
         return [key_of(cell.point) for cell in self.ground.cells[known:]]
