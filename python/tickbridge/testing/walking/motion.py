@@ -133,7 +133,8 @@ class Motion:
         if self._round > 1:
             self._fit()
         steering, is_whole = self.steering, self._is_whole
-        if self._round > _ROUNDS + 1 or (self._round > _ROUNDS and not self.jumps.controls):
+        is_inert = self._round > 2 and not self._rows
+        if is_inert or self._round > _ROUNDS + 1 or (self._round > _ROUNDS and not self.jumps.controls):
             self.is_known, self.is_new, self._round = self.stride > 0, False, 0
             return
         if self._round > _ROUNDS or (is_whole and self._round > 2):

@@ -185,7 +185,8 @@ class Planner:
         return Move(
             goal=place,
             buttons=self.jump(is_plain=True) if self._motion.jumps.controls else (),
-            within=0.7 * self._motion.stride + 0.15 * self._grid.size,
+            lead=self._lead / 3,
+            within=(0.5 + self._lead / 3) * self._motion.stride + 0.15 * self._grid.size,
             limit=self._limit(dist(start, self._grid.point(place))),
             must_arrive=True,
         )

@@ -26,6 +26,7 @@ from tickbridge.testing.walking.trail import Trail
 _NEW_GROUND, _NEW_TARGET, _LEARNING = 0.15, 10, 10
 _WHILE_TARGETS_ARE_MISSING = 3  # for each turn, whatever it finds
 _URGENCY, _HALF_LIFE = 60, 30  # and the seconds of futile walking in which it halves
+_LEAST_URGENCY, _PROBING_SHARE = 0.2, 0.05
 _LOOK_FOR_PLAYER = 30  # seconds of play; a menu may come first
 _LEVEL_SETTLES = 5  # decisions
 _MOST_RIVALS = 4  # More are the pieces of a puzzle.
@@ -65,7 +66,10 @@ class Walking(Stage):
 
     @property
     def is_ready(self) -> bool:
-        return self._game.search.is_ready
+        """A player that no key has moved gets few more probes. It may only have been held."""
+        search = self._game.search
+        is_due = self._futile < _PROBING_SHARE * self._fuzzer.executor.ticks
+        return search.is_ready and (bool(search.terrains) or search.is_learning or is_due)
 
     @property
     def is_sated(self) -> bool:
@@ -83,7 +87,7 @@ class Walking(Stage):
     def urgency(self) -> float:
         """It fades while walking finds nothing, since the way on may be a lever or a menu."""
         fading: float = 0.5 ** (self._futile / self._fuzzer.executor.tick_rate / _HALF_LIFE)
-        return 1 + _URGENCY * self._has_work * fading
+        return 1 + _URGENCY * fading if self._has_work else max(fading, _LEAST_URGENCY)
 
     @property
     def _has_work(self) -> bool:
@@ -105,8 +109,9 @@ class Walking(Stage):
             self._is_playing = False
             self._hazards.collect()
             self._fuzzer.has_long_playthrough |= search.has_long_walk
+        played = executor.ticks - end + ticks
         gained = {name: count - before[name] for name, count in self.tally().items()}
-        self._futile = 0 if gained["places"] > 0 or gained["reached"] else self._futile + ticks
+        self._futile = 0 if gained["places"] > 0 or gained["reached"] else self._futile + played
         progress = _NEW_GROUND * max(gained["places"], 0) + _NEW_TARGET * gained["reached"]
         return (
             progress + _WHILE_TARGETS_ARE_MISSING * self._has_work + _LEARNING * search.is_learning
