@@ -17,6 +17,7 @@ from benchmarks.closed_cluster import HEAD, Machine, closed_cluster, is_possible
 from processes import eventually, is_over
 from tickbridge.cli.main import main
 from tickbridge.recording import Recording
+from tickbridge.running.install import install
 from tickbridge.train.folder import RunFolder
 
 pytestmark = [
@@ -28,7 +29,7 @@ SMALL = ("--rollout=256", "--horizon=2", "--minibatch=128")
 
 
 class Nodes(NamedTuple):
-    """The second cannot see `folder`, and its GODOT is the link `godot`."""
+    """The second cannot see `folder`, and its GODOT is `godot`."""
 
     head: Machine
     second: Machine
@@ -72,12 +73,6 @@ def nodes(tmp_path_factory):
         shutil.copy(TESTS / "train" / name, folder)
     with closed_cluster([folder], {"GODOT": str(godot)}) as machines:
         yield Nodes(*machines, folder, godot)
-
-
-@pytest.fixture(scope="module")
-def rooms(nodes, godot_project):
-    shutil.copytree(godot_project(TESTS / "explore/rooms"), nodes.folder / "rooms")
-    return "rooms"
 
 
 def test_a_playtest_has_the_results_and_recordings_that_it_has_here(nodes, monkeypatch, capsys):
@@ -126,20 +121,27 @@ def test_self_play_is_saved_by_ctrl_c_which_leaves_nothing_running(nodes):
     assert len(RunFolder(nodes.folder / "duel").load_checkpoint()["self_play"]["pool"]) > 1
 
 
-def test_a_node_without_godot_is_named_and_left_out(nodes, rooms):
-    said = nodes.run("explore", rooms, "--instances=2", "--no-report", status=2)
-    assert "node-2 (10.77.0.2) is left out. GODOT is" in said
+def test_a_node_with_another_godot_is_named_and_left_out(nodes, godot):
+    shutil.copytree(TESTS / "train/doomed", nodes.folder / "game")
+    install(nodes.folder / "game")
+    nodes.godot.write_text("#!/bin/sh\necho 4.0.1.stable.official.cacf49999")
+    nodes.godot.chmod(0o755)
+    said = nodes.run("train", "game", "--out=none", "--instances=2", status=2)
+    assert "node-2 (10.77.0.2) is left out. It has Godot 4.0.1.stable, and not 4." in said
     assert "That takes 2 cores, and the nodes have 1 free" in said
 
 
-def test_both_nodes_explore(nodes, rooms, godot):
-    nodes.godot.symlink_to(godot)
-    with nodes.start("explore", rooms, "--ticks=9000", "--out=found", "--no-report") as command:
-        eventually(lambda: games_of(nodes.second) or command.poll() is not None, 500)
-        said = command.communicate()[0]
-    found = json.loads((nodes.folder / "found/results.json").read_text())
-    assert found["ticks"] > 4500, said  # which is one worker's share
-    assert not nodes.games()
+def test_what_another_node_finds_comes_back_with_its_recording(nodes):
+    only_there = """
+def build(world):
+    import socket
+    Walker(world, "check" if socket.gethostname() == "node-2" else "", "")
+"""
+    (nodes.folder / "hall.py").write_text((TESTS / "explore/world.py").read_text() + only_there)
+    nodes.run("explore", "sim:hall.py", "--ticks=24000", "--out=found", "--no-report", status=1)
+    (finding,) = json.loads((nodes.folder / "found/results.json").read_text())["findings"]
+    assert finding["kind"] == "failed"
+    assert len(Recording(nodes.folder / finding["recording"])) > 1
 
 
 def test_training_passes_its_lessons_and_outlives_a_node(nodes):
