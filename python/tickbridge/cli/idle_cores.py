@@ -15,9 +15,9 @@ AFTER_SECONDS = 5.0  # of the engines' own time. A shorter run has nothing to ga
 class IdleCores:
     """Speaks once at most, and only if it is the game that the run waits for."""
 
-    def __init__(self, run: RunSpec) -> None:
+    def __init__(self, run: RunSpec, cluster: str | None = None) -> None:
         self._cores = automatic_instances()
-        self._idle = self._cores - run.instances
+        self._idle = 0 if cluster else self._cores - run.instances
         self._is_open = self._idle > 0 and run.game is not None and run.lockstep and not run.show
 
     def check_engines(self, engines: Iterable["EngineInfo"]) -> None:

@@ -52,7 +52,8 @@ def run(args: argparse.Namespace) -> int:
 
     game = arguments.run_spec(args)
     settings = ExploreSettings(**arguments.chosen(args, ExploreSettings))
-    result = explore(game, settings, args.out, _ProgressShown(IdleCores(game)).show, args.cluster)
+    shown = _ProgressShown(IdleCores(game, args.cluster))
+    result = explore(game, settings, args.out, shown.show, args.cluster)
     progress.clear()
     print(json.dumps(result.to_json()) if args.json else summary_text(result), flush=True)
     if result.unsaved:

@@ -107,8 +107,8 @@ def _train(training: "Run", where: dict[str, Any], cluster: str | None) -> int:
         with open_games(training, cluster, **where) as games:
             if games.name is None:
                 say(f"Waiting for games on the channel '{where['channel']}'. Ctrl-C stops.")
-            spec = dataclasses.replace(training.settings, game=None if cluster else games.name)
-            training.train(games, _progress_shower(spec, games))
+            spec = dataclasses.replace(training.settings, game=games.name)
+            training.train(games, _progress_shower(IdleCores(spec, cluster), games))
     except KeyboardInterrupt:
         if not (training.budget.new_steps and training.is_saved):
             raise
@@ -128,10 +128,10 @@ def _train(training: "Run", where: dict[str, Any], cluster: str | None) -> int:
     return EngineLostError.exit_status if games.lost_for_good else 0
 
 
-def _progress_shower(spec: RunSpec, games: "Games") -> Callable[["Run"], None]:
+def _progress_shower(idle_cores: IdleCores, games: "Games") -> Callable[["Run"], None]:
     from tickbridge.train.progress import progress_text
 
-    next_line, idle_cores = 1.0, IdleCores(spec)
+    next_line = 1.0
 
     def show(training: "Run") -> None:
         nonlocal next_line

@@ -88,6 +88,8 @@ def _require_reachable(address: str) -> None:
 
 
 def _join(ray: Any, address: str, archive: Path) -> None:
+    # Whatever `log_to_driver` says, Ray would tell of a dead node on stdout, amid a result's JSON.
+    ray._private.worker._worker_logs_enabled = False
     on_sigterm = signal.getsignal(signal.SIGTERM)
     try:
         ray.init(
