@@ -1,5 +1,6 @@
 """Dead ends and leaks, in a game that also has rooms which only look like them."""
 
+import os
 import subprocess
 import sys
 
@@ -13,13 +14,16 @@ from tickbridge.testing.explore.settings import ExploreSettings
 SETTINGS = ExploreSettings(ticks=60_000)
 
 
-def run_tests(findings):
+def run_tests(findings, godot):
     command = [sys.executable, "-m", "pytest", "-q", "--tb=line", "-p", "no:cacheprovider"]
     folder = findings[0].test.parent
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False).stdout
+    unseen = {**os.environ, "PATH": "", "DISPLAY": "", "GODOT": str(godot)}  # Pictures take long.
+    ended = subprocess.run(command, cwd=folder, env=unseen, capture_output=True, check=False)
+    return ended.stdout.decode()
 
 
-def test_each_is_found_and_its_test_fails_until_it_is_fixed(godot_project, tmp_path):
+@pytest.mark.timeout(600)
+def test_each_is_found_and_its_test_fails_until_it_is_fixed(godot, godot_project, tmp_path):
     """The lock, the film and the pool have been played too, and are no findings."""
     run = RunSpec(str(godot_project("tests/explore/lasting")), args=["buggy"])
     result = explore(run, SETTINGS, tmp_path)
@@ -30,12 +34,12 @@ def test_each_is_found_and_its_test_fails_until_it_is_fixed(godot_project, tmp_p
     assert "Options" in " ".join(dead_end.steps)
     assert "outside the tree" in leak.message
     assert "Help" in leak.message
-    said = run_tests(result.findings)
+    said = run_tests(result.findings, godot)
     for words in ("2 failed", "expect_way_out(): no click", "expect_no_leak(): Nodes grow"):
         assert words in said
     for finding in result.findings:
         finding.test.write_text(finding.test.read_text().replace("buggy", "fixed"))
-    assert "2 passed" in run_tests(result.findings)
+    assert "2 passed" in run_tests(result.findings, godot)
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,7 @@ from tickbridge.testing.scripted.lasting import spell_no_leak
 
 KIND = "leak"
 _LONGEST_LOOP = 4  # screens
+_SHORTEST_ROUND = 40  # ticks. No person repeats anything faster for long.
 _LEAST_MOVES = 3  # of one sort on one screen, before it is tried by itself
 _LEAST_RISE = 0.6  # nodes for each round of a loop
 _FIRST_WINDOWS = 4  # that the search plays. The proof plays them all.
@@ -92,6 +93,8 @@ class Leaks(Objective):
             move.steps = _IDLE if is_wait else _last_move(playthrough)
         if sum(each.rise for each in loop) >= _LEAST_RISE and signature not in self._tried:
             steps = [step for each in loop for step in each.steps]
+            rest = _SHORTEST_ROUND - least_end(steps)
+            steps += [Advance(ticks=rest)] * (rest > 0)
             self._suspect = self._suspect or (signature, playthrough, steps)
 
     def follow_attempt(self, view: View) -> None:

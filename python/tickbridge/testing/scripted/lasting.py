@@ -61,19 +61,10 @@ def expect_way_out(game: Game, *, actions: Sequence[str] = (), keys: Sequence[st
 def expect_no_leak(game: Game, repeat: Callable[[], None]) -> None:
     """Calls `repeat` for two minutes of play, and fails if nodes grow all that time."""
     session = _session_of(game)
-    repeat()
-    began, censuses = game.tick, [_take_census(session, marks=True)]
-    ticks = census.SECONDS * session.driver.tick_rate
-    for window in range(1, census.WINDOWS + 1):
-        while game.tick < began + ticks * window // census.WINDOWS:
-            tick = game.tick
-            repeat()
-            game.step_to(tick + 1)
-        censuses.append(_take_census(session))
-        if (growth := census.find_growth(censuses)) is None:
-            return
-    assert growth is not None
-    raise session.fail(f"expect_no_leak(): {growth.describe(census.SECONDS)}")
+    with session.grouping("expect_no_leak()"):
+        growth = _measure_growth(game, repeat)
+    if growth:
+        raise session.fail(f"expect_no_leak(): {growth.describe(census.SECONDS)}")
 
 
 def spell_way_out(actions: Sequence[str], keys: Sequence[str]) -> list[str]:
@@ -96,6 +87,22 @@ def with_ending(source: str, ending: Sequence[str]) -> str:
     head, start, body = source.partition("\n\ndef test_")
     lines = "".join(f"    {line}".rstrip() + "\n" for line in ending)
     return f"{head}\nfrom {__name__} import {ending[-1].partition('(')[0]}\n{start}{body}{lines}"
+
+
+def _measure_growth(game: Game, repeat: Callable[[], None]) -> census.Growth | None:
+    session, growth = _session_of(game), None
+    repeat()
+    began, censuses = game.tick, [_take_census(session, marks=True)]
+    ticks = census.SECONDS * session.driver.tick_rate
+    for window in range(1, census.WINDOWS + 1):
+        while (tick := game.tick) < began + ticks * window // census.WINDOWS:
+            repeat()
+            if game.tick == tick:
+                game.step()
+        censuses.append(_take_census(session))
+        if (growth := census.find_growth(censuses)) is None:
+            break
+    return growth
 
 
 def _session_of(game: Game) -> GameSession:
