@@ -38,8 +38,11 @@ def chart_history(result: Exploration, shares: Mapping[str, Share]) -> Chart | N
     history = result.history
     if not history:
         return None
-    last = history[-1]
-    totals = {n: shares[n].total for n in ("functions", "lines", "scenes") if n in shares}
+    # The totals also count the scenes that others inherit, and what the last proofs have run.
+    counted = {n: shares[n].hit for n in ("functions", "lines", "scenes") if n in shares}
+    last = history[-1]._replace(**counted)
+    drawn = [*history[:-1], last]
+    totals = {n: shares[n].total for n in counted}
     caption = "Share of the game"
     if "functions" not in totals:
         totals = {n: getattr(last, n) for n in ("screens", "places") if getattr(last, n)}
@@ -51,7 +54,7 @@ def chart_history(result: Exploration, shares: Mapping[str, Share]) -> Chart | N
     for noun in sorted(totals, key=lambda n: -getattr(last, n) / totals[n]):
         floor = max(_y(getattr(last, noun) / totals[noun]), floor + _LABEL_HEIGHT)
         label = AxisLabel(floor, f"{getattr(last, noun):,} {noun}")
-        curves.append(Curve(noun, _path(history, noun, totals[noun], span), label))
+        curves.append(Curve(noun, _path(drawn, noun, totals[noun], span), label))
     step = max(round(round_step(span, 8)), 1)
     return Chart(
         curves,

@@ -28,6 +28,7 @@ from tickbridge.testing.maps.studio import MOST_CLIPS, MOST_SECONDS, Studio
 
 _MOST_PICTURED = 20  # findings
 _MOST_MAPS = 20
+_FADE_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,12 @@ def illustrate(result: Exploration, seconds: float = MOST_SECONDS) -> Illustrate
     filmed = [mark for mark in marks if mark.cue][:_MOST_PICTURED]
     clips = {m: Clip(m, is_still=index >= MOST_CLIPS) for index, m in enumerate(filmed)}
     ranked = {index: result.screens[index] for index in rank_screens(result)}
-    shots = {i: ScreenPicture(RouteCue(tuple(s.route), s.tick), s.scene) for i, s in ranked.items()}
+    cues = {index: RouteCue(tuple(screen.route), screen.tick) for index, screen in ranked.items()}
+    routes = [*cues.values(), *(m.cue for m in filmed if isinstance(m.cue, RouteCue))]
+    shots = {
+        index: ScreenPicture(_faded_in(cue, routes, result.tick_rate), ranked[index].scene)
+        for index, cue in cues.items()
+    }
     takes = list(clips.values())
     notes += Studio(result.run, seconds).shoot(
         levels, [*takes[:MOST_CLIPS], *shots.values(), *takes[MOST_CLIPS:]]
@@ -121,3 +127,10 @@ def illustrate(result: Exploration, seconds: float = MOST_SECONDS) -> Illustrate
         levels,
         notes,
     )
+
+
+def _faded_in(cue: RouteCue, routes: list[RouteCue], tick_rate: int) -> RouteCue:
+    """A little later, unless that would take a game of its own. A menu may still be fading in."""
+    later = RouteCue(cue.steps, cue.tick + round(_FADE_SECONDS * tick_rate))
+    shared = [route for route in routes if route is not cue and cue.lies_on(route)]
+    return later if not shared or any(map(later.lies_on, shared)) else cue
