@@ -20,6 +20,7 @@ class TickHolder:
 	var depth := 0
 	var digest := 0
 	var was_hidden := false
+	var is_interface := false
 	## Numbers are floats, and hashes are ints.
 	var values := {}
 	var containers: Array = []
@@ -79,7 +80,20 @@ func _add(object: Object, depth: int) -> void:
 	if not kind.begins_with(_OWN_FOLDER):
 		_holders[id] = TickHolder.new()
 		_holders[id].depth = depth
+		_holders[id].is_interface = object is Node and _is_interface(object)
 		kinds.get_or_add(kind, {})[id] = _holders[id]
+
+
+# A Control that is the whole scene, or an autoload, may well hold the game itself.
+static func _is_interface(node: Node) -> bool:
+	var root := node.get_tree().root
+	for _level: int in 3:
+		if node.get_parent() == root or node is Node2D or node.is_class("Node3D"):
+			return false
+		if node is Control or node is CanvasLayer:
+			return true
+		node = node.get_parent()
+	return false
 
 
 func _read_kind(kind: String) -> bool:
@@ -243,6 +257,8 @@ static func _sum_up(holders: Dictionary) -> Dictionary:
 	if holders.is_empty():
 		return {}
 	var sums := {"@count": float(holders.size())}
+	if holders.values()[0].is_interface:
+		sums["@interface"] = ""
 	var order := 0
 	for holder: TickHolder in holders.values().slice(0, _MOST_READ):
 		order = hash([order, holder.numbers])

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +12,15 @@ from tickbridge.testing.explore.operating.view import Values, View, digest
 
 Variable = tuple[str, str]  # a kind, and a name in it
 PLACE, TILES, COUNT = "@place", "@tiles", "@count"
+INTERFACE = "@interface"  # is among the values of a kind that is, or belongs to, a Control
 FLAG = "?"  # begins the name of a bool, whose value is how many of the kind have it set
 PUSHED = "@pushed"  # the kind of the values that the game names itself
 
 _KNOWN_AFTER = 2  # waits
 _RESTLESS = 0.3  # the share of waits in which such a variable changes
-_HABIT = 40  # changes of a variable, after which another means less
+_OF_THE_INTERFACE = 0.12  # a factor on what its variables mean
+_TELLING_VALUES = 6  # that a variable has had, if it measures something
+_HABIT = 100  # changes of a variable, after which another means less
 _MOST_SIGHTS = 100_000
 _RARE = 0.04  # the share of moves in which a milestone changes
 _MOST_LEVELS = 200  # of one milestone
@@ -40,16 +43,20 @@ def is_of_play(before: View, after: View, variable: Variable) -> bool:
     was, now = before.values.get(kind, {}), after.values.get(kind, {})
     if was.get(COUNT) != now.get(COUNT) or name[0] == FLAG:
         return False
-    return name in (PLACE, TILES) or (isinstance(now.get(name), float) and name in was)
+    return (name in (PLACE, TILES) and name in was) or (
+        isinstance(now.get(name), float) and name in was
+    )
 
 
 def is_worth_noting(before: View, after: View, variable: Variable) -> bool:
     """Of pieces in the world, how many there are or have a bool set is too, as crates on goals."""
     kind, name = variable
     now = after.values.get(kind, {})
+    if before.scene_id != after.scene_id:
+        return False
     if name == COUNT or name[0] == FLAG:
         return PLACE in now and (name == COUNT or now[COUNT] != 1)
-    return name != "@order" or before.screen == after.screen
+    return before.screen == after.screen or is_of_play(before, after, variable)
 
 
 def changes(before: View, after: View) -> list[Variable]:
@@ -59,6 +66,15 @@ def changes(before: View, after: View) -> list[Variable]:
         if (was := before.values.get(kind, now)) is not now:
             changed += [(kind, name) for name in now if now[name] != was.get(name)]
     return changed
+
+
+def rank_of(values: Mapping[str, Values], milestones: Mapping[Variable, list[float]]) -> int:
+    """How far a game has come."""
+    rank = 0
+    for (kind, name), levels in milestones.items():
+        if isinstance(value := values.get(kind, {}).get(name), float):
+            rank += bisect_left(levels, value + 0.5)
+    return rank
 
 
 class Drift:
@@ -104,6 +120,7 @@ class GameState:
         self._moves = 0
         self._changes: Counter[Variable] = Counter()
         self._rises: dict[Variable, list[float]] = {}  # the values that it has risen to
+        self._values: dict[Variable, set[object]] = defaultdict(set)  # the first that it took
         self._fallen: set[Variable] = set()
         self._sights: Counter[tuple[Variable, object]] = Counter()  # of a variable with a value
         self._digests: dict[str, tuple[Values, int]] = {}
@@ -119,7 +136,11 @@ class GameState:
         for variable in changed:
             kind, name = variable
             was, now = before.values.get(kind, {}), after.values.get(kind, {})
-            if variable in self._fallen or name[0] in "@?" or was.get(COUNT) != now.get(COUNT):
+            if was.get(COUNT) != now.get(COUNT):
+                continue
+            if len(seen := self._values[variable]) < _TELLING_VALUES:
+                seen.add(now.get(name))
+            if variable in self._fallen or name[0] in "@?" or INTERFACE in now:
                 continue
             old, new = was.get(name), now.get(name)
             if isinstance(old, float) and isinstance(new, float) and old < new == int(new):
@@ -140,7 +161,8 @@ class GameState:
             drift = local if local.has_seen(kind) else self.drift
             weight = (1 - drift.of(variable)) ** 12
             if is_of_play(before, after, variable):
-                play += weight * 0.5 / (1 + self._changes[variable] / _HABIT) ** 0.7
+                weight *= _OF_THE_INTERFACE if INTERFACE in after.values[kind] else 1
+                play += weight * 0.35 / (1 + self._changes[variable] / _HABIT) ** 0.7
             elif weight > 0.1:
                 sight = (variable, after.values.get(kind, {}).get(name))
                 self._sights[sight] += 1
@@ -154,13 +176,27 @@ class GameState:
     def is_restless(self, variable: Variable) -> bool:
         return self.drift.of(variable) > _RESTLESS
 
-    def rarity(self, variable: Variable) -> float:
-        """From 0 to 1. What changes with every move says little."""
-        return 1 / (1 + 20 * self._changes[variable] / (self._moves + 20))
+    def salience(self, variable: Variable, values: Values) -> float:
+        """From 0 to 1: how much it looks like health or gold, which moves change in steps."""
+        if variable[0] == PUSHED:
+            return 1.0
+        rarity = 1 / (1 + 6 * self._changes[variable] / (self._moves + 20))
+        variety = (len(self._values[variable]) + 0.5) / (_TELLING_VALUES + 0.5)
+        is_minor = variable[1].endswith(".size") or variable[1] == COUNT
+        weight = (_OF_THE_INTERFACE if INTERFACE in values else 1) * (0.3 if is_minor else 1)
+        return weight * rarity * variety**2
+
+    @property
+    def milestones(self) -> dict[Variable, list[float]]:
+        """Each with the values that it has risen to."""
+        most = 3 + _RARE * self._moves
+        rises = self._rises.items()
+        return {
+            each: levels for each, levels in rises if len(levels) > 1 and self._changes[each] < most
+        }
 
     def rank(self, view: View) -> int:
-        """How far the game has come by its milestones."""
-        return sum(bisect_left(levels, value + 0.5) for levels, value in self._milestones_of(view))
+        return rank_of(view.values, self.milestones)
 
     def digest_of(self, view: View, kind: str) -> int:
         """Of what input decides, without the bools."""
@@ -177,13 +213,6 @@ class GameState:
 
     def digest(self, view: View) -> int:
         return view.mode + sum(self.digest_of(view, kind) for kind in view.values)
-
-    def _milestones_of(self, view: View) -> Iterator[tuple[list[float], float]]:
-        for variable, levels in self._rises.items():
-            if len(levels) > 1 and self._changes[variable] < 3 + _RARE * self._moves:
-                value = view.values.get(variable[0], {}).get(variable[1])
-                if isinstance(value, float):
-                    yield levels, value
 
 
 class Rarity:
