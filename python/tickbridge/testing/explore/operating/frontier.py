@@ -1,23 +1,35 @@
 """Keeps the playthroughs that are worth going on from, and chooses one."""
 
 from collections import Counter, deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from random import Random
+from typing import Self
 
 from tickbridge.testing.explore.operating.interest import Interest
 from tickbridge.testing.explore.operating.moves import Option
-from tickbridge.testing.explore.operating.state import COUNT, PUSHED, GameState, Variable
-from tickbridge.testing.explore.operating.view import View
+from tickbridge.testing.explore.operating.state import (
+    COUNT,
+    INTERFACE,
+    PUSHED,
+    GameState,
+    Variable,
+    rank_of,
+)
+from tickbridge.testing.explore.operating.view import Values, View
 from tickbridge.testing.explore.playthrough import Playthrough
+
+# The ticks of a return, or `None` for one that the budget does not allow.
+Cost = Callable[[Playthrough], int | None]
 
 _MOST_STARTS = 3000  # of one tier
 _MOST_BOARDS = 50_000
 _MOST_WEIGHED = 6  # starts whose cost of return is asked for
 _NEWEST, _NEWEST_TRIES, _NEWEST_SHARE = 5, 5, 0.5  # Progress tends to go on where it has just been.
-_MOST_CHASED = 25  # records of one variable
+_MOST_CHASED = 25  # records of one variable. One that rises for ever, as a zoom, leads nowhere.
+_CHASED_SALIENCE = 0.04
 _TIER_MEMORY = 8000  # ticks
-_OTHER_RANK = 0.25  # the weight of a start for each milestone that it lies behind, down to the next
+_BEHIND = 0.3  # the weight of a start for each milestone that it lies behind
 _LEAST_BY_RANK = 0.05
 
 
@@ -26,21 +38,25 @@ class Start:
     """Somewhere to go on from.
 
     Attributes:
-        screen: 0 until it has been looked at.
-        value: The record that it holds, if it is a variable's highest or lowest.
-        tries: It falls when a try finds something.
+        screen, values, rank: As they are there, once it has been looked at.
+        tries: It grows less when a try finds something.
         last: The move that led there.
-        pushed: The variable of that record, with 1 for its highest and -1 for its lowest.
+        pushed: The variable whose `record` it holds, with 1 for the highest and -1 for the lowest.
     """
 
     playthrough: Playthrough
-    weight: float
+    weight: float = 1.0
     screen: int = 0
+    values: Mapping[str, Values] = field(default_factory=dict)
     rank: int = 0
-    value: float = 0.0
     tries: float = 0.0
     last: Option | None = None
     pushed: tuple[Variable, int] | None = None
+    record: float = 0.0
+
+    def locate(self, view: View, rank: int) -> Self:
+        self.screen, self.values, self.rank = view.screen, view.values, rank
+        return self
 
     def is_lost(self, view: View) -> bool:
         """Whether its variable has gone back from the record."""
@@ -48,7 +64,7 @@ class Start:
             return False
         (kind, name), sign = self.pushed
         value = view.values.get(kind, {}).get(name)
-        return isinstance(value, float) and sign * value < sign * self.value
+        return isinstance(value, float) and sign * value < sign * self.record
 
 
 @dataclass(eq=False)
@@ -57,6 +73,10 @@ class _Tier:
     starts: dict[Hashable, Start] = field(default_factory=dict)
     gain: float = 0.0
     ticks: float = 0.0
+
+    @property
+    def rate(self) -> float:
+        return (self.gain + 2) / (self.ticks + 2000)
 
     def put(self, key: Hashable, start: Start) -> None:
         self.starts.pop(key, None)
@@ -76,19 +96,20 @@ class Frontier:
 
     def __init__(self, random: Random, state: GameState, interest: Interest) -> None:
         self._random, self._state, self._interest = random, state, interest
-        self._entries, self._records, self._boards = _Tier(1.0), _Tier(0.9), _Tier(0.4)
+        self._entries, self._records, self._boards = _Tier(1.0), _Tier(1.0), _Tier(0.5)
+        self._tiers = (self._entries, self._records, self._boards)
         self._seen_boards: set[int] = set()
         self._news: Counter[object] = Counter()  # how often each variable or kind was new
         self._newest: deque[Start] = deque(maxlen=_NEWEST)
         self._top_rank = 0
+        self._ranked_by: dict[Variable, int] = {}
         self._chosen: _Tier | None = None
 
     def add_entry(self, playthrough: Playthrough, novelty: float, view: View | None) -> Start:
         start = Start(playthrough, min(novelty, 25) ** 0.5)
-        if view:
-            start.screen, start.rank = view.screen, self._state.rank(view)
         self._entries.put(playthrough, start)
-        self._newest.extend([start] if view else [])
+        if view:
+            self._newest.append(start.locate(view, self._state.rank(view)))
         return start
 
     def has_entry(self, playthrough: Playthrough) -> bool:
@@ -99,45 +120,36 @@ class Frontier:
         state, rank, novelty = self._state, self._state.rank(view), 0.0
         self._top_rank = max(self._top_rank, rank)
         for variable in changed:
-            value = view.values.get(variable[0], {}).get(variable[1], 0.0)
-            if isinstance(value, float):
-                novelty += self._add_record(playthrough, view, rank, variable, value)
+            value = view.values.get(variable[0], {}).get(variable[1])
+            for sign in (1, -1) if isinstance(value, float) else ():
+                start = Start(playthrough, pushed=(variable, sign), record=float(value or 0))
+                novelty += self._add_record(start.locate(view, rank), variable, sign, view.scene)
         for kind in dict.fromkeys(each[0] for each in changed if not state.is_restless(each)):
-            novelty += self._add_board(playthrough, view, rank, kind, state.digest_of(view, kind))
+            start = Start(playthrough).locate(view, rank)
+            novelty += self._add_board(start, kind, state.digest_of(view, kind))
         if changed and not state.drift_in[view.mode].is_live:
-            novelty += self._add_board(playthrough, view, rank, "", state.digest(view))
+            start = Start(playthrough).locate(view, rank)
+            novelty += self._add_board(start, "", state.digest(view))
         return novelty
 
-    def choose(self, cost: Callable[[Playthrough], int | None]) -> Start | None:
-        """`cost` gives the ticks of a return, or `None` for one that the budget does not allow."""
-        newest = [
-            e for e in self._newest if e.tries < _NEWEST_TRIES and cost(e.playthrough) is not None
-        ]
-        if newest and self._random.random() < _NEWEST_SHARE:
-            promises = [
-                each.weight**0.5 * self._interest.of(each.screen) * 2**index
-                for index, each in enumerate(newest)
-            ]
-            (start,) = self._random.choices(newest, promises)
-            if self._random.random() < 8 * self._interest.of(start.screen):
-                self._chosen = None
-                return start
-        tiers = [each for each in (self._entries, self._records, self._boards) if each.starts]
-        rates = [(each.gain + 2) / (each.ticks + 2000) for each in tiers]
-        weights = [
-            t.share * (0.25 + rate / sum(rates)) for t, rate in zip(tiers, rates, strict=True)
-        ]
+    def choose(self, cost: Cost) -> Start | None:
+        self._update_ranks()
+        self._chosen = None
+        if self._random.random() < _NEWEST_SHARE and (start := self._choose_newest(cost)):
+            return start
+        tiers = [each for each in self._tiers if each.starts]
+        rates = sum(each.rate for each in tiers)
+        weights = [each.share * (0.25 + each.rate / rates) for each in tiers]
         for tier in (*self._random.choices(tiers, weights), self._entries):
             starts = list(tier.starts.values())
             crowds = Counter(each.screen for each in starts)
-            promises = [self._promise(each) / crowds[each.screen] ** 0.5 for each in starts]
-            drawn = [*self._random.choices(starts, promises, k=_MOST_WEIGHED)]
-            costs = {each: cost(each.playthrough) for each in drawn}
-            drawn = [each for each in drawn if costs[each] is not None]
-            if drawn:
+            promises = [self._promise(each) / crowds[each.screen] ** 0.4 for each in starts]
+            drawn = self._random.choices(starts, promises, k=_MOST_WEIGHED)
+            costs = [(each, cost(each.playthrough)) for each in drawn]
+            eases = [(each, 1 / (200 + ticks)) for each, ticks in costs if ticks is not None]
+            if eases:
                 self._chosen = tier
-                ease = [1 / (200 + (costs[each] or 0)) for each in drawn]
-                return self._random.choices(drawn, ease)[0]
+                return self._random.choices(eases, [ease for _, ease in eases])[0][0]
         return None
 
     def note_try(self, start: Start, ticks: int, gain: float) -> None:
@@ -146,64 +158,84 @@ class Frontier:
             tier.gain, tier.ticks = tier.gain * fading + min(gain, 10), tier.ticks * fading + ticks
         start.tries += 0.3 if gain >= 1 else 1
 
+    def _choose_newest(self, cost: Cost) -> Start | None:
+        fresh = (each for each in self._newest if each.tries < _NEWEST_TRIES)
+        starts = [each for each in fresh if cost(each.playthrough) is not None]
+        if not starts:
+            return None
+        promises = [
+            self._weight(each) ** 0.7 * self._interest.of(each.screen) * 2**index
+            for index, each in enumerate(starts)
+        ]
+        (start,) = self._random.choices(starts, promises)
+        return start if self._random.random() < 8 * self._interest.of(start.screen) else None
+
+    def _update_ranks(self) -> None:
+        """What counts as a milestone changes as more is seen."""
+        milestones = self._state.milestones
+        if (sizes := {each: len(levels) for each, levels in milestones.items()}) != self._ranked_by:
+            self._ranked_by, self._top_rank = sizes, 0
+            for start in (each for tier in self._tiers for each in tier.starts.values()):
+                start.rank = rank_of(start.values, milestones)
+                self._top_rank = max(self._top_rank, start.rank)
+
+    def _weight(self, start: Start) -> float:
+        if start.pushed is None:
+            return start.weight
+        variable = start.pushed[0]
+        salience = self._state.salience(variable, start.values.get(variable[0], {}))
+        return 30 if variable[0] == PUSHED else float(8 * salience**1.5)
+
     def _promise(self, start: Start) -> float:
-        behind = (self._top_rank - start.rank) / max(self._top_rank / 6, 1)
-        by_rank = max(_OTHER_RANK ** max(behind, 0), _LEAST_BY_RANK)
-        if not start.tries and start.playthrough in self._entries.starts:
-            by_rank = max(by_rank, 0.5)
+        behind = max(self._top_rank - start.rank, 0) / max(self._top_rank / 5, 1)
+        is_untried_entry = not start.tries and start.playthrough in self._entries.starts
+        by_rank = max(_BEHIND**behind, 0.5 if is_untried_entry else _LEAST_BY_RANK)
         by_screen = self._interest.of(start.screen) ** 1.5
-        return float(start.weight * by_rank * by_screen / (1 + start.tries) ** 2)
+        return float(self._weight(start) * by_rank * by_screen / (1 + start.tries) ** 2)
 
-    def _add_record(
-        self, playthrough: Playthrough, view: View, rank: int, variable: Variable, value: float
-    ) -> float:
-        is_pushed, novelty = variable[0] == PUSHED, 0.0
-        weight = 30.0 if is_pushed else self._state.rarity(variable)
-        # The numbers of a kind are added up, so those of its last piece have their own records.
-        context = (
-            view.scene,
-            rank,
-            variable[1] == COUNT or view.values.get(variable[0], {}).get(COUNT) == 1,
-        )
-        for sign in (1, -1):
-            key = (context[:2] if is_pushed else context, variable, sign)
-            known = self._records.starts.get(key)
-            if known is None or sign * value > sign * known.value:
-                start = Start(
-                    playthrough, weight, view.screen, rank, value, pushed=(variable, sign)
-                )
-                self._records.put(key, start)
-                if known is None:
-                    start.tries = 1
-                else:
-                    self._news[variable] += 1
-                    # A number that can be raised for ever, as a camera's zoom, leads nowhere.
-                    is_telling = self._news[variable] < _MOST_CHASED * (1 + rank) or is_pushed
-                    if (
-                        is_telling
-                        and variable[1][0] not in "@?"
-                        and not self._state.is_restless(variable)
-                    ):
-                        if self._newest and self._newest[-1].playthrough is playthrough:
-                            self._newest.pop()
-                        self._newest.append(start)
-                    novelty += 0.5 if is_pushed else 0.3 * weight / self._news[variable] ** 0.5
-            elif value == known.value and playthrough.tick < known.playthrough.tick:
-                known.playthrough, known.screen = playthrough, view.screen
-        return novelty
+    def _add_record(self, start: Start, variable: Variable, sign: int, scene: str) -> float:
+        values = start.values[variable[0]]
+        # The numbers of a kind are added up, so its last piece has records of its own.
+        is_last = variable[1] != COUNT and values.get(COUNT) == 1
+        key = (scene, start.rank, is_last, variable, sign)
+        known = self._records.starts.get(key)
+        if known is None:
+            self._records.put(key, start)
+        elif start.record == known.record and start.playthrough.tick < known.playthrough.tick:
+            start.tries = known.tries
+            self._records.put(key, start)
+        elif sign * start.record > sign * known.record:
+            self._records.put(key, start)
+            self._news[variable, start.rank] += 1
+            salience, news = (
+                self._state.salience(variable, values),
+                self._news[variable, start.rank],
+            )
+            is_chased = salience > _CHASED_SALIENCE and not self._state.is_restless(variable)
+            if variable[0] == PUSHED or (is_chased and news < _MOST_CHASED):
+                self._chase(start)
+            return 0.5 if variable[0] == PUSHED else float(0.5 * salience / news**0.5)
+        return 0.0
 
-    def _add_board(
-        self, playthrough: Playthrough, view: View, rank: int, kind: str, board: int
-    ) -> float:
+    def _chase(self, start: Start) -> None:
+        last = self._newest[-1] if self._newest else None
+        if last is None or last.playthrough is not start.playthrough:
+            self._newest.append(start)
+        elif self._weight(start) > self._weight(last):
+            self._newest[-1] = start
+
+    def _add_board(self, start: Start, kind: str, board: int) -> float:
+        """With no kind, it is the whole game's."""
         if board in self._seen_boards:
             known = self._boards.starts.get(board)
-            if known and playthrough.tick < known.playthrough.tick and not kind:
-                known.playthrough = playthrough
+            if known and not kind and start.playthrough.tick < known.playthrough.tick:
+                known.playthrough = start.playthrough
             return 0.0
         if len(self._seen_boards) > _MOST_BOARDS:
             self._seen_boards.clear()
         self._seen_boards.add(board)
         self._news[kind] += 1
-        weight = (1 if kind else 0.3) / self._news[kind] ** 0.3
-        self._boards.put(board, Start(playthrough, weight, view.screen, rank))
-        return float(0.1 * weight / self._news[kind] ** 0.3)
+        is_minor = not kind or INTERFACE in start.values.get(kind, {})
+        start.weight = (0.2 if is_minor else 1) / self._news[kind] ** 0.3
+        self._boards.put(board, start)
+        return float(0.1 * start.weight / self._news[kind] ** 0.3)

@@ -98,7 +98,7 @@ class Policy:
         if record and record.disruptions > uses / 2:
             weight /= 1 + record.disruptions**2
         # What does nothing is tried by its price. What works is worth its time.
-        haste = 1.0 - 0.4 * min(2 * value, 1)
+        haste = 1.0 - 0.6 * min(2 * value, 1)
         return float(weight * ((_USUAL_TICKS + 8) / (ticks + 8)) ** haste)
 
 

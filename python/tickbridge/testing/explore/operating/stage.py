@@ -179,7 +179,7 @@ class Operating(Stage):
             fuzzer.attempt(Advance(ticks=2))  # Nothing is laid out before.
         view = self.observer.look()
         if view and not start.screen:
-            start.screen, start.rank = view.screen, self.state.rank(view)
+            start.locate(view, self.state.rank(view))
             self.atlas.note_view(view, self._executor.playthrough)
         return view
 
@@ -214,14 +214,14 @@ class Operating(Stage):
         novelty += (seen := self.atlas.note_view(after, executor.playthrough))
         self._fuzzer.novelty += seen
         self.atlas.note_move(before, after, steps[0], member, ticks)
-        is_noted = play > 0.05 or looks > 0.2 or option.verb == WAIT
+        is_noted = play > 0.01 or looks > 0.2 or option.verb == WAIT
         noted = [each for each in changed if is_noted and is_worth_noting(before, after, each)]
         values = self._frontier.add_values(executor.playthrough, after, noted)
         reward = self._reward(attempt, option, after, Effect(play, looks), novelty, values)
         self._interest.note_move(before.screen, after.screen, play, novelty)
         heard = self._rarity.note_move(counts, executor.counts, option.verb == WAIT)
         reward += _HEARD * heard * (not is_live)
-        is_inert = effect < 0.02 and heard < 0.2 and not novelty
+        is_inert = effect < 0.01 and heard < 0.2 and not novelty
         self._policy.learn(option, attempt.last, reward, ticks, is_inert)
         attempt.origin = attempt.origin if is_inert else executor.tick * bool(novelty)
         self._note_detour(attempt, option, after, reward if not novelty else 0.0)
