@@ -62,6 +62,13 @@ def test_a_sweep_ranks_its_trials_stops_a_hopeless_one_and_goes_on(world, config
     assert "could not be compared" in capsys.readouterr().err
 
 
+def test_a_score_is_of_fresh_play_even_where_the_curve_lags(config, out):
+    file = config("steps = 40_000\nlearning_rate = 0.003\nsweep.seeds = 1")
+    assert main(["sweep", "sim:balance?agents=64", f"--config={file}", f"--out={out}"]) == 0
+    run = trials_in(out)[0]["runs"]["0"]
+    assert run["score"] > 50 > 10 > run["curve"][-1][1]
+
+
 @posix_only
 def test_a_sweep_that_is_killed_saves_its_run_and_takes_it_up(world, config, out, tmp_path):
     file = config(f"steps = 60_000\n{SMALL}[sweep]\nseeds = 1\n")

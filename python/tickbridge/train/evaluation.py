@@ -7,6 +7,7 @@ its seconds by the run's too, so that a slow game is not held up.
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from math import inf
 from pathlib import Path
 from time import perf_counter
 from typing import TYPE_CHECKING
@@ -42,6 +43,7 @@ _LEAST_EPISODES, _ENOUGH_EPISODES = 30, 400
 _SCORE_STEPS = 0.05  # the share of the run's steps that one score may take, once it has its least
 _CALIBRATION_STEPS = 0.75  # the share that calibration may take
 _SHARE_OF_SECONDS, _LEAST_SECONDS = 0.25, 10.0  # for a playoff, and again for what follows
+_MOST_MEASURING_SECONDS = 600.0
 _PLAYOFF_CONFIDENCE = 0.8  # A wrong choice between near equals costs little.
 _ENDLESS_EPISODE = 1000  # decisions that stand for an episode, in a game that has ended none
 
@@ -65,8 +67,23 @@ def assess(run: "Run", hub: Hub, timeout: float | None) -> None:
 def measure(run: "Run", hub: Hub, learner: Learner, timeout: float | None) -> Score | None:
     """The mean return of a learner's policy as it is now, or None if that takes too long."""
     referee, last = _referee(run, hub, [learner], timeout), _as_player(learner, None)
+    patience = min(run.budget.seconds_left, _MOST_MEASURING_SECONDS)
+    referee.deadline = max(referee.deadline, perf_counter() + patience)
     played = _play_alike(referee, [last], _fresh_seeds(run), learner.steps)
     return played[0].score() if played else None
+
+
+def model_return(run: "Run", hub: Hub, learner: Learner, timeout: float | None) -> float:
+    """The mean return of the policy to use. Without an assessment, it plays one round for it."""
+    if (assessment := learner.selection.assessment) and assessment.score:
+        return assessment.score.mean
+    referee, player = (
+        _referee(run, hub, [learner], timeout),
+        _as_player(learner, _chosen(run, learner)),
+    )
+    referee.deadline = inf
+    samples = referee.returns(player, next(_fresh_seeds(run)), _LEAST_EPISODES)
+    return Jackknife.of_mean([*samples.values()]).value
 
 
 def assessment_notes(run: "Run") -> Iterator[str]:

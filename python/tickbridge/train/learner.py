@@ -44,6 +44,7 @@ class Learner:
 
     Attributes:
         steps: Its agents' decisions.
+        steps_in_open_episodes: Those of them, since a resume, whose episodes have not ended.
         recent: The return and length of its last episodes.
         metrics: Those of its last update.
         curve: `(steps, mean return)`, which the log adds to.
@@ -83,7 +84,7 @@ class Learner:
         self.on_rollout: Callable[[Rollout], None] | None = None
         self.on_batch: Callable[[Batch], None] | None = None
         self.steps = steps
-        self.episodes = 0
+        self.episodes = self.steps_in_open_episodes = 0
         self.updates = 0
         self._informative_rollouts = 0
         self.recent: deque[tuple[float, int]] = deque(maxlen=RECENT_EPISODES)
@@ -114,6 +115,7 @@ class Learner:
 
     def count_steps(self, steps: int) -> None:
         self.steps += steps
+        self.steps_in_open_episodes += steps
         self._budget.steps += steps
 
     def count_episodes(self, ended: Ended) -> None:
@@ -122,6 +124,7 @@ class Learner:
             compress(zip(ended.episode_return.tolist(), lengths, strict=True), counts)
         )
         self.episodes += sum(counts)
+        self.steps_in_open_episodes -= sum(lengths)
         self._terminated_lengths.extend(compress(lengths, (~ended.truncated).tolist()))
         self.diagnosis.note_ends(ended)
 

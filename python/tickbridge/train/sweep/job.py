@@ -14,8 +14,10 @@ from filelock import FileLock
 
 from tickbridge.common.statistics import Score
 from tickbridge.errors import BridgeError, InputError
+from tickbridge.running.launcher import WatchedHub, open_hub
+from tickbridge.train.evaluation import model_return
 from tickbridge.train.folder import RunFolder
-from tickbridge.train.games import open_games
+from tickbridge.train.games import LocalGames
 from tickbridge.train.learner import Learner
 from tickbridge.train.run import Run, open_run
 from tickbridge.train.sweep.results import Outcome
@@ -24,8 +26,9 @@ from tickbridge.train.sweep.tuner import Bar
 _JUDGED_FROM = 1 / 3  # of a run
 _MIN_EPISODES = 20
 _NOISE_OF_WINS = 0.05  # the standard error of a share of 100 games
+_STALE_FACTOR = 2  # of the age of the episodes under way, over the length of those that ended
 _KEPT_POINTS = 200
-_LAST_SHARE = 0.1  # of the curve, whose mean stands in for a score on fresh episodes
+_LAST_SHARE = 0.1  # of the curve, whose mean is the score in self-play or of a stopped run
 _MAX_NOTES = 10
 
 
@@ -61,15 +64,20 @@ def run_job(job: Job, out: Path) -> Outcome:
     # The run of a sweep that was killed a moment ago may still be saving.
     with FileLock(out / ".tickbridge/job.lock"), _noting(notes):
         try:
-            with open_run(out, job.settings, resume=resume, overwrite=not resume) as run:
-                if not run.budget.is_spent:
-                    with open_games(run, game=job.game) as games:
-                        run.train(games, judge)
+            with (
+                open_run(out, job.settings, resume=resume, overwrite=not resume) as run,
+                open_hub(run.describe(game=job.game)) as hub,
+            ):
+                if run.budget.is_spent:  # The sweep was ended between the run and its score.
+                    for spec in hub.behaviors.values():
+                        run.assignment.policy_for(spec)
+                else:
+                    run.train(LocalGames(hub, run), judge)
+                return _outcome(run, hub, job, notes)
         except InputError:
             raise
         except BridgeError as error:
             return Outcome("failed", notes=[*notes, str(error)])
-    return _outcome(run, job, notes)
 
 
 def _learner(run: Run, job: Job) -> Learner | None:
@@ -80,7 +88,10 @@ def _noise(run: Run, learner: Learner) -> float:
     if run.assignment.self_play:
         return _NOISE_OF_WINS
     returns = [total for total, _ in learner.recent]
-    return Score.of(returns).error if len(returns) >= _MIN_EPISODES else math.inf
+    # When agents learn to last, few episodes end, and those that did say nothing of the policy.
+    usual = learner.experience.agents * (learner.mean_length or 0)
+    is_stale = learner.steps_in_open_episodes > _STALE_FACTOR * usual
+    return math.inf if is_stale or len(returns) < _MIN_EPISODES else Score.of(returns).error
 
 
 def _curve(run: Run, learner: Learner) -> list[tuple[int, float]]:
@@ -97,7 +108,7 @@ def _misses_bar(run: Run, job: Job) -> bool:
     return job.bar.is_missed(*curve[-1], _noise(run, learner))
 
 
-def _outcome(run: Run, job: Job, notes: list[str]) -> Outcome:
+def _outcome(run: Run, hub: WatchedHub, job: Job, notes: list[str]) -> Outcome:
     if (learner := _learner(run, job)) is None:
         raise InputError(
             f"The sweep compares the behavior '{job.behavior}', which was not trained. The game "
@@ -112,8 +123,8 @@ def _outcome(run: Run, job: Job, notes: list[str]) -> Outcome:
     score = fmean(value for steps, value in curve if steps >= (1 - _LAST_SHARE) * curve[-1][0])
     if run.assignment.self_play:
         measure = "share of wins against the heuristic"
-    elif (assessment := learner.selection.assessment) and assessment.score:
-        score = assessment.score.mean
+    elif not run.budget.is_cut_short:
+        score = model_return(run, hub, learner, hub.run.silence_limit)
     marks = np.linspace(0, curve[-1][0], _KEPT_POINTS)
     kept = np.unique(np.searchsorted([steps for steps, _ in curve], marks).clip(max=len(curve) - 1))
     return Outcome(

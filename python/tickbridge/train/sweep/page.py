@@ -2,7 +2,7 @@
 
 import base64
 import io
-import textwrap
+import itertools
 import warnings
 from collections.abc import Sequence
 from urllib.parse import quote
@@ -20,7 +20,7 @@ from tickbridge.train.sweep.results import Results, Trial, as_typed
 
 _COLOURS = [to_hex(colormaps["tab10"](index)) for index in (0, 1, 2, 3, 4, 9)]
 _OTHERS = "#9aa0a6"
-_PANELS_IN_A_ROW = 3
+_PANELS_IN_A_ROW = _LEGEND_SETTINGS = 3
 
 
 def render(results: Results, plan: Plan) -> str:
@@ -67,9 +67,8 @@ def _draw_curves(ranked: Sequence[Trial], colours: dict[int, str], measure: str)
             continue
         colour, mean = colours[trial.number], runs.mean(0)
         style = {"color": colour, "zorder": -rank}
-        label = textwrap.fill(
-            f"{trial.number}: {trial.describe()}"[:120], 36, subsequent_indent="  "
-        )
+        lines = (f"{name} = {as_typed(value)}"[:40] for name, value in trial.values.items())
+        label = "\n".join([f"trial {trial.number}", *itertools.islice(lines, _LEGEND_SETTINGS)])
         if colour == _OTHERS:
             axes.plot(steps, mean, "--" if trial.is_hopeless else "-", linewidth=1, **style)
             axes.annotate(f" {trial.number}", (steps[-1], mean[-1]), va="center", size=8, **style)
