@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from math import dist
+from math import dist, inf
 from typing import cast
 
 import msgspec
@@ -67,8 +67,11 @@ class Candidate(msgspec.Struct, eq=False):
 
     def take_route(self, playthrough: Playthrough) -> None:
         self.route, self.tick = cast("list[AnyStep]", playthrough.route()), playthrough.tick
-        futile = (part for part in playthrough.lineage() if part.is_futile)
-        self.futile = [step.tick for part in futile for step in part.steps]
+        self.futile, detour_from = [], inf
+        for part in playthrough.lineage():
+            detour_from = min(detour_from, inf if part.detour_from is None else part.detour_from)
+            ticks = (step.tick for step in part.steps)
+            self.futile += [tick for tick in ticks if part.is_futile or tick >= detour_from]
 
 
 def cause_of(incident: Incident) -> str:

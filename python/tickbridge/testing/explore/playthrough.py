@@ -17,12 +17,14 @@ class Playthrough:
 
     Attributes:
         is_futile: These steps seemed to change nothing, so a shorter route may do without them.
+        detour_from: The same holds for all the steps since this tick, as when they close a menu.
     """
 
     before: "Playthrough | None" = None
     steps: tuple[RouteStep, ...] = ()
     tick: int = 0
     is_futile: bool = False
+    detour_from: int | None = None
 
     def lineage(self) -> Iterator["Playthrough"]:
         """Itself, and then each that it has grown from."""

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from random import Random
+from typing import NamedTuple
 
 from tickbridge.testing.explore.operating.moves import Arm, Option
 from tickbridge.testing.explore.operating.view import Thing
@@ -11,7 +12,7 @@ _PRIOR, _PRIOR_TRIES = 0.5, 2.0  # the reward that is expected of an unknown mov
 _MEMORY = 30  # tries of an arm
 _INERT_TRIES = 3
 _USUAL_TICKS = 25  # of a move
-_CURIOSITY = 0.005  # the weight that a move keeps though it has never done anything
+_GREED = 2.2  # the power of a move's value, as a share of the best one's
 _MOST_STATES = 100_000  # pairs of a state and a move
 
 
@@ -26,6 +27,16 @@ class _Record:
     disruptions: int = 0
 
 
+class _Estimate(NamedTuple):
+    """`proven` goes from 0 to 1 with the reward that moves of its sort have had."""
+
+    value: float
+    ticks: float
+    proven: float
+    uses: float
+    disruptions: int
+
+
 class Policy:
     """A bandit whose arms inherit from broader ones, so that a new card is tried as cards are."""
 
@@ -38,7 +49,12 @@ class Policy:
         self, options: list[Option], state: int, last: Option | None, is_curious: bool
     ) -> tuple[Option, Thing | None]:
         """A curious choice goes by what was seldom tried, and not by what has worked."""
-        weights = [self._weigh(option, state, last, is_curious) for option in options]
+        estimates = [self._estimate(option, last) for option in options]
+        best = max(each.value for each in estimates)
+        weights = [
+            _weigh(option, estimate, best, is_curious) / (1 + self._count_tries(option, state)) ** 2
+            for option, estimate in zip(options, estimates, strict=True)
+        ]
         (option,) = self._random.choices(options, weights)
         members = self._random.sample(option.members, len(option.members))
         arm = option.arms[-1]
@@ -71,35 +87,37 @@ class Policy:
         """The move has quit, paused or restarted the game."""
         self._records[option.arms[-1]].disruptions += severity
 
-    def untried(self, options: list[Option]) -> float:
-        """The shares of those that have never been made."""
-        return sum(each.share for each in options if each.arms[-1] not in self._records)
+    def _count_tries(self, option: Option, state: int) -> int:
+        """How often the very same move has been made in this state."""
+        if not option.is_exact:
+            return 0
+        paths = [each.path for each in option.members] or [""]
+        return min(self._tried[state, option.arms[-1], path] for path in paths)
 
-    def _weigh(self, option: Option, state: int, last: Option | None, is_curious: bool) -> float:
+    def _estimate(self, option: Option, last: Option | None) -> _Estimate:
         value, ticks, proven = _PRIOR, float(_USUAL_TICKS), 0.0
-        for arm in option.arms:
-            if record := self._records.get(arm):
-                value = (record.reward + _PRIOR_TRIES * value) / (record.tries + _PRIOR_TRIES)
-                ticks = (record.ticks + ticks) / (record.tries + 1)
-                proven = max(proven, record.reward / (record.reward + 1))
-        uses = record.uses if record else 0
-        proven *= min(2 * value, 1) ** 2
+        records = [self._records.get(arm) for arm in option.arms]
+        for record in filter(None, records):
+            value = (record.reward + _PRIOR_TRIES * value) / (record.tries + _PRIOR_TRIES)
+            ticks = (record.ticks + ticks) / (record.tries + 1)
+            proven = max(proven, record.reward / (record.reward + 1))
         if paired := self._records.get(_after(option, last)):
             value = (paired.reward + 2 * _PRIOR_TRIES * value) / (paired.tries + 2 * _PRIOR_TRIES)
-        share = option.share + max(1 - option.share, 0) * proven
-        if is_curious:
-            weight = option.share / (1 + uses) ** 0.7
-        else:
-            weight = share * value**1.3 + option.share * _CURIOSITY / (1 + uses) ** 0.5
-            weight += 0 if uses else 0.2 * option.share
-        if option.is_exact:
-            paths = [each.path for each in option.members] or [""]
-            weight /= (1 + min(self._tried[state, option.arms[-1], path] for path in paths)) ** 2
-        if record and record.disruptions > uses / 2:
-            weight /= 1 + record.disruptions**2
-        # What does nothing is tried by its price. What works is worth its time.
-        haste = 1.0 - 0.6 * min(2 * value, 1)
-        return float(weight * ((_USUAL_TICKS + 8) / (ticks + 8)) ** haste)
+        broad, narrow = records[0] or _Record(), records[-1] or _Record()
+        disruptions = narrow.disruptions if narrow.disruptions > narrow.uses / 2 else 0
+        uses = narrow.uses + broad.uses / 4
+        return _Estimate(value / (1 + disruptions), ticks, proven, uses, disruptions)
+
+
+def _weigh(option: Option, estimate: _Estimate, best: float, is_curious: bool) -> float:
+    """What does nothing is tried by its price. What works is worth its time."""
+    price, standing = (estimate.ticks + 8) / (_USUAL_TICKS + 8), estimate.value / best
+    if is_curious:
+        return float(
+            option.share / (1 + estimate.uses) ** 0.8 / price / (1 + estimate.disruptions**2)
+        )
+    share = option.share + max(1 - option.share, 0) * estimate.proven * standing**2
+    return float(share * standing**_GREED / price ** (1 - 0.6 * standing))
 
 
 def _after(option: Option, last: Option | None) -> Arm:

@@ -6,7 +6,8 @@ from tickbridge.testing.driver.route import Advance
 from tickbridge.testing.explore.executor import PARAMETER
 from tickbridge.testing.explore.fuzzer import Fuzzer
 
-_WAITS = (4, 6, 8, 10, 12, 12, 12, 12, *[16] * 6, *[24] * 8)  # ticks
+_WAITS = (4, 6, 8, 10, 12, 12, 12, 12, *[16] * 6, *[24] * 12)  # ticks
+_LONG, _GAP = 4, 3  # of them: what makes a turn, and the longest pause within one
 _LIVE_WAITS = 2  # of them, in a game that goes on by itself
 
 
@@ -24,7 +25,9 @@ class Settling:
         for ticks in _WAITS[:_LIVE_WAITS] if is_live else _WAITS:
             clocks = fuzzer.executor.call(f"{PARAMETER}.list_clocks") or ()
             heard.append({each for each in clocks if self._endless[screen, each] < 2})
-            if not heard[-1]:
+            # A turn's parts often lie apart by a `create_timer`, which cannot be asked about.
+            may_be_a_gap = not is_live and len(heard) > _LONG and any(heard[-_GAP - 1 :])
+            if not (heard[-1] or may_be_a_gap):
                 for clock in set().union(*heard):
                     self._endless[screen, clock] = max(self._endless[screen, clock] - 1, -3)
                 return novelty

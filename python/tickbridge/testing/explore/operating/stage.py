@@ -30,11 +30,11 @@ from tickbridge.testing.explore.plugins import Stage
 from tickbridge.testing.explore.results import Contribution
 
 _PATIENCES = (4, 6, 8, 12, 20, 40)  # moves without anything new
-_CURIOUS_SHARE = 0.15  # of the moves
+_CURIOUS_SHARE = 0.14  # of the moves
 _SNAPSHOT_EVERY = 240  # ticks of a playthrough that has brought a little
 _LONGEST_DETOUR = 12  # moves
 _MOST_STATES = 100_000
-_HEARD = 0.08  # the reward for running rare code, though nothing came of it
+_HEARD = 0.06  # the reward for running rare code, though nothing came of it
 _AGAIN = 0.15  # the chance that a move which did something is followed by one of its sort
 _SETBACK = 20  # idle moves that losing all progress counts as
 _CLIMBING_SHARE = 0.6  # of the attempts from a record, which end when it is lost
@@ -49,7 +49,8 @@ class _Attempt:
         idle: Grows with each move that brings nothing new, and less if it changes something.
         origin: Tells apart a state that only its code has shown to be new, until it is left.
         last: The last move that did something.
-        exits: For each screen that was left of late: its last view, the move, and its reward.
+        exits: For each screen that was left of late: its last view, the move, its reward, and the
+            numbers of moves and of ticks until then.
     """
 
     view: View
@@ -57,10 +58,11 @@ class _Attempt:
     gain: float = 0.0
     value_gain: float = 0.0
     moves: int = 0
+    tick: int = 0  # the game's, before the move that is being made
     origin: int = 0
     last: Option | None = None
     scenes: set[str] = field(default_factory=set)
-    exits: dict[int, tuple[View, Option, float, int]] = field(default_factory=dict)
+    exits: dict[int, tuple[View, Option, float, int, int]] = field(default_factory=dict)
 
 
 class Operating(Stage):
@@ -189,7 +191,7 @@ class Operating(Stage):
         option, member = self._choose(attempt)
         steps = option.make(member) if member else option.make()
         began, is_live = executor.playthrough, state.drift_in[before.mode].is_live
-        counts = executor.counts.copy()
+        counts, attempt.tick = executor.counts.copy(), executor.tick
         execution, novelty = self._fuzzer.attempt(*steps)
         if not execution.failed:
             novelty += self._settling.wait(before.screen, is_live)
@@ -305,12 +307,13 @@ class Operating(Stage):
         if after.screen == before.screen:
             return
         if left := attempt.exits.pop(after.screen, None):
-            view, opener, its_reward, moves = left
+            view, opener, its_reward, moves, left_at = left
             if attempt.moves - moves <= _LONGEST_DETOUR and not self._has_progressed(view, after):
                 self._policy.take_back(opener, its_reward)
+                self._executor.playthrough.detour_from = left_at
                 attempt.exits.pop(before.screen, None)
                 return
-        attempt.exits[before.screen] = before, option, reward, attempt.moves
+        attempt.exits[before.screen] = before, option, reward, attempt.moves, attempt.tick
 
     def _has_progressed(self, before: View, after: View) -> bool:
         changed = (each for each in changes(before, after) if is_of_play(before, after, each))
