@@ -160,8 +160,10 @@ def _save(folder: OutputFolder, verdict: Verdict, job: Job) -> Exploration:
         folder.write(name, content)
         return folder.path / name
 
+    numbered = reversed(list(enumerate(verdict.findings, 1)))
+    names = {each.recording: f"{number}-{each.kind}.tbrec" for number, each in numbered}
     recordings = {
-        name: write(f"{RECORDINGS}/{name}", (job.folder / name).read_bytes())
+        name: write(f"{RECORDINGS}/{names.get(name, name)}", (job.folder / name).read_bytes())
         for name in verdict.recordings
         if (job.folder / name).is_file()
     }

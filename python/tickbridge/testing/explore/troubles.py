@@ -22,6 +22,7 @@ class Troubles(Objective):
 
     def __init__(self, fuzzer: Fuzzer) -> None:
         self._fuzzer = fuzzer
+        self._companions: Sequence[Incident] = ()  # of the last one that showed
 
     @property
     def keeps_crashing(self) -> bool:
@@ -57,16 +58,26 @@ class Troubles(Objective):
             wanted = (candidate.kind, candidate.cause)
             return any((each.kind, cause_of(each)) == wanted for each in incidents)
 
+        self._companions = ()
         for piece in [(), *_pieces(route), *([Advance(ticks=ticks)] for ticks in _GRACE)]:
             _ = fuzzer.scene  # A game that has crashed can no longer be asked.
             execution = executor.perform(*piece)
             if is_among(execution.incidents):
                 candidate.scene = fuzzer.scene
                 candidate.take_route(execution.playthrough)
+                self._companions = execution.incidents
                 return True
             if execution.is_over or (execution.failed and not executor.is_recording):
                 break
         return is_among(executor.end())  # One that is only printed comes late.
+
+    def settle(self, candidate: Candidate) -> None:
+        """One fault often makes several errors at once, and one fresh game has shown them all."""
+        for incident in self._companions if candidate.confirmed else ():
+            other = self._fuzzer.candidates.get(incident.kind, cause_of(incident))
+            if other and not other.is_settled and other.tick >= candidate.tick:
+                for name in ("route", "tick", "scene", "recording", "is_settled", "confirmed"):
+                    setattr(other, name, getattr(candidate, name))
 
     def shortcuts(self, candidate: Candidate) -> Iterable[Sequence[RouteStep]] | None:
         return () if candidate.cause == HUNG else None  # Each try would take a time-out.

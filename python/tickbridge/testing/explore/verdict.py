@@ -49,7 +49,8 @@ class Verdict:
         self._parts = [stage.contribute() for stage in worker.fuzzer.stages]
         ignored = set().union(*(each.ignored_sources for each in self._standings))
         candidates = worker.fuzzer.candidates
-        self.findings = [each for each in candidates.findings if each.cause not in ignored]
+        findings = (each for each in candidates.findings if each.cause not in ignored)
+        self.findings = sorted(findings, key=lambda each: not each.confirmed)
         worthy = [*self.findings, *(each for each in candidates if each.confirmed)]
         self.recordings = sorted({each.recording for each in worthy} - {"", *self._unwritten})
         counts = sum((each.counts for each in worker.standings.values()), worker.executor.counts)

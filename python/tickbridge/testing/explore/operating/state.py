@@ -136,6 +136,10 @@ class GameState:
         for variable in changed:
             kind, name = variable
             was, now = before.values.get(kind, {}), after.values.get(kind, {})
+            if not now:  # What is gone, as a fight's effects are after it, marks no progress.
+                gone = [each for each in self._rises if each[0] == kind]
+                self._fallen.update(gone)
+                self._rises = {each: v for each, v in self._rises.items() if each not in gone}
             if was.get(COUNT) != now.get(COUNT):
                 continue
             if len(seen := self._values[variable]) < _TELLING_VALUES:
