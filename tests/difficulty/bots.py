@@ -1,5 +1,6 @@
 """The best policies for the games of world.py."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -28,8 +29,8 @@ def model(task, sureness=20.0):
     return graph(_RECALLING if task == "recall" else _CHOOSING, sureness=[sureness])
 
 
-def write_policy(folder, task, sureness=20.0):
+def write_policy(folder, task, sureness=20.0, settings=()):
     """It is not calibrated."""
     path = folder / f"{task} {sureness:g}.tbpolicy"
-    path.write_bytes(export_policy(model(task, sureness), spec(task)))
+    path.write_bytes(export_policy(model(task, sureness), replace(spec(task), settings=settings)))
     return path

@@ -81,6 +81,15 @@ def test_two_dozen_noisy_measurements_find_curves_of_any_shape(true):
     assert true(fit.curve(10, 20).handicaps(SKILLS)) == pytest.approx(SKILLS, abs=0.1)
 
 
+def test_luck_that_agents_share_does_not_pass_for_a_better_policy(cli, tmp_path):
+    """Training changes nothing here, yet each of its scores has 32 episodes that nearly agree."""
+    flags = "--steps=30000", "--rollout=768", "--learning-rate=1e-12", "--no-calibrate"
+    said = cli("train", bots.game("choose", luck=5), "--out", tmp_path, *flags).err
+    assert "is its policy from step" not in said
+    mean, _, margin = said.partition("has a mean return of ")[2].split()[:3]
+    assert abs(float(mean) - 1 / 3) < float(margin.rstrip(".")) > 2
+
+
 def test_train_scores_its_model_honestly_and_keeps_its_calibration(cli, compare, shares, tmp_path):
     game, policy = bots.game("choose"), tmp_path / "run/player.tbpolicy"
     command = "train", game, "--out", tmp_path / "run", "--steps=30000", "--rollout=768"

@@ -38,10 +38,10 @@ class Watched(Agents):
 def play(tmp_path):
     """Returns `[tick, agent]`. `skill` is a number, or has one for each tick."""
 
-    def run(task, targets, skill, masks=None, sureness=20.0, max_steps=0):
+    def run(task, targets, skill, masks=None, sureness=20.0, max_steps=0, settings=()):
         with World("nobody-listens") as world:
             watched = Watched(world, task, targets, masks)
-            policy = bots.write_policy(tmp_path, task, sureness)
+            policy = bots.write_policy(tmp_path, task, sureness, settings)
             agents = watched.spawn(COUNT, policy=policy, max_steps=max_steps)
             for now in np.broadcast_to(skill, len(targets)):
                 watched.set_skill(agents, now)
@@ -78,6 +78,16 @@ def test_a_weaker_bot_aims_worse_and_does_not_twitch(play, task):
         assert changes.mean() < 0.07  # Random play has 0.67 of either.
         misses.append(np.abs(acted - (PLACES[2] if task == "aim" else 2)).mean())
     assert 0 < misses[0] < misses[1] < misses[2] < misses[3]
+
+
+def test_in_a_game_with_turns_each_move_is_a_matter_of_its_own(play):
+    def share_right(*settings):
+        targets = np.array([0, 1, 2] * 10)
+        acted = play("choose", targets, 0.5, settings=(("decision_period", "0"), *settings))
+        return (acted == targets[:, None]).mean()
+
+    assert share_right() == pytest.approx(1 - 0.21 * 2 / 3, abs=0.02)  # of the default handicap
+    assert share_right(("action_repeat", "8")) < 0.6
 
 
 def test_a_forbidden_choice_is_never_held_or_stumbled_on(play):

@@ -61,7 +61,7 @@ def test_an_8_bit_export_is_measured_beside_the_original(cli, tmp_path):
     flags = (BALANCE, "--int8", "--out", path := tmp_path / "small.tbpolicy")
     assert "on made-up batches, over 384 decisions" in cli("export", *flags).out
     game = ("--launch", "sim:balance", "--episodes", 3, "--json")
-    report = json.loads(cli("export", *flags, *game).out)
+    report = json.loads(cli("export", *flags, *game, "--no-calibrate").out)
     measured = report["int8"]
     assert report["bytes"] == path.stat().st_size < measured["float32_bytes"] / 2
     assert measured["in_game"]

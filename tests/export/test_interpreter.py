@@ -87,6 +87,8 @@ def test_the_bits_are_the_same_at_any_batch_size_and_in_every_release(play, poli
     assert not failures.any()
     # Replays and other players' machines rely on it, so a change here needs a new version.
     assert hashes[: len(STORED), 0].tolist() == [0x5A4583F108B6E24B, 0x9671017554FB0AC5]
+    # Stored calibrations rely on what a handicap does.
+    assert hashes[: len(STORED), 3].tolist() == [0x9710B8B6F2C8B2A9, 0xD5A4BADCF7D8A1CF]
 
 
 @pytest.mark.parametrize(

@@ -232,9 +232,8 @@ def right(tmp_path):
 
 def test_a_tbpolicy_plays_controllers_with_no_hub(godot, game, right):
     out = game / "right.tbpolicy"
-    assert (
-        main(["export", str(right), f"--out={out}", f"--launch={game}", "--behavior=walker"]) == 0
-    )
+    command = ["export", str(right), f"--out={out}", f"--launch={game}", "--behavior=walker"]
+    assert main([*command, "--no-calibrate"]) == 0
     flags = ["--fixed-fps", "60", "--quit-after", "100", "--", "shipped"]
     with press_play(godot, game, *flags) as process:
         output = process.communicate(timeout=60)[0]
@@ -242,6 +241,14 @@ def test_a_tbpolicy_plays_controllers_with_no_hub(godot, game, right):
     assert "Person is human" in output
     assert "Sync " not in output
     assert "ERROR" not in output
+
+    scene, script = (game / "scenes/shipped.tscn").read_text(), 'script = ExtResource("1")\n'
+    clumsy = scene.replace(script, f"{script}metadata/tickbridge_skill = 0.0\n")
+    (game / "scenes/clumsy.tscn").write_text(clumsy)
+    with press_play(godot, game, *flags[:-1], "clumsy") as process:
+        weakened = process.communicate(timeout=60)[0]
+    assert weakened.count("reaches the end at 1") < output.count("reaches the end at 1")
+    assert "ERROR" not in weakened
 
 
 def test_serve_plays_each_policy_with_its_own_source(game, right, capsys):

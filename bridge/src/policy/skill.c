@@ -2,6 +2,7 @@
  *
  * The policy's own actions are the agent's intentions. Its memory and its random numbers are never
  * touched. Every error lasts for several decisions, because new noise in each would be twitching.
+ * The exception is a game with turns, where nobody is late and each move is a matter of its own.
  *
  * Calibrations in stored files hold handicaps, so what a handicap does here must not change.
  */
@@ -32,8 +33,9 @@ typedef struct finger {
 
 typedef struct skill_state {
     uint64_t random;
-    uint64_t engaged; /* 0 until the episode's first decision, when the rest means nothing */
-    hand hands[];     /* and then the fingers */
+    uint32_t engaged; /* 0 until the episode's first decision, when the rest means nothing */
+    uint32_t takes_turns;
+    hand hands[]; /* and then the fingers */
 } skill_state;
 
 /* What one handicap comes to. */
@@ -94,6 +96,20 @@ void tb_skill_clear_state(void *state) {
     ((skill_state *)state)->engaged = 0;
 }
 
+static int has_setting(const tb_policy *policy, const char *start) {
+    uint32_t size = 0;
+    const char *lines = tb_policy_note(policy, TB_SETTINGS_NOTE, &size);
+    size_t length = strlen(start);
+    for (size_t at = 0; lines && at + length <= size; at++)
+        if ((!at || lines[at - 1] == '\n') && !memcmp(lines + at, start, length)) return 1;
+    return 0;
+}
+
+/* It was trained to decide on request, and not by a game that requests every so many ticks. */
+static int takes_turns(const tb_policy *policy) {
+    return has_setting(policy, "decision_period\t0\n") && !has_setting(policy, "action_repeat\t");
+}
+
 /* ---- Erring -------------------------------------------------------------------------------- */
 
 static uint32_t draw_below(skill_state *state, uint32_t count) {
@@ -112,7 +128,7 @@ static float draw_aim(skill_state *state) {
 static float move_hand(skill_state *state, hand *h, const errors *e, float intention) {
     intention = clamp(intention, -LARGEST_ACTION, LARGEST_ACTION);
     if (!state->engaged) *h = (hand){intention, intention, 0, draw_aim(state), 0, 0};
-    float rate = 1 / (1 + e->reaction / 2);
+    float rate = state->takes_turns ? 1 : 1 / (1 + e->reaction / 2);
     h->noticed += rate * (intention - h->noticed);
     h->moved += rate * (h->noticed - h->moved);
     if (h->age >= h->span) {
@@ -152,6 +168,9 @@ static int is_time_to_react(skill_state *state, finger *f, const errors *e, int3
  * A choice that has become forbidden is left at once. */
 static int32_t move_finger(skill_state *state, finger *f, const errors *e, int32_t intention,
                            const uint8_t *mask, uint32_t choices) {
+    if (state->takes_turns)
+        return tb_uniform(&state->random) < e->miss ? draw_choice(state, mask, choices, intention)
+                                                    : intention;
     int must_move = !state->engaged || (uint32_t)f->held >= choices || (mask && !mask[f->held]);
     if (!state->engaged || !f->span_left) {
         f->span_left = draw_span(state);
@@ -170,6 +189,7 @@ static int32_t move_finger(skill_state *state, finger *f, const errors *e, int32
 static void weaken(const tb_policy *policy, const tb_policy_batch *batch, size_t row,
                    skill_state *state, const errors *e) {
     const tb_behavior_spec *spec = &policy->spec;
+    if (!state->engaged) state->takes_turns = (uint32_t)takes_turns(policy);
     for (uint32_t i = 0; i < spec->continuous_count; i++) {
         float *action = &batch->continuous[row * spec->continuous_count + i];
         *action = move_hand(state, &state->hands[i], e, *action);

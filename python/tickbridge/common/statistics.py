@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 CONFIDENCE = 0.95
+FIRST_ELO = 1200.0  # of a new player, and so the mean of those who have only played each other
 ELO_PER_LOGIT = 400 / math.log(10)
 _MOST_FREEDOM = 200  # beyond which Student's t changes by less than 1%
 _PRIOR_GAMES = 0.5  # drawn by each pair, so that a player who wins every game has a finite rating

@@ -48,7 +48,7 @@ _LEAST_SAMPLES, _LEAST_EPISODES = 3, 8
 _REFIT_GROWTH = 1.15  # of the measurements. A fit takes longer than a round of a quick game.
 # The samples after which, with so many episodes, it gives up on a lead of so few standard errors.
 _HOPELESS = ((6, 0.5), (24, 3.0))
-_HOPELESS_EPISODES = 100
+_HOPELESS_EPISODES, _HOPELESS_TOURNAMENTS = 100, 8
 
 _log = logging.getLogger("tickbridge")
 
@@ -82,6 +82,8 @@ class Calibration:
     def __str__(self) -> str:
         if not self.handicaps:
             why = "the policy is not clearly better than random play"
+            if self.whole and self.random and not self.rated:
+                why += f" (a return of {self.whole.mean:,.3g} against {self.random.mean:,.3g})"
             why = "there was too little time to play" if self.out_of_time else why
             why = "the game stopped playing" if self.game_stopped else why
             return f"Skill follows the default curve, because {why}."
@@ -309,11 +311,17 @@ class _RatingSearch(_Search):
 
     def find_ends(self) -> bool:
         self.random = _End(self.random.player)  # whose returns are of no use here
-        for _ in range(_LEAST_SAMPLES):
-            way = (self.random.score.mean, self.whole.score.mean) if self._fit.count else (0, 1)
-            self._aim(self._fit.curve(*way) if way[0] < way[1] else None)
+        curve = None
+        for played in range(1, _HOPELESS_TOURNAMENTS + 1):
+            self._aim(curve)
             self._measure(next(self._seeds))
-        return self.whole.beats(self.random)
+            if self.whole.beats(self.random):
+                return True
+            if self._way > 0:
+                curve = self._fit.curve(self.random.score.mean, self.whole.score.mean)
+            elif played >= _LEAST_SAMPLES:
+                break
+        return False
 
     def _measure(self, seed: int) -> None:
         players = [self.random.player, self.whole.player, *self._weakened]

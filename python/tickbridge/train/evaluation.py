@@ -44,7 +44,7 @@ _SCORE_STEPS = 0.05  # the share of the run's steps that one score may take, onc
 _CALIBRATION_STEPS = 0.75  # the share that calibration may take
 _SHARE_OF_SECONDS, _LEAST_SECONDS = 0.25, 10.0  # for a playoff, and again for what follows
 _MOST_MEASURING_SECONDS = 600.0
-_PLAYOFF_CONFIDENCE = 0.8  # A wrong choice between near equals costs little.
+_PLAYOFF_CONFIDENCE = 0.9  # A wrong choice between near equals costs little.
 _ENDLESS_EPISODE = 1000  # decisions that stand for an episode, in a game that has ended none
 
 _log = logging.getLogger("tickbridge")
@@ -54,6 +54,7 @@ def assess(run: "Run", hub: Hub, timeout: float | None) -> None:
     """Gives each learner's selection its verdict and its assessment, as far as time allows."""
     learners, seeds = list(run.trained.values()), _fresh_seeds(run)
     together = [learners] if run.assignment.self_play else [[each] for each in learners]
+    _log.info("Training is done. Its policies now play fresh seeds.")
     try:
         for learner in () if run.assignment.self_play else learners:
             if learner.selection.has_declined(errors=1):

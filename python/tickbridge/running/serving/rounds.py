@@ -20,6 +20,7 @@ from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.common.statistics import share_of_wins
 from tickbridge.errors import EngineLostError, InputError, NoBatchError
 from tickbridge.policy.base import Policy
+from tickbridge.policy.builtin import RandomPolicy
 from tickbridge.running.run_spec import MAX_INSTANCES
 from tickbridge.running.serving.server import Server
 from tickbridge.running.serving.tally import played
@@ -29,7 +30,7 @@ Player = Callable[[BehaviorSpec], Policy]
 
 MAX_STEPS = 10_000
 FRESH_SEEDS = 2**40  # added to a seed, to get far from any that a person would choose
-_PATIENCE = 20_000  # exchanges in which only other behaviors decide
+_PATIENCE = 20_000  # exchanges in which the players decide nothing
 _LEAST_MATCH_EPISODES = 16  # of both sides together
 
 
@@ -135,8 +136,9 @@ class Referee:
             for name in self._behaviors:
                 if (batch := batches.get(name)) is not None:
                     episodes.follow(batch)
-                    self.steps += len(batch.agent_id)
-                    idle = 0
+                    if rows := len(batch.agent_id):
+                        self.steps += rows
+                        idle = 0
             if idle > _PATIENCE or episodes.mean_length > self._max_steps:
                 self.cut_short += episodes.cut()
             if episodes.are_over or self._is_out_of_time():
@@ -170,6 +172,19 @@ class Referee:
         return self.steps >= self.step_limit or perf_counter() > self.deadline
 
 
+def await_behaviors(hub: Hub, timeout: float | None) -> None:
+    """Plays one exchange, after which the hub knows those that the game starts with."""
+    server = Server(
+        hub,
+        lambda spec: RandomPolicy(spec, 0),
+        timeout=timeout,
+        all_engines=True,
+        on_loss=_give_up,
+        on_exchange=lambda batches, answers: server.stop(),
+    )
+    server.run()
+
+
 def _give_up(error: EngineLostError) -> None:
     """A round without an engine's episodes would be no fair one, even if the engine just quit."""
     raise error
@@ -185,9 +200,9 @@ class _Episodes:
         self.outcomes: list[Outcome] = []
         self._least = least
         self._running: dict[int, tuple[int, int, int]] = {}  # by agent: engine, team and slot
-        self._earned = np.zeros(0)  # by slot, in its agent's current episode
+        self._earned = np.zeros(1)  # by slot, in its agent's current episode
         self._decisions = 0
-        self._is_cut = False
+        self._one_has_ended = self._is_cut = False
 
     @property
     def are_over(self) -> bool:
@@ -206,6 +221,7 @@ class _Episodes:
                 # One that ended before its first decision, as by the opponent's, had no first row.
                 if self._running.pop(agent, None) if length else was_open:
                     self.outcomes.append(Outcome(*outcome))
+                    self._one_has_ended |= length > 0
         if not len(slots := batch.slot):
             return
         self._decisions += len(slots)
@@ -223,10 +239,10 @@ class _Episodes:
 
     @property
     def _is_open(self) -> bool:
-        return not self.outcomes or len(self.outcomes) + len(self._running) < self._least
+        return not self._one_has_ended or len(self.outcomes) + len(self._running) < self._least
 
     def _enrol(self, batch: Batch, slots: NDArray[np.int64]) -> None:
-        if len(self._earned) and 1 not in batch.first.tobytes():
+        if 1 not in batch.first.tobytes():
             return
         if (missing := int(slots.max()) + 2 - len(self._earned)) > 0:
             self._earned = np.pad(self._earned, (0, missing))

@@ -8,20 +8,16 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from tickbridge.bridge.hub import Hub
 from tickbridge.bridge.specs import BehaviorSpec
-from tickbridge.common.statistics import Jackknife, Score, ranks, rated
+from tickbridge.common.statistics import FIRST_ELO, Jackknife, Score, ranks, rated
 from tickbridge.errors import InputError
 from tickbridge.policy.base import Policy
-from tickbridge.policy.builtin import RandomPolicy
 from tickbridge.policy.files import POLICY_SUFFIX
 from tickbridge.policy.options import PolicyOptions
 from tickbridge.running.launcher import open_hub
 from tickbridge.running.run_spec import RunSpec
-from tickbridge.running.serving import PolicyTable, Server
-from tickbridge.running.serving.rounds import Player, Referee, seeds_from
-
-FIRST_ELO = 1200.0  # the contenders' mean
+from tickbridge.running.serving import PolicyTable
+from tickbridge.running.serving.rounds import Player, Referee, await_behaviors, seeds_from
 
 _log = logging.getLogger("tickbridge")
 
@@ -148,7 +144,7 @@ class Contest:
     def _refereed(self) -> Iterator[Referee]:
         run = self._run
         with open_hub(run) as hub:
-            _await_agents(hub, run.silence_limit)
+            await_behaviors(hub, run.silence_limit)
             self._behavior = self._behavior or self._choose_behavior(hub.behaviors)
             referee = Referee(
                 hub,
@@ -235,16 +231,3 @@ class Contest:
         ]
         standings.sort(key=lambda each: -each.score.mean)
         return Ranking(self._behavior, rated, standings)
-
-
-def _await_agents(hub: Hub, timeout: float | None) -> None:
-    """Plays one exchange, by which the hub knows the game's behaviors."""
-    server = Server(
-        hub,
-        lambda spec: RandomPolicy(spec, 0),
-        timeout=timeout,
-        all_engines=True,
-        outlive_losses=False,
-        on_exchange=lambda batches, answers: server.stop(),
-    )
-    server.run()

@@ -87,6 +87,12 @@ func observation() -> Dictionary:
 	return _observation
 
 
+## The controller's metadata stands in for this node's [member skill], which a game cannot reach.
+func collect_skill() -> void:
+	if policy != null:
+		skill = _controller.get_meta(&"tickbridge_skill", 1.0)
+
+
 func collect_reward() -> void:
 	var reward: Variant = _controller.call(&"get_reward")
 	_controller.call(&"zero_reward")
