@@ -94,13 +94,16 @@ class Jackknife(NamedTuple):
         return Score(self.value, error, count)
 
 
-def ranks(estimates: Sequence[Jackknife]) -> list[int]:
-    """For each, 1 and the number of those that surely beat it.
+def pair_confidence(players: int) -> float:
+    """What each pair's difference needs, for all pairs to be right together (Bonferroni)."""
+    return 1 - (1 - CONFIDENCE) / max(math.comb(players, 2), 1)
 
-    The confidence is shared among all pairs (Bonferroni), so that equal players seldom get
-    different ranks, however many there are.
+
+def ranks(estimates: Sequence[Jackknife]) -> list[int]:
+    """For each, 1 and the number of those that surely beat it. Equal players seldom get different
+    ranks, however many there are.
     """
-    confidence = 1 - (1 - CONFIDENCE) / max(math.comb(len(estimates), 2), 1)
+    confidence = pair_confidence(len(estimates))
     return [1 + sum(other.beats(each, confidence) for other in estimates) for each in estimates]
 
 

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from tickbridge.bridge.specs import BehaviorSpec
-from tickbridge.common.statistics import FIRST_ELO, Jackknife, Score, ranks, rated
+from tickbridge.common.statistics import FIRST_ELO, Jackknife, Score, pair_confidence, ranks, rated
 from tickbridge.errors import InputError
 from tickbridge.policy.base import Policy
 from tickbridge.policy.files import POLICY_SUFFIX
@@ -39,14 +39,16 @@ class Standing:
     Attributes:
         rank: 1 and the number of contenders that are surely better.
         score: The mean return, or the rating.
-        behind: The first contender's score less its own, from their differences seed by seed.
+        behind: The first contender's score less its own.
+        behind_interval: From their differences seed by seed, as sure as the ranks are.
         episodes: In a tournament, its games.
     """
 
     contender: Contender
     rank: int
     score: Score
-    behind: Score
+    behind: float
+    behind_interval: tuple[float, float]
     episodes: int
 
 
@@ -223,11 +225,15 @@ class Contest:
                 *(self._cut_short, self._terms.max_steps),
             )
         first = max(estimates, key=lambda each: each.value)
-        standings = [
-            Standing(contender, rank, estimate.score(), first.minus(estimate).score(), count)
-            for contender, rank, estimate, count in zip(
-                self._contenders, ranks(estimates), estimates, episodes, strict=True
+        standings, confidence = [], pair_confidence(len(estimates))
+        for contender, rank, estimate, count in zip(
+            self._contenders, ranks(estimates), estimates, episodes, strict=True
+        ):
+            gap = first.minus(estimate).score()
+            standings.append(
+                Standing(
+                    contender, rank, estimate.score(), gap.mean, gap.interval(confidence), count
+                )
             )
-        ]
         standings.sort(key=lambda each: -each.score.mean)
         return Ranking(self._behavior, rated, standings)

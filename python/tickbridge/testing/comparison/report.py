@@ -7,7 +7,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from tickbridge.common.statistics import CONFIDENCE, Score
+from tickbridge.common.statistics import CONFIDENCE
 from tickbridge.common.text import printable
 from tickbridge.testing.comparison.contest import Ranking
 
@@ -19,8 +19,8 @@ _LONGEST_LABEL = 48
 def table_rows(ranking: Ranking) -> list[tuple[str, ...]]:
     decimals, counted = _decimals(ranking), "games" if ranking.rated else "episodes"
 
-    def interval(score: Score) -> str:
-        return " to ".join(f"{end:z,.{decimals}f}" for end in score.interval())
+    def interval(ends: tuple[float, float]) -> str:
+        return " to ".join(f"{end:z,.{decimals}f}" for end in ends)
 
     header = "rank", "policy", _measure(ranking), f"{CONFIDENCE:.0%} interval", "behind the first"
     return [
@@ -29,8 +29,8 @@ def table_rows(ranking: Ranking) -> list[tuple[str, ...]]:
             (
                 *(str(each.rank), str(each.contender), f"{each.score.mean:z,.{decimals}f}"),
                 *(
-                    interval(each.score),
-                    interval(each.behind) if row else "-",
+                    interval(each.score.interval()),
+                    interval(each.behind_interval) if row else "-",
                     f"{each.episodes:,}",
                 ),
             )
@@ -67,8 +67,8 @@ def as_json(ranking: Ranking) -> dict[str, Any]:
                 "rank": each.rank,
                 "mean": each.score.mean,
                 "interval": each.score.interval(),
-                "behind": each.behind.mean,
-                "behind_interval": each.behind.interval(),
+                "behind": each.behind,
+                "behind_interval": each.behind_interval,
                 "episodes": each.episodes,
             }
             for each in ranking.standings
