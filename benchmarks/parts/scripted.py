@@ -120,7 +120,7 @@ def _tests(bench: Bench) -> Table:
     bare = _copy_bare(SAMPLES / "garden", bench.scratch / "bare")
     with ExitStack() as stack:
         warm_start = stack.enter_context(closing(WarmStart()))
-        work = {
+        work: dict[str, Callable[[], object]] = {
             "Godot alone, starting and quitting": partial(_run_bare, godot, bare, 1),
             "tickbridge, a new process": lambda: _shop(open_game(garden)),
             "tickbridge, the fixture's later tests": lambda: _shop(open_warm(warm_start, garden)),

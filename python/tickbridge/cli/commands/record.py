@@ -55,10 +55,9 @@ def run(args: argparse.Namespace) -> int:
     check_play(spec, play, args.test)
     has_crashed = play.loss and not play.loss.quit
     if args.test:
-        fails = " It fails until the game's errors are fixed." * bool(
-            play.has_errors or has_crashed
-        )
-        print(f"{args.test} plays the same. Run it with pytest.{fails}")
+        is_broken = play.has_errors or has_crashed
+        fails = " It fails until the game's errors are fixed." if is_broken else ""
+        print(f"Wrote {args.test}. Run it with pytest.{fails}")
     if play.loss and has_crashed:
         raise play.loss
     return 0

@@ -68,7 +68,7 @@ class _Drafter:
                     return self._with_expectations(steps, rehearsal)
                 _log.debug("With the detail %s, the game differs: %s", detail.name, difference)
                 # With less detail, a target may be missing only because the game went otherwise.
-                if detail is Detail.ALL and rehearsal.failed and len(unnamed) < _MOST_UNNAMED:
+                if detail >= Detail.ALL and rehearsal.failed and len(unnamed) < _MOST_UNNAMED:
                     unnamed.add(getattr(rehearsal.failed, "target", ()))
         _log.warning("The test names no nodes, since the game then goes otherwise: %s", difference)
         steps = self._play.steps
@@ -150,6 +150,7 @@ def _list_stops(play: Play) -> list[int]:
     """Just before a press that follows a pause. By then the last input has had its effect."""
     stops: list[int] = []
     held: set[tuple[object, ...]] = set()
+    control: tuple[object, ...]
     last = None
     choosing = {step.tick for step in play.steps if getattr(step, "option", "")}
     for step in play.steps:

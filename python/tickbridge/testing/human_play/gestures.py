@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Collection, Iterator, Sequence
-from enum import Enum, auto
+from enum import IntEnum, auto
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -17,12 +18,13 @@ _REST = 10  # ticks for which the pointer stays on what it is meant to hover ove
 _JOLT = 3  # ticks between two parts of one motion
 
 
-class Detail(Enum):
+class Detail(IntEnum):
     """How much of the input is kept beside its gestures, from the least on."""
 
     GESTURES = auto()
     RESTS = auto()  # also where the pointer rested, or was as a key went down
     ALL = auto()  # everything, at its tick. Only clicks on nodes are joined.
+    ALL_BUT_BUTTONS = auto()  # the same, but only clicks on buttons and text fields are joined
 
 
 def find_gestures(
@@ -33,18 +35,19 @@ def find_gestures(
     Args:
         unnamed: In place of these targets, points of the screen are used.
     """
-    found = list(_join_strokes([_plain(step, unnamed) for step in steps], detail))
+    found = list(_join_strokes([_plain(step, detail, unnamed) for step in steps], detail))
     found = _join_clicks(list(_thin_out_pointer(found, detail)))
-    if detail is Detail.ALL:
+    if detail >= Detail.ALL:
         return found
     return _join_motion(list(_join_presses(_join_typing(_without_repeats(found)))))
 
 
-def _plain(step: RouteStep, unnamed: Collection[route.Target]) -> RouteStep:
+def _plain(step: RouteStep, detail: Detail, unnamed: Collection[route.Target]) -> RouteStep:
     if not isinstance(step, Point | Touch):
         return step
     target, position = step.over.target, step.over.position
-    over = Place() if target in unnamed else Place(target, position and rounded(position))
+    is_unnamed = target in unnamed or (detail is Detail.ALL_BUT_BUTTONS and position is not None)
+    over = Place() if is_unnamed else Place(target, position and rounded(position))
     return replace(step, over=over)
 
 
@@ -67,20 +70,21 @@ def _join_strokes(steps: Sequence[RouteStep], detail: Detail) -> Iterator[RouteS
 
 
 def _end_of_stroke(steps: Sequence[RouteStep], start: int) -> int | None:
+    later = ((index, steps[index]) for index in range(start + 1, len(steps)))
     match steps[start : start + 2]:
         case [Touch(finger=0, position=(_, _)), _]:
-            kind, marks = "finger", (0, None)
-        case [Point(), Switch(device="mouse", down=True, name=button)]:
-            kind, marks = "button", (button, False)
+            ends = (i for i, s in later if isinstance(s, Touch) and not (s.finger or s.position))
+        case [Point(), Switch(device="mouse", down=True) as press]:
+            ends = (i for i, s in later if _releases(s, press))
         case _:
             return None
-    for index in range(start + 1, len(steps)):
-        match kind, steps[index]:
-            case "finger", Touch(finger=one, position=other) if (one, other) == marks:
-                return index
-            case "button", Switch(device="mouse", name=name, down=down) if (name, down) == marks:
-                return index
-    return None
+    return next(ends, None)
+
+
+def _releases(step: RouteStep, press: Switch) -> bool:
+    if not isinstance(step, Switch) or step.down:
+        return False
+    return (step.device, step.name, step.pad) == (press.device, press.name, press.pad)
 
 
 def _beside(stroke: Sequence[RouteStep]) -> list[RouteStep]:
@@ -105,16 +109,16 @@ def _as_gesture(stroke: Sequence[RouteStep], detail: Detail) -> RouteStep | None
     is_click = math.dist(path[0], path[-1]) <= _SLIP or (is_button and last.over == start)
     if any(getattr(step, "device", "key") == "mouse" for step in _beside(stroke)):
         return None
-    if (_beside(stroke) or detail is Detail.ALL) and not (is_click and start.target):
+    if (_beside(stroke) or detail >= Detail.ALL) and not (is_click and start.target):
         return None
-    aim = {"target": start.target, "position": start.position}
+    aim: dict[str, Any] = {"target": start.target, "position": start.position}
     gesture: route.Click | route.Tap | route.Drag
     if not is_click:
         end = last.over if last.over.target else Place(position=path[-1])
         ticks = max(held - 1 - TICKS_BEFORE_DROP, 1)
         gesture = route.Drag(to=end, button=button or "left", touch=not button, ticks=ticks, **aim)
         return replace(gesture, tick=max(first.tick - lead_in(gesture), 0))
-    ticks = max(held, 1) if held >= _BRIEF or detail is Detail.ALL else 1
+    ticks = max(held, 1) if held >= _BRIEF or detail >= Detail.ALL else 1
     count = 2 if getattr(press, "double", False) else 1  # `_join_clicks` takes in the first.
     gesture = route.Click(button=button, count=count, **aim) if button else route.Tap(**aim)
     # A button acts as it is released, and most other things as they are pressed.
@@ -135,7 +139,7 @@ def _thin_out_pointer(steps: Sequence[RouteStep], detail: Detail) -> Iterator[Ro
             Detail.RESTS: rests or isinstance(following, Switch),
             Detail.ALL: True,
         }
-        if matters[detail] and step.position != at:
+        if matters[min(detail, Detail.ALL)] and step.position != at:
             at = step.position
             yield step
 
@@ -144,11 +148,14 @@ def _join_clicks(steps: Sequence[RouteStep]) -> list[RouteStep]:
     """A double click, several notches of the wheel, or the click that opens a menu and a choice."""
     joined: list[RouteStep] = []
     for step in steps:
+        if not isinstance(step, route.Click | route.Select):
+            joined.append(step)
+            continue
         earlier = next(
             (i for i in reversed(range(len(joined))) if not isinstance(joined[i], Point)), None
         )
         last = None if earlier is None else joined[earlier]
-        is_on_same = isinstance(last, route.Click) and last.target == getattr(step, "target", None)
+        is_on_same = isinstance(last, route.Click) and last.target == step.target
         match last, step:
             case route.Click() as opening, route.Select() if is_on_same:
                 joined[earlier:] = [replace(step, tick=opening.tick)]
@@ -208,8 +215,8 @@ def _join_presses(steps: Sequence[RouteStep]) -> Iterator[RouteStep]:
     index = 0
     while index < len(steps):
         match steps[index : index + 3]:
-            case [Switch(down=True) as press, Switch(down=False) as release, *following] if (
-                (press.device, press.name, press.pad) == (release.device, release.name, release.pad)
+            case [Switch(down=True) as press, release, *following] if (
+                _releases(release, press)
                 and not (press.physical or press.double or press.device == "pad_axis")
                 and all(step.tick >= release.tick + UNTIL_SEEN for step in following)
             ):

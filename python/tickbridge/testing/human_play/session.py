@@ -25,6 +25,7 @@ from tickbridge.testing.driver.route import Advance, AnyStep, RouteStep
 from tickbridge.testing.human_play.rehearsal import Unconcerned, View, take_view
 
 _INPUT_AGENT = "tickbridge.input_agent"  # the parameter that adds one
+_INPUT_BEHAVIOR = "player"  # its own, which no agent of the game can share
 _TICKS_FOR_AGENTS = 60  # to appear, before a game counts as having none
 _HEURISTIC = Actions(heuristic=True)
 _INVITATION = "Recording. Close the window or press Ctrl-C to stop."
@@ -91,8 +92,9 @@ def _lacks_agent(run: RunSpec) -> bool:
         while not driver.hub.behaviors and driver.tick < _TICKS_FOR_AGENTS:
             driver.perform(Advance(ticks=_TICKS_FOR_AGENTS // 4))
     # Only a TickInputAgent and the controllers of Godot RL Agents name their actions.
-    specs = driver.hub.behaviors.values()
-    return not specs or any(each.action_order for each in specs)
+    specs = driver.hub.behaviors
+    reads_input = not specs or any(each.action_order for each in specs.values())
+    return reads_input and _INPUT_BEHAVIOR not in specs
 
 
 class _Ear:

@@ -32,6 +32,7 @@ class Tools:
 
     def __init__(self, run: RunSpec) -> None:
         self._run = run
+        self._loss: EngineLostError | None = None
         self._start()
 
     def close(self) -> None:
@@ -177,7 +178,7 @@ class Tools:
         self._photographer = Photographer(self._driver)
         self._labels = Labels()
         self._steps: list[route.RouteStep] = []
-        self._loss: EngineLostError | None = None
+        self._loss = None
         self._errors_told = self._tested_to = 0
         with suppress(EngineLostError):
             self._perform(route.Advance(ticks=_FIRST_TICKS))
