@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from tickbridge.testing.explore.plugins import Stage
 
 _MEMORY = 6000  # of a stage's own ticks, after which its progress counts half
+_TURN = 1000  # ticks that a turn is taken to last
 _LEAST_SHARE = 0.05
 _LEAST_PROGRESS = 0.5  # that each stage is given credit for
 _MOST_PROGRESS = 30  # of one turn. A game's first seconds run half of its code, whoever plays.
@@ -23,27 +24,28 @@ class _Account:
 
 
 class Schedule:
-    """Each tick that is played is owed to the stages by their shares. The most owed goes next."""
+    """Each tick is owed to the stages by their shares. The next is the first to be owed a turn."""
 
     def __init__(self, stages: Sequence[Stage]) -> None:
         self._accounts = {stage: _Account() for stage in stages}
 
     def choose(self) -> Stage:
-        return max(self._ready(), key=lambda stage: self._accounts[stage].owed)
+        shares = self._shares()
+        return min(shares, key=lambda stage: (_TURN - self._accounts[stage].owed) / shares[stage])
 
     def note(self, stage: Stage, ticks: int, progress: float) -> None:
         account, fading = self._accounts[stage], 0.5 ** (ticks / _MEMORY)
         account.progress = account.progress * fading + min(progress, _MOST_PROGRESS)
         account.ticks = account.ticks * fading + ticks
-        accounts = [self._accounts[each] for each in self._ready()]
-        rates = [
-            each.rate * stage.urgency for each, stage in zip(accounts, self._ready(), strict=True)
-        ]
-        shares = [max(rate / sum(rates), _LEAST_SHARE) for rate in rates]
         ticks = max(ticks, 20)  # A turn that can play nothing still passes.
         account.owed -= ticks
-        for each, share in zip(accounts, shares, strict=True):
-            each.owed += ticks * share / sum(shares)
+        for each, share in self._shares().items():
+            self._accounts[each].owed += ticks * share
 
-    def _ready(self) -> list[Stage]:
-        return [stage for stage in self._accounts if stage.is_ready]
+    def _shares(self) -> dict[Stage, float]:
+        ready = (stage for stage in self._accounts if stage.is_ready)
+        rates = {stage: self._accounts[stage].rate * stage.urgency for stage in ready}
+        shares = {
+            stage: max(rate / sum(rates.values()), _LEAST_SHARE) for stage, rate in rates.items()
+        }
+        return {stage: share / sum(shares.values()) for stage, share in shares.items()}

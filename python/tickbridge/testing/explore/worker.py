@@ -102,7 +102,7 @@ class Worker:
         if isinstance(self._operating, Operating):
             DeadEnds(self.fuzzer, self._operating)
             Leaks(self.fuzzer, self._operating)
-        walking.plug_in(self.fuzzer, job.has_driver)
+        walking.plug_in(self.fuzzer, self.effect, job.has_driver)
         self._schedule = Schedule(self.fuzzer.stages)
         letter = "" if mailbox.size == 1 else f"_{mailbox.index + 1}"
         self._prover = Prover(self.fuzzer, job.folder, letter)

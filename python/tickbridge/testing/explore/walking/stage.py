@@ -10,6 +10,7 @@ from tickbridge.testing.driver.route import RouteStep
 from tickbridge.testing.explore.candidates import TARGET
 from tickbridge.testing.explore.corpus import Entry
 from tickbridge.testing.explore.fuzzer import Fuzzer
+from tickbridge.testing.explore.input_effect import InputEffect
 from tickbridge.testing.explore.plugins import Stage
 from tickbridge.testing.explore.results import Contribution, Level
 from tickbridge.testing.explore.walking.game import WalkedGame
@@ -51,9 +52,15 @@ class Walking(Stage):
     """It leaves menus and dialogues to the other stages, and goes on from their entries."""
 
     def __init__(
-        self, fuzzer: Fuzzer, game: WalkedGame, targets: Targets, hazards: HazardFindings
+        self,
+        fuzzer: Fuzzer,
+        game: WalkedGame,
+        targets: Targets,
+        hazards: HazardFindings,
+        effect: InputEffect,
     ) -> None:
         self._fuzzer, self._game, self._targets, self._hazards = fuzzer, game, targets, hazards
+        self._effect = effect
         self._walk: Walk | None = None
         self._is_playing = False
         self._futile = 0  # ticks
@@ -93,6 +100,8 @@ class Walking(Stage):
     def _has_work(self) -> bool:
         """Some target is missing in a level where the player can walk, or may turn out to."""
         search = self._game.search
+        if search.is_learning and not search.targets:  # They are told with the first steps.
+            return bool(self._fuzzer.settings.reach)
         scenes = self._entrances if search.is_learning else search.terrains
         return any(not t.is_reached and t.scene in scenes for t in search.targets.values())
 
@@ -108,6 +117,7 @@ class Walking(Stage):
         finally:
             self._is_playing = False
             self._hazards.collect()
+            self._effect.is_shown |= search.has_steered
             self._fuzzer.has_long_playthrough |= search.has_long_walk
         played = executor.ticks - end + ticks
         gained = {name: count - before[name] for name, count in self.tally().items()}
