@@ -91,10 +91,8 @@ class Hazards:
         now = walk.trail.samples[-1]
         if self._has_bounds or now.outside:
             return bool(now.outside)
-        if len(walk.flight) < _LONG_FALL or walk.terrain is None:
-            return False
-        recent = islice(reversed(walk.places), _LONG_FALL)
-        return all((b[1] - a[1]) * walk.terrain.grid.up > 0 for a, b in pairwise(recent))
+        terrain = walk.terrain
+        return bool(terrain and len(walk.flight) >= _LONG_FALL and _is_falling(walk, terrain))
 
     def judge_fall(self, walk: Walk, terrain: Terrain) -> Play[None]:
         """Goes on as before for a while, and waits. Is the player still out, and farther away?"""
@@ -112,8 +110,11 @@ class Hazards:
         yield from self._play(walk, [Move(buttons=buttons)])
         samples, end = walk.trail.samples, walk.trail.place
         is_out = walk.terrain is terrain and len(samples) > len(buttons) and not samples[-1].is_held
-        # One may walk off a map without walls, but not fall from it for ever.
-        is_out &= samples[-1].outside != OFF_AN_OPEN_MAP or not walk.still
+        # One may walk off a map without walls, or fly beyond all ground, but not fall for ever.
+        if terrain.grid.is_flat:
+            is_out &= samples[-1].outside != OFF_AN_OPEN_MAP
+        else:
+            is_out = is_out and _is_falling(walk, terrain)
         if end and is_out and self.seems_to_leave(walk) and dist(left, end) > _FAR * size:
             self._add("out_of_world", terrain, gap, walk, trail, tick)
             return
@@ -209,6 +210,11 @@ class Hazards:
         self.news.append(hazard)
         walk.is_spent = True
         return hazard
+
+
+def _is_falling(walk: Walk, terrain: Terrain) -> bool:
+    recent = islice(reversed(walk.places), _LONG_FALL)
+    return all((before[1] - after[1]) * terrain.grid.up > 0 for after, before in pairwise(recent))
 
 
 def _find_trap(walk: Walk, terrain: Terrain) -> set[Cell] | None:

@@ -53,6 +53,7 @@ class WalkingSearch:
 
     Attributes:
         terrains: By scene.
+        probes: How many it has played.
         has_tried: It has learned the controls, and tried for a goal.
         has_steered: It has moved the player both ways, and then to a target.
         has_forgotten: There were more than `MAX_CELLS`.
@@ -79,6 +80,7 @@ class WalkingSearch:
         self._areas: dict[str, dict[str, Place]] = defaultdict(dict)  # until there is a terrain
         self._outdated: set[str] = set()  # the scenes whose targets have changed
         self._replayed = 1.0  # the share of a route that a return plays, of late
+        self.probes = 0
         self._period = 1
         self._has_reached = False
 
@@ -150,6 +152,7 @@ class WalkingSearch:
             walk.earned = walk.trail.tick  # Whatever made it an entrance was worth its ticks.
         if walk and (probe := self._motion(walk.trail).next_probe(walk.trail.samples[-1])):
             yield from self._play(walk, [probe], is_probe=True)
+            self.probes += 1
             walk.has_probed, walk.is_spent = True, bool(walk.trail.samples[-1].outside)
             return walk
         if walk and walk.has_probed and not walk.terrain:

@@ -12,6 +12,7 @@ class TickWorld:
 	var box := AABB()
 	var is_empty := true
 	var has_solids := false
+	var is_endless := false  # Its background repeats in every direction.
 	var is_void := false  # It was measured, and nothing was found.
 
 	func add(more: AABB) -> void:
@@ -58,6 +59,7 @@ static func is_moving_body(node: Node) -> bool:
 
 static func _measure_below(parent: Node, player: Node, world: TickWorld) -> void:
 	for node: Node in parent.get_children():
+		world.is_endless = world.is_endless or _repeats(node)
 		if node == player or is_moving_body(node) or node is CanvasLayer or node is Viewport:
 			continue
 		if node.is_class("Parallax2D"):
@@ -70,6 +72,16 @@ static func _measure_below(parent: Node, player: Node, world: TickWorld) -> void
 			if box != null:
 				world.add(box)
 		_measure_below(node, player, world)
+
+
+static func _repeats(node: Node) -> bool:
+	if node.is_class("ParallaxBackground"):
+		return node.get_children().any(_repeats)
+	var is_layer := node.is_class("ParallaxLayer")
+	if not (is_layer or node.is_class("Parallax2D")):
+		return false
+	var size: Vector2 = node.get(&"motion_mirroring" if is_layer else &"repeat_size")
+	return size.x > 0.0 and size.y > 0.0
 
 
 static func _collides(node: Node) -> bool:

@@ -2,6 +2,7 @@ extends RefCounted
 ## Tells whether the game holds the player still on purpose, as for a dialogue or at its end. It
 ## does if the screen shows anything that it did not show while the player moved.
 
+const TickLooks := preload("../driver/looks.gd")
 const _BETWEEN_MEMORIES := 20  # looks
 const _BETWEEN_CHECKS := 3
 
@@ -53,8 +54,17 @@ func _list_shown(player: Node) -> Dictionary:
 	for node: Variant in _signs:
 		if is_instance_valid(node) and node.is_inside_tree():
 			remaining.append(node)
-			if node.is_visible_in_tree() and node.modulate.a > 0.0:
+			if node.is_visible_in_tree() and _is_on_screen(node) and TickLooks.is_visible(node):
 				var words := _number.sub(str(node.get(&"text")), "", true)
 				shown[node.get_instance_id() ^ words.hash()] = true
 	_signs = remaining
 	return shown
+
+
+# A message may wait beside the screen, and slide in.
+static func _is_on_screen(node: Node) -> bool:
+	var control := node as Control
+	if control == null:
+		return true
+	var rect := control.get_global_transform_with_canvas() * Rect2(Vector2.ZERO, control.size)
+	return rect.intersects(control.get_viewport_rect(), true)

@@ -241,9 +241,8 @@ func _locate() -> TickWhereabouts:
 		is_outside = not _world.has_point(place, margin)
 	if not is_outside or _world.is_empty:
 		return TickWhereabouts.INSIDE
-	return (
-		TickWhereabouts.OUT_OF_THE_WORLD if _world.has_solids else TickWhereabouts.OFF_AN_OPEN_MAP
-	)
+	var has_walls := _world.has_solids and not _world.is_endless
+	return TickWhereabouts.OUT_OF_THE_WORLD if has_walls else TickWhereabouts.OFF_AN_OPEN_MAP
 
 
 # In a later scene with several players, as for a split screen, none is steered.
