@@ -134,7 +134,11 @@ class Motion:
             self._fit()
         steering, is_whole = self.steering, self._is_whole
         is_inert = self._round > 2 and not self._rows
-        if is_inert or self._round > _ROUNDS + 1 or (self._round > _ROUNDS and not self.jumps.controls):
+        if (
+            is_inert
+            or self._round > _ROUNDS + 1
+            or (self._round > _ROUNDS and not self.jumps.controls)
+        ):
             self.is_known, self.is_new, self._round = self.stride > 0, False, 0
             return
         if self._round > _ROUNDS or (is_whole and self._round > 2):
@@ -169,25 +173,24 @@ class Motion:
                     self._disruptions[now.held] += 2
                     self._probed[index] = samples[:count]
                     break
-            self._add_rows(self._probed[index])
+            earlier = self._probed[index - 1] if index else ()
+            follows = len(earlier) > 1 and samples and earlier[-1].place == samples[0].place
+            self._add_rows(self._probed[index], earlier[-2] if follows else None)
 
     def _is_at_start(self, now: Sample, tolerance: float) -> bool:
         return any(
             dist((now.place or ())[::2], start[::2]) < tolerance / 4 for start in self.starts
         )
 
-    def _add_rows(self, samples: Sequence[Sample]) -> None:
-        last = [0.0, 0.0, 0.0]
+    def _add_rows(self, samples: Sequence[Sample], earlier: Sample | None = None) -> None:
+        """`earlier` came just before them, and tells whether the player was still coasting."""
+        last = _way(earlier, samples[0]) if earlier else [0.0, 0.0, 0.0]
         for index, (before, now) in enumerate(pairwise(samples)):
-            way = [b - a for a, b in zip(before.place or (), now.place or (), strict=True)]
-            way = [*way, 0.0][:3]
-            # How fast the player was before a burst is not known, unless it then stood still.
-            if any(abs(part) > SAME_HEIGHT for part in way) and (index or not self.is_known):
-                angles = [before.body, now.body, before.camera, now.camera]
+            way, angles = _way(before, now), [before.body, now.body, before.camera, now.camera]
+            has_turned = now.held and angles[::2] != angles[1::2]
+            has_moved = any(abs(part) > SAME_HEIGHT for part in way)
+            if (has_moved or has_turned) and (index or not self.is_known):
                 self._rows.append((now.held, [*way, *last, *angles]))
-            elif now.held and (now.body, now.camera) != (before.body, before.camera):
-                angles = [before.body, now.body, before.camera, now.camera]
-                self._rows.append((now.held, [*way, *way, *angles]))
             if not self.is_known:
                 self._floored += 1 if now.on_floor else -1
                 is_at_rest = index and not (before.held or now.held or now.on_floor)
@@ -264,3 +267,8 @@ class Motion:
 
     def _disrupts(self, bit: int) -> bool:
         return 2 * self._disruptions[bit] > self._uses[bit]
+
+
+def _way(before: Sample, now: Sample) -> list[float]:
+    way = [b - a for a, b in zip(before.place or (), now.place or (), strict=True)]
+    return [*way, 0.0][:3]

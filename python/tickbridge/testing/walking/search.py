@@ -150,6 +150,10 @@ class WalkingSearch:
             if not self._goes_on(walk):
                 return walk
             walk.earned = walk.trail.tick  # Whatever made it an entrance was worth its ticks.
+        if walk and not (walk.has_probed or self._motion(walk.trail).is_known):
+            walk.has_probed = True  # A player who begins in the air could not jump.
+            yield from self._play(walk, [Move(buttons=[0])])
+            return walk
         if walk and (probe := self._motion(walk.trail).next_probe(walk.trail.samples[-1])):
             yield from self._play(walk, [probe], is_probe=True)
             self.probes += 1

@@ -107,7 +107,7 @@ class Walking(Stage):
 
     def run(self, ticks: int) -> float:
         executor, search = self._fuzzer.executor, self._game.search
-        end, before = executor.ticks + ticks, self.tally()
+        end, before, probes = executor.ticks + ticks, self.tally(), search.probes
         self._is_playing = True
         try:
             for _ in range(ticks):  # A try may take no ticks.
@@ -124,7 +124,9 @@ class Walking(Stage):
         self._futile = 0 if gained["places"] > 0 or gained["reached"] else self._futile + played
         progress = _NEW_GROUND * max(gained["places"], 0) + _NEW_TARGET * gained["reached"]
         return (
-            progress + _WHILE_TARGETS_ARE_MISSING * self._has_work + _LEARNING * search.is_learning
+            progress
+            + _WHILE_TARGETS_ARE_MISSING * self._has_work
+            + _LEARNING * (search.is_learning and search.probes > probes)
         )
 
     def tally(self) -> Mapping[str, int]:
