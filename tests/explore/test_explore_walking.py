@@ -118,7 +118,7 @@ def test_a_folder_of_the_last_release_is_replaced_and_its_routes_are_tried(explo
     _, result, _ = explore(*flags)
     assert (result["broken_routes"], result["targets"][0]["reached"]) == ([], True)
     assert result["findings"][0]["message"].startswith("res://bugs.gd:27")
-    assert result["ticks"] < 1500  # which is too few for a search
+    assert result["targets"][0]["tick"] == 0  # The search did not have to find it.
     assert [path.read_text() for path in theirs] == ["mine"] * 3
     assert not (tmp_path / "recordings/4-Level-Coin5.tbrec").exists()
 
