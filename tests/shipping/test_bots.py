@@ -16,7 +16,7 @@ from tickbridge.running.install import install
 
 pytestmark = pytest.mark.timeout(600)
 
-PLAYS = "actions [0.5] by tick [30, 30, 30, 30]\nby path true\ndecisions 3.0\ntimed true"
+PLAYS = "actions [0.5] by tick [30, 30, 30, 30]\nby path true\ndecisions 3\ntimed true"
 SELECTED = {"export_filter": "scenes", "export_files": ["res://main.tscn"]}
 
 

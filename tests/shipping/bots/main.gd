@@ -22,7 +22,7 @@ func _physics_process(_delta: float) -> void:
 		return
 	print("actions ", _actions.keys(), " by tick ", _by_tick)
 	print("by path ", load("res://spare.tbpolicy") != null)
-	print("decisions %.1f" % Performance.get_custom_monitor(&"tickbridge/Decisions per Tick"))
+	print("decisions %.0f" % Performance.get_custom_monitor(&"tickbridge/Decisions per Tick"))
 	var mean: float = Performance.get_custom_monitor(&"tickbridge/Mean Tick (ms)")
 	var worst: float = Performance.get_custom_monitor(&"tickbridge/Worst Tick (ms)")
 	print("timed ", 0.0 < mean and mean <= worst)
@@ -37,7 +37,7 @@ func _on_acted(action: float) -> void:
 func _add_input_agent(kind: String, word: String) -> void:
 	var agent := TickInputAgent.new()
 	agent.behavior = word
-	agent.actions = [word if kind == "action" else "go"]
+	agent.actions.append(word if kind == "action" else "go")
 	if kind == "signal":
 		agent.end_signals = [word]
 	elif kind == "group":

@@ -70,6 +70,7 @@ func _export_file(path: String, type: String, _features: PackedStringArray) -> v
 
 
 func _export_end() -> void:
+	TickContents.TickProjectText.forget()
 	_contents.stop_requiring()
 	if _extension_list:
 		_write_list(_extension_list)

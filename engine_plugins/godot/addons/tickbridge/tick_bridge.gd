@@ -17,6 +17,8 @@ const InputLaunch := preload("input/launch.gd")
 const Monitors := preload("monitors.gd")
 const OwnCommands := preload("own_commands.gd")
 const Settings := preload("settings.gd")
+# Unless this script holds it, Godot fails to free some others at exit, and logs errors for them.
+const _AGENT_SCRIPT := preload("tick_agent.gd")
 const _ERROR_REPORTER_PATH := "res://addons/tickbridge/error_reporter.gd"
 # Loaded only when needed: it names classes, such as RegEx, that a trimmed template may lack.
 const _LAUNCHED_GAME_PATH := "res://addons/tickbridge/launched/launched_game.gd"
