@@ -11,6 +11,7 @@ import pytest
 import tickbridge
 from benchmarks.exporting import linux_options, release_template, write_preset
 from tickbridge.cli.main import main
+from tickbridge.cli.parser import make_parser
 from tickbridge.running.serving import Server
 
 ROOT = Path(__file__).parent.parent
@@ -63,11 +64,11 @@ def test_the_simulator_example_can_be_won(tmp_path):
 
 
 @pytest.mark.timeout(600)
-def test_the_tutorial_works_word_for_word(godot, tmp_path, monkeypatch, capsys):
+def test_the_agent_tutorial_works_word_for_word(godot, tmp_path, monkeypatch, capsys):
     if not release_template(godot).exists():
         pytest.skip("there is no godot-template-release beside Godot")
     monkeypatch.chdir(tmp_path)
-    text = (ROOT / "docs/tutorial.md").read_text("utf-8")
+    text = (ROOT / "docs/agent-tutorial.md").read_text("utf-8")
     commands = {}
     for name, language, body in re.findall(r"(?s)(?:`([\w/.]+)`:\n\n)?```(\w+)\n(.*?)```", text):
         if language != "sh":
@@ -94,3 +95,9 @@ def test_the_tutorial_works_word_for_word(godot, tmp_path, monkeypatch, capsys):
     scenario.write_text(scenario.read_text().replace("speed = 8", "speed = 1"))
     assert main(commands["playtest"]) == 1
     assert "tickbridge replay" in Path("report.html").read_text("utf-8")
+
+
+def test_the_tutorials_commands_for_ci_are_valid():
+    block = re.search(r"(?s)```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text("utf-8"))[1]
+    runs = [make_parser().parse_args(shlex.split(line)[1:]).run for line in block.splitlines()]
+    assert len(set(runs)) == 4
