@@ -94,7 +94,8 @@ def test_tests_are_listed_and_their_failures_explained(tmp_path):
         "project.godot": "",
         "tests/test_a.py": "def test_good(): pass\ndef test_bad():\n  x = 1\n  assert x == 2\n",
         "tests/test_broken.py": "def (",
-        "a.playtest.toml": 'game = "sim:balance"\npolicy = "random"\nepisodes = 2\n',
+        "a.playtest.toml": 'game = "sim:balance"\npolicy = "random"\nepisodes = 2\n'
+        "[expect.balance]\nmean_return = { min = 1e6 }\n",
         "addons/other/test_theirs.py": "def test_theirs(): pass",
         "results/.tickbridge/explore.json": "{}",
         "results/test_finding.py": "def test_finding(): pass",
@@ -112,7 +113,8 @@ def test_tests_are_listed_and_their_failures_explained(tmp_path):
         "tests/test_broken.py": "unreadable",
     }
     ended = {event["id"].rpartition("::")[2]: event for event in only(events, "test_ended")}
-    assert ended["test_good"]["outcome"] == ended["playtest"]["outcome"] == "passed"
+    assert (ended["test_good"]["outcome"], ended["playtest"]["outcome"]) == ("passed", "failed")
+    assert re.fullmatch(r".*mean_return.*", ended["playtest"]["message"])
     assert (ended["test_bad"]["message"], ended["test_bad"]["line"]) == ("assert 1 == 2", 4)
     assert "SyntaxError" in ended["tests/test_broken.py"]["message"]
     assert events[-1]["status"] == 2

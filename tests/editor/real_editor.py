@@ -59,7 +59,7 @@ def open_editor(godot, project, home, **variables):
     process = start_editor(godot, project, home, inherited | variables)
     try:
         editor = Editor(home, process.pid, variables.get("DISPLAY"))
-        editor.wait_for("not EditorInterface.get_resource_filesystem().is_scanning()")
+        editor.wait_for("await has_started()")
         yield editor
     finally:
         process.kill()

@@ -32,7 +32,10 @@ def editor(start):
 
 def test_a_person_finds_a_bug_and_trains_a_bot(editor, project):
     editor.run('EditorInterface.open_scene_from_path("res://main.tscn")')
+    editor.run('EditorInterface.set_main_screen_editor("2D")')  # which is far cheaper to draw
+    editor.wait_for("await has_started()")
     editor.click("tickbridge")
+    assert editor.ask("panel().is_visible_in_tree()")
     editor.click("Explore")
     editor.wait_for('row("queue_free", panel()) != null')
     editor.click("Stop")
@@ -59,7 +62,7 @@ def test_a_person_finds_a_bug_and_trains_a_bot(editor, project):
     assert "tickbridge train . --scene res://main.tscn" in editor.wait_for_text("steps and")
     editor.click("Stop")
     editor.click("Use This Policy")
-    assert editor.ask(f"{BOT}.policy.resource_path") == "res://bots/player.tbpolicy"
+    assert editor.ask(f"{BOT}.policy.resource_path") == "res://bots/player_bot.tbpolicy"
     for choice in ["Scene", "Undo"]:
         editor.click(choice)
     assert editor.ask(f"{BOT}.policy") is None

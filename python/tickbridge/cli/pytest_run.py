@@ -18,6 +18,7 @@ from tickbridge.testing.playtest.plugin import ScenarioItem
 _EXPLORE_MANIFEST = ".tickbridge/explore.json"
 # The last two lines of a failed scripted test's message.
 _LEFT_BEHIND = re.compile(r"Steps and pictures: (?P<page>.*)\n.*?Replay: tickbridge (?P<replay>.*)")
+_FAILED_CHECK = re.compile(r"^  (?:FAILED|ERROR) +(.*)", re.MULTILINE)  # among a scenario's
 
 
 def run_tests(tests: Sequence[str], *, only_list: bool, junit: Path | None) -> int:
@@ -101,7 +102,10 @@ class _Reporter:
 def _describe_failure(report: pytest.TestReport) -> dict[str, Any]:
     crash = getattr(report.longrepr, "reprcrash", None)
     message = crash.message if crash else report.longreprtext
+    message = re.sub(r"^(?:tickbridge\.[\w.]+|Failed): ", "", message)  # The class says nothing.
     failure: dict[str, Any] = {"message": message, "details": report.longreprtext}
+    if checks := _FAILED_CHECK.findall(message):
+        failure["message"] = "\n".join(" ".join(check.split()) for check in checks)
     if left := _LEFT_BEHIND.search(report.longreprtext):
         words = shlex.split(left["replay"], posix=sys.platform != "win32")
         failure["message"] = _LEFT_BEHIND.sub("", message).strip()

@@ -22,6 +22,16 @@ func panel() -> Control:
 	)
 
 
+## Between the stages of its start, the editor is idle for a frame or two.
+func has_started() -> bool:
+	var dialog: Node = everything("ProgressDialog")[0]
+	for frame: int in 15:
+		await dialog.get_tree().process_frame
+		if dialog.get(&"visible") or EditorInterface.get_resource_filesystem().is_scanning():
+			return false
+	return true
+
+
 func is_shown(control: Control) -> bool:
 	return control.is_visible_in_tree() and control.get_window().visible
 

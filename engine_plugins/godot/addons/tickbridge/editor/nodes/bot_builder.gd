@@ -16,7 +16,7 @@ const _EYE_HEIGHT := 0.5  # metres; a 3D body's origin is often at its feet
 static func build(player: Node) -> Node:
 	var agent := _make(Node.new(), "tick_input_agent.gd", "Bot")
 	var period := maxi(1, roundi(_get_tick_rate() / _DECISIONS_A_SECOND))
-	agent.set(&"behavior", String(player.name).to_snake_case())
+	agent.set(&"behavior", String(player.name).to_snake_case() + "_bot")
 	agent.set(&"decision_period", period)
 	agent.set(&"max_steps", roundi(_EPISODE_SECONDS * _get_tick_rate() / period))
 	var is_2d := player is Node2D
@@ -72,8 +72,10 @@ static func _choose_groups(player: Node) -> PackedStringArray:
 	var is_other := func(group: String) -> bool: return not player.is_in_group(group)
 	var groups := TickChoices.list_collider_groups().filter(is_other).slice(0, _MOST_GROUPS)
 	if groups.is_empty():
-		for type: String in ["Area", "CharacterBody", "RigidBody"]:
-			groups.append("class:%s%s" % [type, "2D" if player is Node2D else "3D"])
+		for kind: String in ["Area", "CharacterBody", "RigidBody"]:
+			var type := kind + ("2D" if player is Node2D else "3D")
+			if TickChoices.count_nodes(type) > int(player.is_class(type)):
+				groups.append("class:" + type)
 	return PackedStringArray(groups)
 
 

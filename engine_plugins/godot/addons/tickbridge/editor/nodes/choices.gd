@@ -83,6 +83,15 @@ static func list_collider_groups() -> Array:
 	return groups.keys()
 
 
+## How often the project's scenes hold a node of this class, or its scripts make one.
+static func count_nodes(type: String) -> int:
+	var text: TickProjectText = TickProjectText.read()
+	var stored := TickProjectText.find_after(text.scenes.values(), '" type="' + type, '"')
+	return (
+		stored.size() + TickProjectText.find_after(text.scripts.values(), type + ".new", "(").size()
+	)
+
+
 static func _list_open_nodes() -> Array[Node]:
 	var root := EditorInterface.get_edited_scene_root()
 	var nodes: Array[Node] = []

@@ -44,6 +44,7 @@ func _init(overlay: TickLevelOverlay) -> void:
 	_fill(_toolbar, [_explore, _explore_scene, _stop, _minutes, _flags, _layers, _report])
 	_fill(_body, [_list, _view])
 	_list.columns = 2
+	_list.hide_folding = true
 	_list.set_column_expand(0, false)
 	_list.set_column_custom_minimum_width(0, roundi(TickWidgets.scaled(125)))
 	_list.set_column_clip_content(1, true)

@@ -37,7 +37,7 @@ func show_finding(finding: Dictionary, is_busy: bool) -> void:
 	_scene.disabled = not finding.get("scene")
 	_replay.disabled = not finding.get("recording")
 	_save.disabled = is_busy or not finding.get("test")
-	_text.clear()
+	_text.empty()
 	if finding.is_empty():
 		return
 	_text.add_line(finding["message"])
@@ -48,7 +48,7 @@ func show_finding(finding: Dictionary, is_busy: bool) -> void:
 		_text.add_line(doubt, "warning")
 	var steps: Array = finding.get("steps", [])
 	if steps:
-		_text.add_heading("Steps")
+		_text.add_line("Steps", "heading")
 	for index: int in steps.size():
 		_text.add_line("%d. %s" % [index + 1, steps[index]])
 

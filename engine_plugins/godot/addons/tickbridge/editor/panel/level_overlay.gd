@@ -11,6 +11,8 @@ const _VERSION := 1  # of maps.json
 const _COLD := Color(0.2, 0.45, 1.0, 0.35)
 const _HOT := Color(1.0, 0.8, 0.1, 0.7)
 const _ROLES := {"target": "success", "missed": "warning"}  # Any other mark is a finding.
+const _TILES_ACROSS := 48.0
+const _LARGEST_TILE := {2.0: 48.0, 3.0: 1.0}  # pixels and metres, by the number of dimensions
 const _MARK_RADIUS := 7.0
 const _LONGEST_LABEL := 48
 
@@ -19,7 +21,8 @@ var shows_marks := true
 
 var _levels := {}  # by scene
 var _level := {}  # the open scene's
-var _most_visits := 1.0
+var _tiles := {}  # the colors of its heat map, by each tile's middle
+var _tile_size := 1.0
 
 
 ## Reads a maps.json. If there is none, nothing is drawn.
@@ -43,15 +46,12 @@ func get_scenes() -> Array:
 
 func update() -> void:
 	_level = _levels.get(TickPlaces.get_open_scene(), {})
-	_most_visits = 1.0
-	for cell: Array in _level.get("heat", []):
-		_most_visits = maxf(_most_visits, cell[-1])
+	_lay_tiles()
 	for child: Node in get_children():
 		child.queue_free()
 	# The 3D viewports show the world of the editor's own tree, which this node is in.
 	if _level.get("dimensions") == 3.0:
-		if shows_heat:
-			add_child(_make_heat_3d())
+		add_child(_make_heat_3d())
 		for mark: Dictionary in _get_marks():
 			add_child(_make_mark_3d(mark))
 	changed.emit()
@@ -61,10 +61,9 @@ func draw_2d(canvas: Control) -> void:
 	if _level.get("dimensions") != 2.0:
 		return
 	var to_screen := EditorInterface.get_editor_viewport_2d().global_canvas_transform
-	var side: Vector2 = Vector2.ONE * _level["cell_size"]
-	for cell: Array in _level["heat"] if shows_heat else []:
-		var area := Rect2(Vector2(cell[0], cell[1]) - side / 2.0, side)
-		canvas.draw_rect(to_screen * area, _color_of(cell))
+	for middle: Vector3 in _tiles:
+		var area := Rect2(middle.x, middle.y, 0, 0).grow(_tile_size / 2.0)
+		canvas.draw_rect(to_screen * area, _tiles[middle])
 	var font := canvas.get_theme_font(&"bold", &"EditorFonts")
 	var font_size := canvas.get_theme_font_size(&"bold_size", &"EditorFonts")
 	var radius := TickWidgets.scaled(_MARK_RADIUS)
@@ -82,6 +81,28 @@ func draw_2d(canvas: Control) -> void:
 		canvas.draw_string(font, start, text, 0, -1, font_size, Color.WHITE)
 
 
+# The file's cells may be far too small to see.
+func _lay_tiles() -> void:
+	_tiles.clear()
+	var cells: Array = _level.get("heat", []) if shows_heat else []
+	if cells.is_empty():
+		return
+	var places := cells.map(func(cell: Array) -> Vector3: return _to_3d(cell.slice(0, -1) + [0.0]))
+	var bounds := AABB(places[0], Vector3.ZERO)
+	for place: Vector3 in places:
+		bounds = bounds.expand(place)
+	var largest: float = _LARGEST_TILE[_level["dimensions"]]
+	_tile_size = clampf(bounds.get_longest_axis_size() / _TILES_ACROSS, largest / 8.0, largest)
+	_tile_size = maxf(_tile_size, _level["cell_size"])
+	var visits := {}
+	for index: int in cells.size():
+		var middle: Vector3 = places[index].snappedf(_tile_size)
+		visits[middle] = visits.get(middle, 0.0) + cells[index][-1]
+	var most: float = maxf(visits.values().max(), 1.0)
+	for middle: Vector3 in visits:
+		_tiles[middle] = _COLD.lerp(_HOT, log(1.0 + visits[middle]) / log(1.0 + most))
+
+
 func _get_marks() -> Array:
 	var has_place := func(mark: Dictionary) -> bool: return mark["position"] != null
 	return _level["marks"].filter(has_place) if shows_marks else []
@@ -94,17 +115,17 @@ func _make_heat_3d() -> MultiMeshInstance3D:
 	material.vertex_color_use_as_albedo = true
 	material.vertex_color_is_srgb = true
 	var tile := BoxMesh.new()
-	tile.size = Vector3(0.9, 0.1, 0.9) * _level["cell_size"]
+	tile.size = Vector3(0.9, 0.1, 0.9) * _tile_size
 	tile.material = material
 	var tiles := MultiMesh.new()
 	tiles.transform_format = MultiMesh.TRANSFORM_3D
 	tiles.use_colors = true
 	tiles.mesh = tile
-	tiles.instance_count = _level["heat"].size()
+	tiles.instance_count = _tiles.size()
+	var middles := _tiles.keys()
 	for index: int in tiles.instance_count:
-		var cell: Array = _level["heat"][index]
-		tiles.set_instance_transform(index, Transform3D(Basis.IDENTITY, _to_3d(cell)))
-		tiles.set_instance_color(index, _color_of(cell))
+		tiles.set_instance_transform(index, Transform3D(Basis.IDENTITY, middles[index]))
+		tiles.set_instance_color(index, _tiles[middles[index]])
 	var made := MultiMeshInstance3D.new()
 	made.multimesh = tiles
 	made.cast_shadow = GeometryInstance3D.SHADOW_CASTING_SETTING_OFF
@@ -120,14 +141,12 @@ func _make_mark_3d(mark: Dictionary) -> Label3D:
 	made.billboard = BaseMaterial3D.BILLBOARD_ENABLED
 	made.fixed_size = true
 	made.no_depth_test = true
+	made.render_priority = 2  # over the heat map, as is its outline
+	made.outline_render_priority = 1
 	made.pixel_size = 0.0016
 	made.font = EditorInterface.get_editor_theme().get_font(&"bold", &"EditorFonts")
 	made.auto_translate_mode = AUTO_TRANSLATE_MODE_DISABLED
 	return made
-
-
-func _color_of(cell: Array) -> Color:
-	return _COLD.lerp(_HOT, log(1.0 + cell[-1]) / log(1.0 + _most_visits))
 
 
 static func _color_of_mark(mark: Dictionary) -> Color:

@@ -6,7 +6,6 @@ const TickCommandRun := preload("../running/command_run.gd")
 const TickPlaces := preload("places.gd")
 const TickText := preload("text_view.gd")
 const TickWidgets := preload("widgets.gd")
-const _BAD_INPUT := 2
 const _IN_A_WINDOW := "The game opens in a window. Close that, or press Stop."
 
 ## The path of `tickbridge`.
@@ -24,6 +23,7 @@ var _shows_output := TickWidgets.button("Output", "Terminal", _update_output)
 var _output := TickText.new()
 var _run := TickCommandRun.new()
 var _window_run := TickCommandRun.new()  # A replay or a bot can be watched during another run.
+var _icon_name := ""  # of the status
 var _last_error := ""
 var _is_stopping := false
 var _is_saving := false  # The editor goes on calling the panel while it saves.
@@ -87,13 +87,14 @@ func _refresh() -> void:
 	_stop.disabled = not (is_busy() or _window_run.is_running())
 	_stop.text = "Kill" if _is_stopping else "Stop"
 	_bar.visible = is_busy()
+	_show_status(_status.tooltip_text, _icon_name)
 
 
 # Await it for the exit status. If the command could not do its work, the page then says why.
 func _start(arguments: PackedStringArray, doing: String, saves: bool = true) -> int:
 	if saves:
 		_prepare()
-	_output.clear()
+	_output.empty()
 	_bar.value = 0.0
 	_show_status(doing)
 	var status := await _follow(_run, arguments)
@@ -117,15 +118,14 @@ func _start_window(arguments: PackedStringArray) -> void:
 	if _window_run.is_running():
 		return
 	_prepare()
-	var earlier := [_status.tooltip_text, _status_icon.texture]
+	var earlier := [_status.tooltip_text, _icon_name]
 	if not is_busy():
 		_show_status(_IN_A_WINDOW, "Window")
 	var status := await _follow(_window_run, arguments)
 	if status != OK and _last_error:
 		_show_problem(status)
 	elif _status.text == _IN_A_WINDOW:
-		_show_status(earlier[0])
-		_status_icon.texture = earlier[1]
+		_show_status(earlier[0], earlier[1])
 	_refresh()
 
 
@@ -161,13 +161,14 @@ func _game_flags(shared: Array[String]) -> PackedStringArray:
 func _show_status(text: String, icon_name: String = "") -> void:
 	_status.text = text.get_slice("\n", 0)
 	_status.tooltip_text = text
+	_icon_name = icon_name
 	_status_icon.texture = TickWidgets.icon(icon_name) if icon_name else null
 
 
 func _show_problem(status: int) -> void:
 	var fallback := "The command ended with the exit status %d. See its output." % status
 	_show_status(_last_error if _last_error else fallback, "StatusError")
-	if _last_error and status == _BAD_INPUT:
+	if _last_error:
 		_shows_output.button_pressed = true
 		_update_output()
 

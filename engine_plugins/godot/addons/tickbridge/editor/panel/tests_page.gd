@@ -173,10 +173,10 @@ func _show_details() -> void:
 	_open_file.disabled = test.is_empty()
 	_open_page.disabled = not test.get("page")
 	_replay.disabled = not test.get("replay")
-	_details.clear()
+	_details.empty()
 	if test.is_empty():
 		return
-	_details.add_heading(_selected)
+	_details.add_line(_selected, "heading")
 	if test.get("outcome") == "failed":
 		if test.get("line"):
 			_details.add_line(
@@ -207,6 +207,7 @@ func _record_test(path: String) -> void:
 	var file := path.get_file()
 	if not file.begins_with("test_"):  # pytest would not find it
 		path = TickPlaces.unused(path.get_base_dir().path_join("test_" + file))
+	_show_results()
 	var recording := TickPlaces.RESULTS.path_join(path.get_file().get_basename() + ".tbrec")
 	recording = TickPlaces.unused("res://" + recording).trim_prefix("res://")
 	var test := path.trim_prefix("res://")

@@ -7,6 +7,9 @@ const TickWidgets := preload("widgets.gd")
 const _MOST_LINES := 2000
 const _LONGEST_LINE := 20000
 
+var _lines := []  # each with its level, to be colored anew when the theme changes
+var _has_text := false
+
 
 func _init() -> void:
 	selection_enabled = true
@@ -15,20 +18,37 @@ func _init() -> void:
 	size_flags_horizontal = SIZE_EXPAND_FILL
 	size_flags_vertical = SIZE_EXPAND_FILL
 	meta_clicked.connect(func(place: Array) -> void: TickPlaces.open_file(place[0], place[1]))
+	theme_changed.connect(_write_again, CONNECT_DEFERRED)
 
 
-func add_heading(line: String) -> void:
-	push_bold()
-	add_line(line)
-	pop()
+func empty() -> void:
+	_lines.clear()
+	_write_again()
 
 
-## The [param level] is "info", "warning", "error" or "success".
+## The [param level] is "info", "heading", "warning", "error" or "success".
 func add_line(line: String, level: String = "info") -> void:
-	line = line.left(_LONGEST_LINE)
-	if get_total_character_count() > 0:
+	_lines.append([line.left(_LONGEST_LINE), level])
+	_write(_lines[-1][0], level)
+	if _lines.size() > 2 * _MOST_LINES:
+		_lines = _lines.slice(-_MOST_LINES)
+		_write_again()
+
+
+func _write_again() -> void:
+	clear()
+	_has_text = false
+	for line: Array in _lines:
+		_write(line[0], line[1])
+
+
+func _write(line: String, level: String) -> void:
+	if _has_text:
 		newline()
-	if level != "info":
+	_has_text = true
+	if level == "heading":
+		push_bold()
+	elif level != "info":
 		push_color(TickWidgets.color(level))
 	var written := 0
 	for found: RegExMatch in TickPlaces.find_all(line):
@@ -38,7 +58,4 @@ func add_line(line: String, level: String = "info") -> void:
 		pop()
 		written = found.get_end()
 	add_text(line.substr(written))
-	if level != "info":
-		pop()
-	while get_paragraph_count() > _MOST_LINES and remove_paragraph(0):
-		pass
+	pop_all()

@@ -43,7 +43,7 @@ func open() -> void:
 		return
 	_scene = scene
 	_plot.curves = TickWidgets.recall(_folder(), {}) if _has_run() else {}
-	_notes.clear()
+	_notes.empty()
 	if _scene.is_empty():
 		_show_status("Open a saved scene that has an agent.")
 	elif _has_run():
@@ -105,7 +105,7 @@ func _train_anew() -> void:
 
 
 func _check_and_train(flag: String) -> void:
-	_notes.clear()
+	_notes.empty()
 	_show_results()
 	_has_errors = false
 	_progress = ""

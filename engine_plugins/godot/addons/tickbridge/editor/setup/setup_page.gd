@@ -98,14 +98,14 @@ func offer_pytorch() -> void:
 func _begin(text: String) -> void:
 	_is_busy = true
 	_choices.hide()
-	_text.clear()
+	_text.empty()
 	_text.add_line(text)
 
 
 func _explain(problem: String) -> void:
-	_text.clear()
+	_text.empty()
 	var version := TickPrograms.get_addon_version()
-	_text.add_heading("The panel needs the tickbridge command, version %s." % version)
+	_text.add_line("The panel needs the tickbridge command, version %s." % version, "heading")
 	if problem:
 		_text.add_line(problem, "error")
 	for rejection: String in _setup.rejections:
@@ -132,7 +132,7 @@ func _choose_wheel() -> void:
 func _offer(requirement: String) -> void:
 	var what := "tickbridge " + TickPrograms.get_addon_version()
 	var question := (
-		_QUESTION % [what, TickPrograms.get_own_environment(), "They take about 500 MB."]
+		_QUESTION % [what, TickPrograms.get_own_environment(), "They take about 350 MB."]
 	)
 	if await TickWidgets.ask(self, question, "Install"):
 		_install(_setup.install.bind(_python, requirement))
@@ -140,7 +140,7 @@ func _offer(requirement: String) -> void:
 
 func _install(work: Callable) -> void:
 	_begin("Installing. You can go on working meanwhile.")
-	_log.clear()
+	_log.empty()
 	_log.show()
 	_work.show()
 	var problem: String = await work.call()
