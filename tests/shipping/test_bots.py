@@ -71,7 +71,9 @@ def test_an_ordinary_preset_ships_a_crowd_that_plays(godot, linux_template, game
     assert "ERROR" not in output
     assert "WARNING" not in output
     assert (game / "project.godot").read_text() == settings
-    assert b"addons/tickbridge/plugin.gd" not in (tmp_path / "game.pck").read_bytes()
+    pack = (tmp_path / "game.pck").read_bytes()
+    assert b"addons/tickbridge/tick_agent.gdc" in pack
+    assert b"addons/tickbridge/plugin.gdc" not in pack
 
 
 def test_an_export_that_would_have_no_bot_fails(godot, linux_template, game, tmp_path):
