@@ -80,7 +80,7 @@ def test_a_player_who_reads_keys_fetches_the_key_to_a_door(explore):
     ("mat", "kinds"), [("glue", ["stuck"]), ("talk", []), ("crash", ["crash"])]
 )
 def test_a_player_who_is_held_is_stuck_unless_the_game_says_something(explore, mat, kinds):
-    flags = (f"--arg={mat}", "--reach", "Nowhere", "--reach", "Goal", "--ticks", "9000")
+    flags = (f"--arg={mat}", "--reach", "Nowhere", "--reach", "Goal", "--ticks", "12000")
     _, result, _ = explore(*YARD, *flags, game=GROUND)
     assert ([finding["kind"] for finding in result["findings"]], result["unconfirmed"]) == (
         kinds,

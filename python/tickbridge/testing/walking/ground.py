@@ -80,6 +80,7 @@ class Cell:
     Attributes:
         index: Its row in `Ground.rows`.
         arrivals: By the player's progress.
+        endings: How many bursts have left the player here.
         has_outcome: From here the player has died, or reached a target.
         is_excluded: It traps the player, or crashes the game.
     """
@@ -89,6 +90,7 @@ class Cell:
     point: Point
     arrivals: dict[int, Arrival] = field(default_factory=dict)
     exits: dict["Cell", Edge] = field(default_factory=dict)
+    endings: int = 0
     has_outcome: bool = False
     is_excluded: bool = False
 

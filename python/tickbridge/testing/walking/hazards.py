@@ -30,7 +30,7 @@ _SUSPICION = 4
 _TRAP_WIDTH = 12  # Anything larger is a part of the level.
 _FAR, _RIM = 8, 3
 _SAME_PLACE, _SAME_EDGE_3D = 4, 12  # A level in 3D may be open all round.
-_TRIES_IN_A_TRAP = 3
+_ENDINGS_IN_A_TRAP = 4
 _MOST_PLACES, _MOST_HANDLED = 200, 500
 
 Player: TypeAlias = Callable[[Walk, list[Move]], Play[None]]
@@ -102,7 +102,8 @@ class Hazards:
             walk.cell.has_outcome = True
         if self._is_known("out_of_world", terrain, gap):
             return
-        if any(s == terrain.scene and dist(at, gap) < 2 * size for s, at in self._handled):
+        # Once may have been chance, as when a counter showed up during the fall.
+        if sum(s == terrain.scene and dist(at, gap) < 2 * size for s, at in self._handled) > 1:
             return
         trail, first, tick = list(walk.places), walk.trail.samples[-1], walk.trail.tick
         buttons = [first.held & terrain.motion.steering.controls] * _WALKING_ON
@@ -153,10 +154,7 @@ class Hazards:
     def judge_trap(self, walk: Walk, terrain: Terrain) -> Play[None]:
         """Struggles on for as long as the ground has no known way out."""
         trap, began, shown = _find_trap(walk, terrain), walk.trail, None
-        if (
-            not trap
-            or sum(terrain.ground.rows["tries"][[c.index for c in trap]]) < _TRIES_IN_A_TRAP
-        ):
+        if not trap or sum(cell.endings for cell in trap) < _ENDINGS_IN_A_TRAP:
             return
         assert walk.cell
         place, trail = walk.cell.place, list(walk.places)

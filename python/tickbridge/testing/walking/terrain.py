@@ -104,6 +104,8 @@ class Terrain:
             stands = self.grid.is_flat or now.on_floor or abs(rise) < SAME_HEIGHT or flies
             if stands and not now.outside:
                 self.stand(walk, trail, index)
+        if walk.cell:
+            walk.cell.endings += 1
         self._note_jumps()
         floors = [self.grid.point(place) for place in trail.floors]
         self.floors.add(floors)
