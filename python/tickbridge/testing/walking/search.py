@@ -55,7 +55,6 @@ class WalkingSearch:
         terrains: By scene.
         probes: How many it has played.
         has_tried: It has learned the controls, and tried for a goal.
-        has_steered: It has moved the player both ways, and then to a target.
         has_forgotten: There were more than `MAX_CELLS`.
         has_long_walk: One was ended after `MAX_ROUTE_MINUTES`.
     """
@@ -72,7 +71,7 @@ class WalkingSearch:
         self.terrains: dict[str, Terrain] = {}
         self.targets: dict[str, Landmark] = {}
         self.hazards = Hazards(self._play, has_bounds, self._is_won)
-        self.has_forgotten = self.has_long_walk = self.has_tried = self.has_steered = False
+        self.has_forgotten = self.has_long_walk = self.has_tried = False
         self._controls, self._spare, self._random = controls, spare, random
         self._judges, self._has_bounds = judges, has_bounds
         self._motions: dict[str, Motion] = {}
@@ -279,7 +278,6 @@ class WalkingSearch:
         before = [move for move, _ in legs] + [move for move, _, _ in crossings]
         yield from self._play(walk, before + moves)
         trail, self.has_tried = walk.trail, True
-        self.has_steered |= self._has_reached and terrain.motion.steering.axes > 0
         if 0 < trail.begun <= len(before):
             if trail.begun <= len(legs):
                 terrain.note_slip(legs[trail.begun - 1][1], trail)

@@ -108,16 +108,18 @@ class Walking(Stage):
     def run(self, ticks: int) -> float:
         executor, search = self._fuzzer.executor, self._game.search
         end, before, probes = executor.ticks + ticks, self.tally(), search.probes
-        self._is_playing = True
+        self._is_playing, is_sampled = True, self._effect.is_shown
         try:
             for _ in range(ticks):  # A try may take no ticks.
                 self._advance()
+                if not is_sampled and self._walk and _has_moved(self._walk.trail):
+                    is_sampled = True
+                    self._effect.sample()
                 if executor.ticks >= end or self.is_sated:
                     break
         finally:
             self._is_playing = False
             self._hazards.collect()
-            self._effect.is_shown |= search.has_steered
             self._fuzzer.has_long_playthrough |= search.has_long_walk
         played = executor.ticks - end + ticks
         gained = {name: count - before[name] for name, count in self.tally().items()}
@@ -242,3 +244,8 @@ class Walking(Stage):
             yield "No key moved the player. Check that it is the right node, and the actions."
         if search.has_forgotten:
             yield f"There were more than {MAX_CELLS:,} places, so the best known were forgotten."
+
+
+def _has_moved(trail: Trail) -> bool:
+    first, last = trail.samples[0].place, trail.place
+    return bool(first and last and first[::2] != last[::2])
