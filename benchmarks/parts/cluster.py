@@ -8,7 +8,7 @@ from typing import NamedTuple
 from benchmarks.closed_cluster import HEAD, Machine, closed_cluster, is_possible
 from benchmarks.harness import Bench, Table
 
-_SAMPLE = Path(__file__).parents[2] / "samples/godot/forage"
+_SAMPLE = Path(__file__).parents[2] / "samples/godot/balance"
 _TOTALS = re.compile(r"([\d,]+) agent steps in .* \(([\d,]+)/s\).* waited (\d+\.\d)%")
 
 
@@ -34,7 +34,7 @@ def run(bench: Bench) -> list[Table]:
     if not is_possible():
         print("The cluster's benchmark needs Linux's namespaces.", file=sys.stderr)
         return []
-    game, steps = bench.godot_project(_SAMPLE), 400_000 if bench.full else 100_000
+    game, steps = bench.godot_project(_SAMPLE), 600_000 if bench.full else 200_000
     with closed_cluster(pinned=True) as (head, _):
         _train(head, game, 64, 2)  # Each node gets the project, and imports it.
         one, two = (_train(head, game, steps, games) for games in (1, 2))

@@ -48,6 +48,12 @@ def test_checkpoint_2_resumes_whole_and_stays_as_it_was(name, world, hard_world,
     assert train(game, steps, "--resume") == 0  # It is only saved again.
     after = checkpoint.read(out / "checkpoint.npz")
     before["chosen"] |= {"steps": steps, "threads": 1}
+    assert after.pop("starts") == []
+    for old, new in zip(before["behaviors"], after["behaviors"], strict=True):
+        old["selection"]["scores"].pop("first", None)  # Only a run's closing advice read it.
+        assert (new.pop("reward_reach"), new["selection"].pop("assessment")) == (0, None)
+        for which, score in new["selection"]["scores"].items():
+            new["selection"]["scores"][which] = score[:2]  # without its number of samples
     assert plain(after) == plain(before | {"version": 3})
     assert train(game, steps + 600, "--resume") == 0
     assert saved()["updates"] > before["behaviors"][0]["updates"]
@@ -126,7 +132,7 @@ def test_an_overwrite_that_cannot_start_leaves_the_run(train, out):
 @pytest.mark.usefixtures("released")
 def test_an_overwrite_replaces_nothing_before_it_has_results(world, train, out, monkeypatch):
     monkeypatch.setattr(
-        "tickbridge.running.launcher.open_hub", lambda run: signal.raise_signal(signal.SIGINT)
+        "tickbridge.train.games.open_hub", lambda run: signal.raise_signal(signal.SIGINT)
     )
     assert train(world("mixed"), 64, "--overwrite") == 130
     assert [path.name for path in out.glob("[!.]*")] == ["checkpoint.pt"]
