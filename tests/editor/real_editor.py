@@ -56,6 +56,10 @@ def start_editor(godot, project, home, environment, size=(1280, 800)):
 def open_editor(godot, project, home, **variables):
     add_probe(project)
     inherited = {k: v for k, v in os.environ.items() if k not in ("DISPLAY", "WAYLAND_DISPLAY")}
+    if "DISPLAY" in variables:  # A drawn editor would draw a frame for each file that it scans.
+        folders = {"XDG_CONFIG_HOME": str(home / "config"), "XDG_DATA_HOME": str(home / "data")}
+        command = [godot, "--headless", "--path", project, "--import"]
+        subprocess.run(command, env=inherited | folders, capture_output=True, check=True)
     process = start_editor(godot, project, home, inherited | variables)
     try:
         editor = Editor(home, process.pid, variables.get("DISPLAY"))

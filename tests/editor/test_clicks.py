@@ -32,7 +32,6 @@ def editor(start):
 
 def test_a_person_finds_a_bug_and_trains_a_bot(editor, project):
     editor.run('EditorInterface.open_scene_from_path("res://main.tscn")')
-    editor.run('EditorInterface.set_main_screen_editor("2D")')  # which is far cheaper to draw
     editor.wait_for("await has_started()")
     editor.click("tickbridge")
     assert editor.ask("panel().is_visible_in_tree()")

@@ -24,6 +24,7 @@ func panel() -> Control:
 
 ## Between the stages of its start, the editor is idle for a frame or two.
 func has_started() -> bool:
+	EditorInterface.set_main_screen_editor("2D")  # which is far cheaper to draw
 	var dialog: Node = everything("ProgressDialog")[0]
 	for frame: int in 15:
 		await dialog.get_tree().process_frame
