@@ -62,6 +62,14 @@ def test_every_node_and_the_policy_has_an_icon_and_a_base_that_the_editor_knows(
     )
 
 
+def test_icons_turn_dark_in_a_light_theme(editor):
+    brightness = 'load(TOOLS + "icons/agent.svg").get_image().get_pixel(8, 13).v'
+    editor.wait_for('load(TOOLS + "panel/widgets.gd").recall("icons_are_for_dark", false)')
+    assert editor.ask(brightness) > 0.7
+    editor.run('EditorInterface.get_editor_settings().set("interface/theme/color_preset", "Light")')
+    editor.wait_for(f"{brightness} < 0.5")
+
+
 @pytest.mark.parametrize(
     ("name", "setting_up", "expected"),
     [

@@ -5,6 +5,7 @@ extends Node
 const TickAgentInspector := preload("nodes/agent_inspector.gd")
 const TickBotMenu := preload("nodes/bot_menu.gd")
 const TickDockWarnings := preload("nodes/dock_warnings.gd")
+const TickIconColors := preload("nodes/icon_colors.gd")
 const TickLevelOverlay := preload("panel/level_overlay.gd")
 const TickPanel := preload("panel/panel.gd")
 const TickPolicyInspector := preload("nodes/policy_inspector.gd")
@@ -24,6 +25,7 @@ func _init(plugin: EditorPlugin) -> void:
 	_inspectors.assign([TickAgentInspector.new(_warnings), TickPolicyInspector.new(_warnings)])
 	add_child(_warnings)
 	add_child(_overlay)
+	add_child(TickIconColors.new())
 
 
 func _ready() -> void:
