@@ -39,7 +39,15 @@ def start_editor(godot, project, home, environment, size=(1280, 800)):
     settings.parent.mkdir(parents=True, exist_ok=True)
     settings.write_text(_SETTINGS)
     drawn = ["--rendering-driver", "vulkan", "--rendering-method", "mobile", "--single-window"]
-    drawn += ["--resolution", "{}x{}".format(*size), "--position", "0,0", "--audio-driver", "Dummy"]
+    drawn += [
+        "--resolution",
+        "{}x{}".format(*size),
+        "--position",
+        "0,0",
+        "--windowed",
+        "--audio-driver",
+        "Dummy",
+    ]
     flags = drawn if "DISPLAY" in environment else ["--headless"]
     folders = {"XDG_CONFIG_HOME": str(home / "config"), "XDG_DATA_HOME": str(home / "data")}
     with (home / "log").open("wb") as log:

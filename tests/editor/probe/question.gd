@@ -107,4 +107,5 @@ func _place(control: Control, area: Rect2) -> Dictionary:
 
 
 func _pair(point: Vector2) -> Array:
+	point += Vector2(DisplayServer.window_get_position())
 	return [roundi(point.x), roundi(point.y)]
