@@ -138,7 +138,7 @@ class Verdict:
         if worker.untried_routes:
             yield f"The budget did not allow {counted(worker.untried_routes, 'earlier route')}."
         if TOO_LONG in self._limits:
-            yield f"An attempt ends after {MOST_MINUTES} minutes of play. Nothing later was explored."
+            yield f"Nothing was explored that comes after {MOST_MINUTES} minutes of play."
         if self._unwritten:
             reason = next(iter(self._unwritten.values()))
             yield f"The run lost {counted(len(self._unwritten), 'recording')}. {reason}"

@@ -1,30 +1,26 @@
 """Returns to a promising playthrough, and makes moves from there while they bring anything new."""
 
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from itertools import takewhile
+from typing import NamedTuple, Protocol
+
+import numpy as np
 
 from tickbridge.testing.driver.route import Advance, ByName, Hold, RouteStep, Switch, Target
 from tickbridge.testing.explore.corpus import Entry
 from tickbridge.testing.explore.fuzzer import Fuzzer
 from tickbridge.testing.explore.input_effect import InputEffect
+from tickbridge.testing.explore.operating.appraisal import Appraisal, Appraiser, Outcome
 from tickbridge.testing.explore.operating.atlas import MOST_SCREENS, Atlas
 from tickbridge.testing.explore.operating.frontier import Frontier, Start
 from tickbridge.testing.explore.operating.interest import Interest
-from tickbridge.testing.explore.operating.moves import WAIT, Arm, Moves, Option
+from tickbridge.testing.explore.operating.moves import WAIT, Moves, Option
 from tickbridge.testing.explore.operating.policy import Policy
 from tickbridge.testing.explore.operating.settling import Settling
-from tickbridge.testing.explore.operating.state import (
-    Effect,
-    GameState,
-    Rarity,
-    changes,
-    is_of_play,
-    is_worth_noting,
-)
-from tickbridge.testing.explore.operating.view import Observer, Thing, View, digest
+from tickbridge.testing.explore.operating.state import GameState
+from tickbridge.testing.explore.operating.view import Observer, Thing, View
 from tickbridge.testing.explore.playthrough import START, Playthrough
 from tickbridge.testing.explore.plugins import Stage
 from tickbridge.testing.explore.results import Contribution
@@ -33,12 +29,32 @@ _PATIENCES = (4, 6, 8, 12, 20, 40)  # moves without anything new
 _CURIOUS_SHARE = 0.14  # of the moves
 _SNAPSHOT_EVERY = 240  # ticks of a playthrough that has brought a little
 _LONGEST_DETOUR = 12  # moves
-_MOST_STATES = 100_000
-_HEARD = 0.06  # the reward for running rare code, though nothing came of it
 _AGAIN = 0.15  # the chance that a move which did something is followed by one of its sort
 _SETBACK = 20  # idle moves that losing all progress counts as
 _CLIMBING_SHARE = 0.6  # of the attempts from a record, which end when it is lost
-_HANG = 100  # disruptions that one crash counts as
+_CRASH = 100  # disruptions that one crash counts as
+
+
+class Watcher(Protocol):
+    """An objective that needs more than executions."""
+
+    def follow_move(
+        self, before: View, after: View | None, option: Option, member: Thing | None, effect: float
+    ) -> None:
+        """With no view after it, the move has ended the game."""
+
+    def follow_attempt(self, view: View) -> None:
+        """The attempt is over, so the watcher may play on."""
+
+
+class _Exit(NamedTuple):
+    """The move that left a screen, after so many moves and at that tick."""
+
+    view: View
+    option: Option
+    reward: float
+    moves: int
+    tick: int
 
 
 @dataclass
@@ -49,8 +65,7 @@ class _Attempt:
         idle: Grows with each move that brings nothing new, and less if it changes something.
         origin: Tells apart a state that only its code has shown to be new, until it is left.
         last: The last move that did something.
-        exits: For each screen that was left of late: its last view, the move, its reward, and the
-            numbers of moves and of ticks until then.
+        exits: By screen.
     """
 
     view: View
@@ -58,11 +73,24 @@ class _Attempt:
     gain: float = 0.0
     value_gain: float = 0.0
     moves: int = 0
-    tick: int = 0  # the game's, before the move that is being made
     origin: int = 0
     last: Option | None = None
     scenes: set[str] = field(default_factory=set)
-    exits: dict[int, tuple[View, Option, float, int, int]] = field(default_factory=dict)
+    exits: dict[int, _Exit] = field(default_factory=dict)
+
+    def advance(self, outcome: Outcome, appraisal: Appraisal, ticks: int, is_setback: bool) -> None:
+        novelty = outcome.novelty
+        self.view, self.moves = outcome.after, self.moves + 1
+        self.scenes.add(outcome.after.scene)
+        self.gain += novelty + appraisal.values
+        self.value_gain += appraisal.values
+        if not appraisal.is_inert:
+            self.origin = outcome.playthrough.tick if novelty else 0
+        if (novelty or appraisal.effect > 0.2) and outcome.option.verb != WAIT:
+            self.last = outcome.option
+        self.idle += max(1 - 1.6 * appraisal.reward, 0.1) * max(ticks / 90, 1)
+        self.idle += _SETBACK * is_setback
+        self.idle *= 0 if novelty >= 1 else 1 - min(novelty + appraisal.values, 0.5)
 
 
 class Operating(Stage):
@@ -72,20 +100,16 @@ class Operating(Stage):
         self.atlas = Atlas()
         self.observer = Observer(fuzzer.executor)
         self.state = GameState()
-        self.watchers: list[Any] = []
+        self.watchers: list[Watcher] = []
         self._fuzzer, self._executor, self._random = fuzzer, fuzzer.executor, fuzzer.random
         self._effect = effect
         self._policy = Policy(fuzzer.random)
-        self._interest = Interest()
-        self._habits: Counter[Arm] = (
-            Counter()
-        )  # how often each, or each screen, has only changed the looks
-        self._frontier = Frontier(fuzzer.random, self.state, self._interest)
+        interest = Interest()
+        self._frontier = Frontier(fuzzer.random, self.state, interest)
+        self._appraiser = Appraiser(self.state, interest, self._frontier)
         self._settling = Settling(fuzzer)
         self._names: dict[tuple[str, object], Target] = {}
         self._crowd: object = None  # stands for the nodes that a name must tell apart
-        self._rarity = Rarity()
-        self._visits: Counter[int] = Counter()  # by state
         fuzzer.stages.append(self)
 
     @cached_property
@@ -151,7 +175,7 @@ class Operating(Stage):
             if view := self._arrive(start):
                 cost = executor.ticks - began
                 attempt = _Attempt(view, last=start.last, scenes={view.scene})
-                attempt.origin = start.playthrough.tick if start.last and not start.pushed else 0
+                attempt.origin = start.playthrough.tick if start.last else 0
                 patience = self._random.choice(_PATIENCES)
                 climbs = executor.has_snapshots and self._random.random() < _CLIMBING_SHARE
                 # A dear return is worth a long stay.
@@ -187,70 +211,39 @@ class Operating(Stage):
 
     def _move(self, attempt: _Attempt) -> bool:
         """Returns whether the attempt can go on."""
-        executor, state, before = self._executor, self.state, attempt.view
+        executor, before = self._executor, attempt.view
         option, member = self._choose(attempt)
         steps = option.make(member) if member else option.make()
-        began, is_live = executor.playthrough, state.drift_in[before.mode].is_live
-        counts, attempt.tick = executor.counts.copy(), executor.tick
+        began, counts = executor.playthrough, executor.counts.copy()
         execution, novelty = self._fuzzer.attempt(*steps)
         if not execution.failed:
-            novelty += self._settling.wait(before.screen, is_live)
+            novelty += self._settling.wait(before.screen, self.state.drift_in[before.mode].is_live)
         after = None if execution.failed else self.observer.look()
-        ticks = executor.tick - began.tick
+        played, ticks = executor.playthrough, executor.tick - began.tick
+        seen = self.atlas.note_view(after, played) if after else 0.0
+        self.atlas.note_move(before, after, steps[0], None if execution.failed else member, ticks)
         if after is None:
-            self._note_end(attempt, option, steps, execution.failed)
-            self.atlas.note_move(
-                before, None, steps[0], None if execution.failed else member, ticks
-            )
+            self._note_end(attempt, option, execution.failed)
             return False
 
-        changed = changes(before, after)
-        play, looks = state.effect(before, after, changed)
-        state.note_move(before, after, changed, option.verb == WAIT)
-        if after.mode != before.mode:
-            looks = max(looks, 0.3)
-        is_new_text = after.texts != before.texts and self._count_visit(digest(after.texts)) == 1
-        if is_new_text and not is_live and after.screen == before.screen:
-            looks = max(looks, 0.3)
-        effect = min(play + looks, 1.0)
-        novelty += (seen := self.atlas.note_view(after, executor.playthrough))
         self._fuzzer.novelty += seen
-        self.atlas.note_move(before, after, steps[0], member, ticks)
-        is_noted = play > 0.01 or looks > 0.2 or option.verb == WAIT
-        noted = [each for each in changed if is_noted and is_worth_noting(before, after, each)]
-        values = self._frontier.add_values(executor.playthrough, after, noted)
-        reward = self._reward(attempt, option, after, Effect(play, looks), novelty, values)
-        self._interest.note_move(before.screen, after.screen, play, novelty)
-        heard = self._rarity.note_move(counts, executor.counts, option.verb == WAIT)
-        reward += _HEARD * heard * (not is_live)
-        is_inert = effect < 0.01 and heard < 0.2 and not novelty
-        self._policy.learn(option, attempt.last, reward, ticks, is_inert)
-        attempt.origin = attempt.origin if is_inert else executor.tick * bool(novelty)
-        self._note_detour(attempt, option, after, reward if not novelty else 0.0)
+        blocks = np.flatnonzero(executor.counts != counts)
+        is_back = after.scene_id != before.scene_id and after.scene in attempt.scenes
+        outcome = Outcome(option, before, after, played, blocks, novelty + seen, is_back)
+        appraisal = self._appraiser.appraise(outcome)
+        self._policy.learn(option, attempt.last, appraisal.reward, ticks, appraisal.is_inert)
+        self._note_detour(attempt, outcome, appraisal.reward, began.tick)
+        for part in takewhile(lambda each: each is not began, played.lineage()):
+            part.is_futile = appraisal.is_futile
         for watcher in self.watchers:
-            watcher.follow_move(before, after, option, member, effect)
-        if novelty:
-            self._add_entry(after, novelty, option)
-        elif values and executor.unkept_ticks >= _SNAPSHOT_EVERY:
+            watcher.follow_move(before, after, option, member, appraisal.effect)
+        if outcome.novelty:
+            self._frontier.add_entry(played, outcome.novelty, after).last = option
+            self._fuzzer.add_entry(outcome.novelty)
+        elif appraisal.values and executor.unkept_ticks >= _SNAPSHOT_EVERY:
             executor.keep()
-        if not (novelty or effect > 0.06 or heard > 0.5 or is_live):
-            for part in executor.playthrough.lineage():
-                if part is began:
-                    break
-                part.is_futile = True
-
-        attempt.view, attempt.moves = after, attempt.moves + 1
-        attempt.gain += novelty + values
-        attempt.value_gain += values
-        attempt.last = option if (effect > 0.2 or novelty) and option.verb != WAIT else attempt.last
-        attempt.idle += max(1 - 1.6 * reward, 0.1) * max(ticks / 90, 1)
-        if (
-            not novelty
-            and after.scene_id != before.scene_id
-            and state.rank(after) < state.rank(before)
-        ):
-            attempt.idle += _SETBACK
-        attempt.idle *= 0 if novelty >= 1 else 1 - min(novelty + values, 0.5)
+        is_setback = is_back and self.state.rank(after) < self.state.rank(before)
+        attempt.advance(outcome, appraisal, ticks, is_setback)
         return not executor.is_over
 
     def _choose(self, attempt: _Attempt) -> tuple[Option, Thing | None]:
@@ -265,82 +258,34 @@ class Operating(Stage):
         state = self.state.digest(view) + attempt.origin
         return self._policy.choose(options, state, attempt.last, is_curious)
 
-    def _reward(
-        self,
-        attempt: _Attempt,
-        option: Option,
-        after: View,
-        change: Effect,
-        novelty: float,
-        values: float,
-    ) -> float:
-        """From 0 to about 1.5. A change counts for less the better its outcome is known."""
-        before, visits = attempt.view, self._count_visit(self.state.digest(after))
-        is_live = self.state.drift_in[before.mode].is_live
-        self._habits[option.arms[0]] += not novelty and change.looks > 0.1
-        self._habits[(before.screen,)] += not novelty and change.looks > 0.1
-        habit = self._habits[option.arms[0]] / 2 + self._habits[(before.screen,)] / 6
-        looks = change.looks / (1 + habit) ** 0.7
-        effect = min(change.play + looks, 1.0)
-        if self._interest.worth(after.screen) > 1.1 * self._interest.worth(before.screen):
-            effect = max(effect, 0.7)
-        if is_live and option.verb != WAIT:  # What is new there would most often have come anyway.
-            novelty, values = novelty * max(effect, 0.3), values * effect
-        elif is_live:
-            effect = max(effect, 0.3)
-        is_back = after.scene_id != before.scene_id and after.scene in attempt.scenes
-        attempt.scenes.add(after.scene)
-        if not novelty and (is_back or (after.is_paused and not before.is_paused)):
-            return 0.1 * effect
-        known = 0.4 + 0.6 / visits**0.5
-        return float(0.7 * effect * known + min(0.3 * novelty + 0.5 * values, 0.6))
-
-    def _count_visit(self, state: int) -> int:
-        if len(self._visits) > _MOST_STATES:
-            self._visits.clear()
-        self._visits[state] += 1
-        return self._visits[state]
-
-    def _note_detour(self, attempt: _Attempt, option: Option, after: View, reward: float) -> None:
+    def _note_detour(self, attempt: _Attempt, outcome: Outcome, reward: float, tick: int) -> None:
         """A move that only opens a list or a menu is known on the way back: nothing has changed."""
-        before = attempt.view
+        before, after = outcome.before, outcome.after
         if after.screen == before.screen:
             return
-        if left := attempt.exits.pop(after.screen, None):
-            view, opener, its_reward, moves, left_at = left
-            if attempt.moves - moves <= _LONGEST_DETOUR and not self._has_progressed(view, after):
-                self._policy.take_back(opener, its_reward)
-                self._executor.playthrough.detour_from = left_at
-                attempt.exits.pop(before.screen, None)
-                return
-        attempt.exits[before.screen] = before, option, reward, attempt.moves, attempt.tick
+        left = attempt.exits.pop(after.screen, None)
+        is_recent = left and attempt.moves - left.moves <= _LONGEST_DETOUR
+        if left and is_recent and not self._appraiser.has_progressed(left.view, after):
+            self._policy.take_back(left.option, left.reward)
+            outcome.playthrough.detour_from = left.tick
+            attempt.exits.pop(before.screen, None)
+        else:
+            at_stake = 0.0 if outcome.novelty else reward
+            left = _Exit(before, outcome.option, at_stake, attempt.moves, tick)
+            attempt.exits[before.screen] = left
 
-    def _has_progressed(self, before: View, after: View) -> bool:
-        changed = (each for each in changes(before, after) if is_of_play(before, after, each))
-        return not all(map(self.state.is_restless, changed))
-
-    def _note_end(
-        self,
-        attempt: _Attempt,
-        option: Option,
-        steps: list[RouteStep],
-        failed: tuple[RouteStep, ...],
-    ) -> None:
+    def _note_end(self, attempt: _Attempt, option: Option, failed: tuple[RouteStep, ...]) -> None:
         self._policy.learn(option, attempt.last, 0.0, 60)
         self._names.clear()
         if not failed:
             has_crashed = any(each.kind == "crash" for each in self._fuzzer.candidates)
-            self._policy.note_disruption(option, _HANG if has_crashed else 2)
+            self._policy.note_disruption(option, _CRASH if has_crashed else 2)
             for watcher in self.watchers:
                 watcher.follow_move(attempt.view, None, option, None, 1.0)
         elif isinstance(step := failed[0], Hold) and step.name in self.moves.keys:
             self.moves.keys.remove(step.name)  # Godot knows no key by that name.
         else:
             self._policy.note_disruption(option)
-
-    def _add_entry(self, view: View, novelty: float, last: Option) -> None:
-        self._frontier.add_entry(self._executor.playthrough, novelty, view).last = last
-        self._fuzzer.add_entry(novelty)
 
 
 def _releases(route: list[RouteStep]) -> list[RouteStep]:

@@ -5,9 +5,6 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
-import numpy as np
-
-from tickbridge.running.coverage.counters import Counts
 from tickbridge.testing.explore.operating.view import Values, View, digest
 
 Variable = tuple[str, str]  # a kind, and a name in it
@@ -217,23 +214,3 @@ class GameState:
 
     def digest(self, view: View) -> int:
         return view.mode + sum(self.digest_of(view, kind) for kind in view.values)
-
-
-class Rarity:
-    """How seldom moves have run each block of code. A rare one shows that a move was heard."""
-
-    def __init__(self) -> None:
-        self._moves = 0
-        self._hits = np.zeros(0)
-        self._runs_unasked = np.zeros(0, bool)
-
-    def note_move(self, before: Counts, after: Counts, is_wait: bool) -> float:
-        """From 0 to 1, for the rarest block whose count has grown and that no wait has run."""
-        if len(self._hits) != len(after):
-            self._hits, self._runs_unasked = np.zeros(len(after)), np.zeros(len(after), bool)
-        ran = np.flatnonzero(after != before)
-        self._moves += 1
-        self._hits[ran] += 1
-        self._runs_unasked[ran] |= is_wait
-        hits = self._hits[ran[~self._runs_unasked[ran]]]
-        return float(1 - hits.min() / (self._moves + 1)) ** 2 if len(hits) else 0.0
