@@ -78,8 +78,9 @@ def explore(
         earlier = partial(_decode_routes, routes, run if has_driver else None)
         job = Job(run, settings, Path(scratch), earlier, corpus, plays, has_driver)
         with ExitStack() as stack:
-            _log.addFilter(_is_news)
-            stack.callback(_log.removeFilter, _is_news)
+            is_news = partial(_is_news, set())
+            _log.addFilter(is_news)
+            stack.callback(_log.removeFilter, is_news)
             mailbox = Mailbox()
             if cluster is not None:
                 mailbox = stack.enter_context(open_cluster_team(cluster, job))
@@ -104,8 +105,12 @@ def _is_godot(game: str) -> bool:
     return not is_executable or find_pack(path) is not None
 
 
-def _is_news(record: logging.LogRecord) -> bool:
-    """Each attempt starts an engine, which is nothing to tell of."""
+def _is_news(told: set[str], record: logging.LogRecord) -> bool:
+    """Each attempt starts an engine, which is nothing to tell of, and which warns as the last."""
+    if record.levelno == logging.WARNING:
+        is_told = record.getMessage() in told
+        told.add(record.getMessage())
+        return not is_told
     return record.levelno > logging.INFO or record.module != "roster"
 
 

@@ -120,8 +120,8 @@ class Verdict:
         ran, functions = self.coverage.totals["functions"]
         if 100 * ran < least * functions:
             yield (
-                f"Only {ran:,} of {counted(functions, 'function')} ran ({100 * ran // functions}%), "
-                f"and --min-coverage asks for {least:g}%."
+                f"Only {ran:,} of {counted(functions, 'function')} ran, which is "
+                f"{100 * ran // functions}%, and --min-coverage asks for {least:g}%."
             )
 
     def _describe_limits(self) -> Iterator[str]:

@@ -43,6 +43,7 @@ _MOST_RESERVED = 0.6  # of the ticks, for proofs
 _CORPUS_SHARE = 0.4  # of the ticks, for playing the last run's corpus again
 _MOST_SHORT_LIVES = 60
 _MOST_IDLE_TURNS = 30  # in a row, in which no stage could afford to play
+_HISTORY_TICKS = 200
 _PROGRESS_SECONDS = 0.25
 
 _log = logging.getLogger("tickbridge")
@@ -114,6 +115,8 @@ class Worker:
         self._doing = ""
         self._shown_at = 0.0
         self._rounds = 0
+        self._reserved_for = 0  # candidates
+        self._noted_at = 0  # ticks
         self._shared_entries = 0
         self._foreign_entries: set[Entry] = set()
 
@@ -262,7 +265,7 @@ class Worker:
 
     def _leave_reserve(self) -> None:
         """Keeps the ticks that it takes to prove all that has been found."""
-        unproven = self.fuzzer.candidates.unproven
+        unproven, self._reserved_for = self.fuzzer.candidates.unproven, len(self.fuzzer.candidates)
         reserve: float = sum(map(self._prover.cost, unproven))
         if self._budget != inf:
             has_finding = any(each.kind != TARGET for each in unproven)
@@ -318,6 +321,10 @@ class Worker:
 
     def _beat(self) -> None:
         self._beat_while_waiting()
+        if len(self.fuzzer.candidates) != self._reserved_for and self._doing == "exploring":
+            self._leave_reserve()
+        if self.executor.ticks - self._noted_at > _HISTORY_TICKS:
+            self._note_history()
         if monotonic() - self._began > self._deadline:
             raise OutOfTicks
 
@@ -331,7 +338,7 @@ class Worker:
 
     def _note_history(self) -> int:
         """Returns the ticks of all workers."""
-        others = self.standings.values()
+        others, self._noted_at = self.standings.values(), self.executor.ticks
         ticks = self.executor.ticks + sum(each.ticks for each in others)
         counts = sum((each.counts for each in others), self.executor.counts)
         self.history.note(ticks, counts, self._tally())

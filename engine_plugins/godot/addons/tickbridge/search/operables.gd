@@ -10,8 +10,8 @@ const TickVariables := preload("variables.gd")
 # Of the driver's points on a Control: the middle and two sides, since the cards of a hand overlap.
 const _SOME_POINTS: Array[int] = [0, 8, 14]
 const _MOST_OPERABLES := 200
-const _MOST_THINGS := 24
-const _MOST_ALIKE := 3  # things of one kind
+const _MOST_THINGS := 40
+const _MOST_ALIKE := 6  # things of one kind
 const _MOST_CHARACTERS := 60
 const _RECHECK_LOOKS := 16  # A body may begin to listen at any time.
 
@@ -172,6 +172,10 @@ func _list_things() -> Array:
 			var point := _origin_on_screen(node, 0.0)
 			if (point.is_finite() or is_captured) and node.call(&"is_visible_in_tree"):
 				things.append(_name(node, point if point.is_finite() else Vector2.ZERO))
+				var at: Variant = node.get(&"global_position")
+				things[-1]["place"] = [at.x, at.y] if node is Node2D else [at.x, at.y, at.z]
+				if not at.is_finite():
+					things.pop_back()
 				alike += 1
 				if alike == _MOST_ALIKE:
 					break
@@ -201,4 +205,5 @@ static func _name(node: Node, point: Vector2) -> Dictionary:
 	var kind := TickVariables.kind_of(node)
 	if not node.get_script() and not node.scene_file_path and node.owner:
 		kind = "%s %s" % [node.owner.scene_file_path, kind]
-	return {"kind": kind, "path": str(node.get_path()), "point": [roundf(point.x), roundf(point.y)]}
+	var on_screen := [roundf(point.x), roundf(point.y)]
+	return {"kind": kind, "path": str(node.get_path()), "point": on_screen, "place": []}

@@ -14,6 +14,7 @@ from tickbridge.testing.explore.fuzzer import Fuzzer
 from tickbridge.testing.explore.input_effect import InputEffect
 from tickbridge.testing.explore.operating.appraisal import Appraisal, Appraiser, Outcome
 from tickbridge.testing.explore.operating.atlas import MOST_SCREENS, Atlas
+from tickbridge.testing.explore.operating.errands import ERRAND, Errands
 from tickbridge.testing.explore.operating.frontier import Frontier, Start
 from tickbridge.testing.explore.operating.interest import Interest
 from tickbridge.testing.explore.operating.moves import WAIT, Moves, Option
@@ -32,6 +33,7 @@ _LONGEST_DETOUR = 12  # moves
 _AGAIN = 0.15  # the chance that a move which did something is followed by one of its sort
 _SETBACK = 20  # idle moves that losing all progress counts as
 _CLIMBING_SHARE = 0.6  # of the attempts from a record, which end when it is lost
+_FIRST_ERRAND, _LATER_ERRAND = 0.3, 0.05  # the chance that one begins an attempt, or follows a move
 _CRASH = 100  # disruptions that one crash counts as
 
 
@@ -88,7 +90,8 @@ class _Attempt:
             self.origin = outcome.playthrough.tick if novelty else 0
         if (novelty or appraisal.effect > 0.2) and outcome.option.verb != WAIT:
             self.last = outcome.option
-        self.idle += max(1 - 1.6 * appraisal.reward, 0.1) * max(ticks / 90, 1)
+        if outcome.option.verb != ERRAND:
+            self.idle += max(1 - 1.6 * appraisal.reward, 0.1) * max(ticks / 90, 1)
         self.idle += _SETBACK * is_setback
         self.idle *= 0 if novelty >= 1 else 1 - min(novelty + appraisal.values, 0.5)
 
@@ -107,6 +110,7 @@ class Operating(Stage):
         interest = Interest()
         self._frontier = Frontier(fuzzer.random, self.state, interest)
         self._appraiser = Appraiser(self.state, interest, self._frontier)
+        self._errands = Errands(fuzzer.random)
         self._settling = Settling(fuzzer)
         self._names: dict[tuple[str, object], Target] = {}
         self._crowd: object = None  # stands for the nodes that a name must tell apart
@@ -176,6 +180,7 @@ class Operating(Stage):
                 cost = executor.ticks - began
                 attempt = _Attempt(view, last=start.last, scenes={view.scene})
                 attempt.origin = start.playthrough.tick if start.last else 0
+                self._errands.end()
                 patience = self._random.choice(_PATIENCES)
                 climbs = executor.has_snapshots and self._random.random() < _CLIMBING_SHARE
                 # A dear return is worth a long stay.
@@ -232,6 +237,7 @@ class Operating(Stage):
         outcome = Outcome(option, before, after, played, blocks, novelty + seen, is_back)
         appraisal = self._appraiser.appraise(outcome)
         self._policy.learn(option, attempt.last, appraisal.reward, ticks, appraisal.is_inert)
+        self._errands.note_move(before, after, option, steps[0])
         self._note_detour(attempt, outcome, appraisal.reward, began.tick)
         for part in takewhile(lambda each: each is not began, played.lineage()):
             part.is_futile = appraisal.is_futile
@@ -248,6 +254,14 @@ class Operating(Stage):
 
     def _choose(self, attempt: _Attempt) -> tuple[Option, Thing | None]:
         view = attempt.view
+        errand = self._errands.next(view)
+        if not errand and self._random.random() < (
+            _LATER_ERRAND if attempt.moves else _FIRST_ERRAND
+        ):
+            self._errands.begin(view, self._executor.setup.pressed)
+            errand = self._errands.next(view)
+        if errand:
+            return errand, None
         options = self.moves.options(view)
         self._crowd = view.screen, len(view.operables), len(view.things)
         if self.state.needs_a_wait(view) and self._random.random() < 0.3:

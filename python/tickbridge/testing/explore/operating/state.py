@@ -108,7 +108,7 @@ class Drift:
 class GameState:
     """All that is known of the variables.
 
-    A milestone is a whole number that changes seldom and never falls, such as a floor or a wave.
+    A milestone is a whole number that rises seldom, by small steps, and never falls, such as a floor or a wave.
     """
 
     def __init__(self) -> None:
@@ -144,7 +144,11 @@ class GameState:
             if variable in self._fallen or name[0] in "@?" or INTERFACE in now:
                 continue
             old, new = was.get(name), now.get(name)
-            if isinstance(old, float) and isinstance(new, float) and old < new == int(new):
+            if (
+                isinstance(old, float)
+                and isinstance(new, float)
+                and old < new == int(new) <= old + 2
+            ):
                 levels = self._rises.setdefault(variable, [])
                 if new not in levels and len(levels) < _MOST_LEVELS:
                     insort(levels, new)

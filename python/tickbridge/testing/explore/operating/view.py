@@ -14,11 +14,17 @@ Values = Mapping[str, float | str]
 
 
 class Thing(msgspec.Struct, frozen=True):
-    """A node that can be pointed at. Those of one `kind` have the same script, scene or name."""
+    """A node that can be pointed at. Those of one `kind` have the same script, scene or name.
+
+    Attributes:
+        point: On the screen.
+        place: In the world. An operable has none.
+    """
 
     kind: str
     path: str
     point: tuple[float, float]
+    place: tuple[float, ...]
 
 
 class Operable(Thing, frozen=True):

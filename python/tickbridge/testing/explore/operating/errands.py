@@ -1,0 +1,105 @@
+"""Walks up to things on the screen and tries the keys there, as one does with a door or a person.
+
+It needs no player to be named: whatever the keys move, and time does not, is the avatar.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from math import dist
+from random import Random
+
+import numpy as np
+
+from tickbridge.testing.driver.route import Hold, RouteStep
+from tickbridge.testing.explore.operating.moves import WAIT, Option
+from tickbridge.testing.explore.operating.view import Thing, View
+
+ERRAND = "errand"
+
+_LEAST_VOTES = 3  # moves of a thing that make it the avatar
+_MOST_LEGS, _MOST_SLIPS = 12, 3  # of one errand, and of those that bring it no nearer
+_LONGEST_LEG = 45  # ticks
+_MOST_TRIED = 8  # actions at the goal
+_MOST_THINGS = 5000  # that are remembered
+
+
+class Errands:
+    """Tell it of every move. `next` gives those of an errand, once one has begun."""
+
+    def __init__(self, random: Random) -> None:
+        self._random = random
+        self._votes: Counter[str] = Counter()  # by path
+        self._velocities: dict[str, dict[str, list[Sequence[float]]]] = {}  # by path and action
+        self._visits: Counter[tuple[str, str]] = Counter()  # by scene and path
+        self._view: View | None = None
+        self._errand: Iterator[RouteStep] = iter(())
+
+    def note_move(self, before: View, after: View, option: Option, step: RouteStep) -> None:
+        is_key = isinstance(step, Hold) and step.device == "action"
+        if before.scene_id != after.scene_id or not (is_key or option.verb == WAIT):
+            return
+        if len(self._votes) + len(self._visits) > _MOST_THINGS:
+            self._votes, self._velocities, self._visits = Counter(), {}, Counter()
+        places = {thing.path: thing.place for thing in before.things}
+        for thing in after.things:
+            if (was := places.get(thing.path)) and dist(was, thing.place) > 0.01:
+                self._votes[thing.path] += 1 if is_key else -4
+                if isinstance(step, Hold):
+                    samples = self._velocities.setdefault(thing.path, {}).setdefault(step.name, [])
+                    samples[:] = [*samples[-6:], np.subtract(thing.place, was) / (step.ticks + 4)]
+
+    def begin(self, view: View, actions: Sequence[str]) -> None:
+        """It does nothing where there is no avatar, or nothing to go to."""
+        self._errand = iter(())
+        avatar = max(view.things, key=lambda each: self._votes[each.path], default=None)
+        if avatar is None or self._votes[avatar.path] < _LEAST_VOTES or view.is_captured:
+            return
+        goals = [
+            each
+            for each in view.things
+            if len(each.place) == len(avatar.place) and dist(each.place, avatar.place) > 0.01
+        ]
+        if goals:
+            weights = [(1 + self._visits[view.scene, each.path]) ** -2 for each in goals]
+            (goal,) = self._random.choices(goals, weights)
+            self._visits[view.scene, goal.path] += 1
+            self._errand = self._run(avatar.path, goal, view.screen, actions)
+
+    def end(self) -> None:
+        self._errand = iter(())
+
+    def next(self, view: View) -> Option | None:
+        self._view = view
+        if (step := next(self._errand, None)) is None:
+            return None
+        return Option(((ERRAND,),), 1.0, lambda: [step])
+
+    def _run(
+        self, avatar: str, goal: Thing, screen: int, actions: Sequence[str]
+    ) -> Iterator[RouteStep]:
+        known = self._velocities[avatar]
+        velocities = {name: np.median(each, axis=0) for name, each in known.items()}
+        fastest = max(float(np.linalg.norm(each)) for each in velocities.values())
+        ways = {name: v for name, v in velocities.items() if np.linalg.norm(v) > fastest / 5}
+        nearest, slips = np.inf, 0
+        for _ in range(_MOST_LEGS):
+            assert self._view is not None
+            places = {thing.path: thing.place for thing in self._view.things}
+            if avatar not in places or self._view.screen != screen or not ways:
+                return
+            offset = np.subtract(places.get(goal.path, goal.place), places[avatar])
+            distance = float(np.linalg.norm(offset))
+            slips = 0 if distance < 0.98 * nearest else slips + 1
+            nearest = min(nearest, distance)
+            if slips == _MOST_SLIPS or distance < fastest:
+                break
+            # The ticks for which each way leads nearer, best first. After a slip, it sidesteps.
+            legs = sorted((float(offset @ v / (v @ v)), name) for name, v in ways.items())[::-1]
+            ticks, name = legs[min(slips % 2, len(legs) - 1)]
+            yield Hold(device="action", name=name, ticks=round(min(max(ticks, 2), _LONGEST_LEG)))
+        others = [name for name in actions if name not in ways]
+        for name in self._random.sample(others, min(len(others), _MOST_TRIED)):
+            assert self._view is not None
+            if self._view.screen != screen:
+                return
+            yield Hold(device="action", name=name, ticks=2)
