@@ -34,6 +34,7 @@ _AGAIN = 0.15  # the chance that a move which did something is followed by one o
 _SETBACK = 20  # idle moves that losing all progress counts as
 _CLIMBING_SHARE = 0.6  # of the attempts from a record, which end when it is lost
 _FIRST_ERRAND, _LATER_ERRAND = 0.3, 0.05  # the chance that one begins an attempt, or follows a move
+_LONGEST_ATTEMPT = 3000  # ticks, where a return is cheap
 _CRASH = 100  # disruptions that one crash counts as
 
 
@@ -186,6 +187,8 @@ class Operating(Stage):
                 # A dear return is worth a long stay.
                 while attempt.idle < patience or executor.ticks - began < 3 * cost:
                     if not self._move(attempt) or attempt.idle > 10 * patience:
+                        break
+                    if executor.has_snapshots and executor.ticks - began - cost > _LONGEST_ATTEMPT:
                         break
                     if climbs and start.is_lost(attempt.view) and attempt.gain < 1:
                         break

@@ -108,7 +108,7 @@ class Drift:
 class GameState:
     """All that is known of the variables.
 
-    A milestone is a whole number that rises seldom, by small steps, and never falls, such as a floor or a wave.
+    A milestone is a number that rises seldom, by 1 or 2, and never falls, as a floor or a wave.
     """
 
     def __init__(self) -> None:
