@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from benchmarks.exporting import linux_options, release_template, write_preset
 from tickbridge.cli.main import main
 from tickbridge.cli.parser import make_parser
 from tickbridge.running.serving import Server
+from tickbridge.testing import open_game
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted(
@@ -47,6 +49,15 @@ def test_the_python_example_plays_whole_episodes(monkeypatch, capsys):
     exec(examples("docs/python.md")[0], {})
     returns = [float(line) for line in capsys.readouterr().out.split()]
     assert max(returns) > 90
+
+
+def test_the_readmes_scripted_test_passes(godot_project):
+    example = {}
+    exec(examples("README.md")[0], example)
+    with ExitStack() as games:
+        example["test_a_carrot_pays"](
+            lambda path: games.enter_context(open_game(godot_project(path)))
+        )
 
 
 def test_the_simulator_example_can_be_won(tmp_path):
