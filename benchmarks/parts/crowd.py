@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from pathlib import Path
 
 import numpy as np
 
@@ -23,6 +24,7 @@ def run(bench: Bench) -> list[Table]:
     policy = bench.scratch / "crowd.tbpolicy"
     policy.write_bytes(export_policy(contestants.model(bench), SPEC))
     godot, release = contestants.godot(), contestants.can_export()
+    command: list[str | Path]
     if release:
         command = [export_release(godot, project, bench.scratch / "crowd-release")]
     else:

@@ -77,7 +77,7 @@ def _copy_thrice(source: Path, folder: Path) -> tuple[Path, Path, Path]:
 
 
 def _link_to(project: Path) -> AbstractContextManager[JsonLink]:
-    command = [godot(), "--path", project, "--disable-render-loop", "--speedup=1"]
+    command: list[str | Path] = [godot(), "--path", project, "--disable-render-loop", "--speedup=1"]
     return json_link(command, lambda port: [f"--port={port}"], TIMEOUT)
 
 
@@ -125,12 +125,13 @@ def _floor(project: Path) -> Iterator[Step]:
 
 @contextmanager
 def _through_tickbridge(project: Path) -> Iterator[Step]:
-    def exchange() -> None:
-        nonlocal batches
-        hub.send({name: policies[name].act(batch) for name, batch in batches.items()})
-        batches = hub.receive(TIMEOUT)
-
     with tickbridge.launch(project) as hub:
         batches = hub.receive(TIMEOUT)
         policies = {name: tickbridge.load_policy("random", hub.behaviors[name]) for name in batches}
+
+        def exchange() -> None:
+            nonlocal batches
+            hub.send({name: policies[name].act(batch) for name, batch in batches.items()})
+            batches = hub.receive(TIMEOUT)
+
         yield exchange

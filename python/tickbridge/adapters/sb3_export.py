@@ -159,7 +159,7 @@ def _is_transposed(model: BaseAlgorithm, spec: BehaviorSpec, sensor: SensorSpec)
             "wrappers that change observations, only VecNormalize can be exported. In place of "
             "VecFrameStack, set the sensor's `stack` in the game."
         )
-    return shape != sensor.shape
+    return bool(shape != sensor.shape)
 
 
 def _check_actions(model: BaseAlgorithm, spec: BehaviorSpec) -> None:

@@ -11,11 +11,15 @@ class _ShowVersion(argparse.Action):
     """Looks the version up only when asked, because that is slow."""
 
     def __call__(
-        self, parser: argparse.ArgumentParser, args: argparse.Namespace, *rest: object, **_: object
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: object,
+        option_string: str | None = None,
     ) -> None:
         from importlib.metadata import version
 
-        if args.json_lines:
+        if namespace.json_lines:
             with stream.opened(["--json-lines", "--version"]):
                 stream.end(0)
         else:

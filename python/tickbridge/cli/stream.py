@@ -103,7 +103,7 @@ def opened(arguments: list[str]) -> Iterator[None]:
         _stream, printed = _Stream(file), _Printed()
         try:
             emit("start", version=VERSION, tickbridge=version("tickbridge"), arguments=arguments)
-            with redirect_stdout(printed):  # type: ignore[type-var]
+            with redirect_stdout(printed):
                 yield
         finally:
             _stream = None

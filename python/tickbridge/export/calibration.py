@@ -324,7 +324,7 @@ class _RatingSearch(_Search):
         return False
 
     def _measure(self, seed: int) -> None:
-        players = [self.random.player, self.whole.player, *self._weakened]
+        players: list[Player] = [self.random.player, self.whole.player, *self._weakened]
         ratings = elo_ratings(self._referee.tournament(players, seed))
         random, whole, *weakened = (ratings - ratings[:2].mean()).tolist()
         self.random.samples.append([random])

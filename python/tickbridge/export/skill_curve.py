@@ -66,7 +66,7 @@ class SkillCurve(NamedTuple):
     def handicaps(self, skills: ArrayLike) -> Floats:
         """Those at which the strength equals these skills, or comes nearest to them."""
         strengths = np.maximum(skills, _NEARLY_RANDOM)
-        return np.interp(strengths, self.strengths[::-1], _HANDICAPS[::-1])
+        return np.asarray(np.interp(strengths, self.strengths[::-1], _HANDICAPS[::-1]))
 
     def error(self, skills: ArrayLike) -> float:
         """The largest at these skills."""

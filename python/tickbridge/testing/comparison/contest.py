@@ -8,6 +8,9 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tickbridge.bridge.specs import BehaviorSpec
 from tickbridge.common.statistics import FIRST_ELO, Jackknife, Score, pair_confidence, ranks, rated
 from tickbridge.errors import InputError
@@ -203,7 +206,8 @@ class Contest:
                 "has no score of its own. Add another to compare it with, such as random."
             )
         players, terms = list(map(self._player, range(len(self._contenders)))), self._terms
-        tournaments, games = [], [0] * len(players)
+        tournaments: list[NDArray[np.float64]] = []
+        games = [0] * len(players)
         for seed in seeds_from(self._run.seed or 0):
             self._on_progress(f"{len(tournaments)} tournaments, {min(games):,} games each")
             tournaments.append(wins := referee.tournament(players, seed))

@@ -31,14 +31,14 @@ class Growth(NamedTuple):
     """Of one script, scene or class."""
 
     kind: str
-    count: int
+    added: int
     is_unseen: bool
 
     def describe(self, seconds: float) -> str:
         if self.kind == ORPHANS:
-            what = f"{self.count:,} nodes were left outside the tree"
+            what = f"{self.added:,} nodes were left outside the tree"
         else:
-            what = f"{self.count:,} nodes of {self.kind} were added"
+            what = f"{self.added:,} nodes of {self.kind} were added"
         unseen = " Most of them do not show." * (self.is_unseen and self.kind != ORPHANS)
         return (
             f"Nodes grow without bound: {what} in {seconds:.0f} s, at a steady rate, and were not "
@@ -66,6 +66,6 @@ def find_growth(
             found.append(Growth(kind, count, is_unseen))
     return max(
         (each for each in found if is_wanted(each.kind)),
-        key=lambda growth: growth.count,
+        key=lambda growth: growth.added,
         default=None,
     )

@@ -198,10 +198,10 @@ class Driver:
             if recording:
                 stack.enter_context(record(self.hub, recording, on_failure=on_recording_failure))
             self._batches = self.hub.receive(hold_empty=True)
-            hello = {"tick_rate": saved.tick_rate, "draws": False} if saved else self._greet()
+            hello = {} if saved else self._greet()
             self._stack = stack.pop_all()
-        self.tick_rate: int = hello["tick_rate"]
-        self.draws: bool = hello["draws"]
+        self.tick_rate: int = saved.tick_rate if saved else hello["tick_rate"]
+        self.draws: bool = not saved and hello["draws"]
 
     @classmethod
     def resume(cls, saved: SavedGame, **options: Any) -> Self | None:
@@ -264,10 +264,10 @@ class Driver:
         taken = self._relauncher.take_snapshot(
             lambda pipe: self.hub.call("tickbridge.snapshot", pipe, timeout=seconds)
         )
+        if taken is None:
+            return None
         route = tuple(self.route)
-        return taken and SavedGame(
-            self.run, self.tick, self.tick_rate, route, self._relauncher, taken
-        )
+        return SavedGame(self.run, self.tick, self.tick_rate, route, self._relauncher, taken)
 
     def answer_exchange(self, actions: Actions) -> None:
         """Gives every behavior these actions, and lets the game run up to its next exchange."""

@@ -34,7 +34,7 @@ _FIRST_WINDOWS = 4  # that the search plays. The proof plays them all.
 _SHARE, _ALLOWANCE = 0.04, 2000  # of the ticks, and ticks, for loops that prove harmless
 _MOST_CANDIDATES = 4
 _MOST_MOVES = 10_000  # sorts
-_IDLE = [Advance(ticks=150)]
+_IDLE: list[RouteStep] = [Advance(ticks=150)]
 
 _Signature = tuple[object, ...]  # a screen, and then a sort of move or the other screens of a loop
 

@@ -36,7 +36,8 @@ def list_ways_out(
     holds = (route.Hold(device="key", name=key, ticks=held) for key in _USUAL_KEYS)
     long_click = route.Click(position=points[-1], ticks=held)
     yield from ([step, pause] for step in chain(clicks, presses, holds, [long_click]))
-    yield from [[route.Advance(ticks=PATIENCE * rate // _LOOKS)]] * _LOOKS
+    for _ in range(_LOOKS):
+        yield [route.Advance(ticks=PATIENCE * rate // _LOOKS)]
 
 
 def expect_way_out(game: Game, *, actions: Sequence[str] = (), keys: Sequence[str] = ()) -> None:

@@ -73,7 +73,7 @@ class Collector:
     def measure(self, behavior: str, saved: Mapping[str, Any], seconds: float) -> Score | None:
         self._catch_up(saved, seconds)
         learner = self._run.assignment.learners.get(behavior)
-        return learner and self._games.measure(learner)
+        return self._games.measure(learner) if learner else None
 
     def assess(self, saved: Mapping[str, Any], seconds: float) -> dict[str, dict[str, Any]]:
         """Returns each behavior's selection."""

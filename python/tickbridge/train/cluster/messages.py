@@ -70,13 +70,16 @@ class EpisodeLog:
 
         learner.count_steps(self.steps)
         for begun, (over, *values) in self.exchanges:
-            columns = {n: np.array(v, t) for (n, t), v in zip(_ENDED.items(), values, strict=True)}
+            typed = zip(_ENDED.items(), values, strict=True)
+            columns: dict[str, Any] = {name: np.array(v, kind) for (name, kind), v in typed}
             ended, rows = Ended(**agents(over), **columns), len(begun)
             if over:
                 learner.count_episodes(ended)
-            first = {"reward": np.zeros(rows, np.float32), "first": np.ones(rows, bool)}
+            reward, first = np.zeros(rows, np.float32), np.ones(rows, bool)
             mask = np.zeros((rows, 0), bool)
-            learner.selection.watch(Batch(**agents(begun), **first, action_mask=mask, ended=ended))
+            learner.selection.watch(
+                Batch(**agents(begun), reward=reward, first=first, action_mask=mask, ended=ended)
+            )
 
 
 @dataclass

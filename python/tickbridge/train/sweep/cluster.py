@@ -41,8 +41,9 @@ class _ClusterWorkers:
         return self._cluster.wait(pending)
 
     def result(self, future: Future[Any]) -> Outcome:
-        outcome: Outcome
-        (job, out), (outcome, files) = self._sent.pop(future), self._cluster.result(future)
+        job, out = self._sent.pop(future)
+        returned: tuple[Outcome, dict[str, bytes]] = self._cluster.result(future)
+        outcome, files = returned
         folder = RunFolder(out)
         with folder.claimed():
             if described := files.get(name := folder.settings_file.name):

@@ -134,7 +134,7 @@ def _outcome(run: Run, hub: WatchedHub, job: Job, notes: list[str]) -> Outcome:
         run.budget.seconds,
         score,
         min(_noise(run, learner), 1e300),  # JSON has no infinity.
-        [tuple(curve[index]) for index in kept],
+        [(int(curve[index][0]), curve[index][1]) for index in kept],
         notes,
     )
 

@@ -5,6 +5,7 @@ import io
 import itertools
 import warnings
 from collections.abc import Sequence
+from typing import Any
 from urllib.parse import quote
 
 import jinja2
@@ -66,7 +67,7 @@ def _draw_curves(ranked: Sequence[Trial], colours: dict[int, str], measure: str)
         if not len(steps):
             continue
         colour, mean = colours[trial.number], runs.mean(0)
-        style = {"color": colour, "zorder": -rank}
+        style: dict[str, Any] = {"color": colour, "zorder": -rank}
         lines = (f"{name} = {as_typed(value)}"[:40] for name, value in trial.values.items())
         label = "\n".join([f"trial {trial.number}", *itertools.islice(lines, _LEGEND_SETTINGS)])
         if colour == _OTHERS:

@@ -152,9 +152,9 @@ def _refuse_strays(shared: Mapping[str, Any], own: Mapping[str, Any]) -> None:
     for key, value in (*shared.items(), *own.items()):
         if key in KEYS and isinstance(value, list) and unwrap(KEYS[key])[0] in (int, float, bool):
             raise InputError(_NOT_VARIED.get(key, f"To vary {key}, put it in [sweep.vary]."))
-    if key := next((key for key in shared if key in _SWEEP), None):
+    if key := next((key for key in shared if key in _SWEEP), ""):
         raise InputError(f"'{key}' belongs under [sweep]. Move it there.")
-    if key := next((key for key in own if key in KEYS and key != "seed"), None):
+    if key := next((key for key in own if key in KEYS and key != "seed"), ""):
         raise InputError(f"'{key}' is not a key of [sweep]. Move it above the first [table].")
 
 
@@ -192,7 +192,7 @@ def _range(table: Mapping[str, Any], path: Sequence[str], place: str) -> Range:
 def _check_every_value(plan: Plan) -> None:
     """So that a mistake shows at once, and not hours later in the trial that has it."""
     for settings in plan.examples():
-        chosen = settings | {"seed": plan.seeds[-1]}
+        chosen: dict[str, Any] = settings | {"seed": plan.seeds[-1]}
         for behavior in (None, *chosen.get("behaviors", {})):
             if resolve(chosen, behavior).until_return is not None:
                 raise InputError("A sweep compares runs of one length. Leave until_return out.")
