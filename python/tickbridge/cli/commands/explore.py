@@ -21,9 +21,9 @@ _LOG_SECONDS = 10  # between lines of progress, where none can be redrawn
 def add_parser(subparsers: arguments.Subparsers) -> None:
     parser = subparsers.add_parser(
         "explore",
-        help="explore a game with no agent, and show where it breaks",
-        description="Play a game through its own input, looking for script errors, crashes, ways "
-        "out of the world, traps, and targets that cannot be reached. A NAME is a node's name or "
+        help="play a game of any genre, and show where it breaks",
+        description="Play a game through its own input, looking for script errors, crashes, dead "
+        "ends, leaks, traps and unreachable targets, and say how much of it ran. A NAME is a node's name or "
         "path, a group or a class. The exit status is 1 if there is a finding, if a target was "
         "not reached, or if input changed nothing.",
     )

@@ -19,7 +19,7 @@ def read_plays(run: RunSpec, paths: Sequence[str]) -> tuple[RunSpec, list[list[R
     Raises:
         InputError: One has no input, or began otherwise than the run will.
     """
-    plays = []
+    plays: list[list[RouteStep]] = []
     for path in paths:
         recording = Recording(path)
         steps = read_route(recording)

@@ -55,7 +55,8 @@ def least_end(steps: Sequence[RouteStep], tick: int = 0) -> int:
 def latest_end(step: RouteStep, tick: int) -> int:
     """The same for one step, if it waits for as long as it may."""
     timeout = getattr(step, "timeout", 0) if getattr(step, "target", ()) else 0
-    waits = timeout and 2 * timeout + _TURNING_TICKS
+    waits = timeout and timeout * (2 if isinstance(step, route.Drag | route.Select) else 1)
+    waits += timeout and _TURNING_TICKS
     match step:
         case route.Fill():
             waits += len(step.text) + _CHOOSING_TICKS

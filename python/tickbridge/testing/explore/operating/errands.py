@@ -29,7 +29,7 @@ class Errands:
     def __init__(self, random: Random) -> None:
         self._random = random
         self._votes: Counter[str] = Counter()  # by path
-        self._velocities: dict[str, dict[str, list[Sequence[float]]]] = {}  # by path and action
+        self._velocities: dict[str, dict[str, list[list[float]]]] = {}  # by path and action
         self._visits: Counter[tuple[str, str]] = Counter()  # by scene and path
         self._view: View | None = None
         self._errand: Iterator[RouteStep] = iter(())
@@ -46,7 +46,8 @@ class Errands:
                 self._votes[thing.path] += 1 if is_key else -4
                 if isinstance(step, Hold):
                     samples = self._velocities.setdefault(thing.path, {}).setdefault(step.name, [])
-                    samples[:] = [*samples[-6:], np.subtract(thing.place, was) / (step.ticks + 4)]
+                    velocity = np.subtract(thing.place, was) / (step.ticks + 4)
+                    samples[:] = [*samples[-6:], velocity.tolist()]
 
     def begin(self, view: View, actions: Sequence[str]) -> None:
         """It does nothing where there is no avatar, or nothing to go to."""

@@ -36,6 +36,7 @@ class Option:
         share: How likely it is to be worth trying, before anything is known.
         make: Takes one of `members`, or `None` if there is none.
         is_exact: It is the same each time, so there is no use in repeating it in one state.
+        rival: A quicker move that may do the same, as a press does for a hold.
     """
 
     arms: tuple[Arm, ...]
@@ -43,6 +44,7 @@ class Option:
     make: Callable[..., Steps]
     members: Sequence[Thing] = ()
     is_exact: bool = False
+    rival: Arm | None = None
 
     @property
     def verb(self) -> object:
@@ -91,7 +93,8 @@ class Moves:
             arms = ((verb, device, name), (verb, device, name, view.screen))
             is_aimed = name in self._setup.by_mouse and not view.is_captured
             make = partial(self._press, view, device, name, is_held, is_aimed)
-            return Option(arms, share, make, is_exact=not (is_held or is_aimed))
+            rival = ("press", *arms[-1][1:]) if is_held else None
+            return Option(arms, share, make, is_exact=not (is_held or is_aimed), rival=rival)
 
         actions = self._setup.pressed
         for action in actions:
@@ -179,8 +182,8 @@ class Moves:
                 arms = (("click at", button, view.screen), ("click at", button, view.screen, kind))
                 share = 0.6 * self._buttons[button] / len(kinds)
                 yield Option(arms, share, partial(self._click_at, button), members)
-            arms = (("drag from", view.screen), ("drag from", view.screen, kind))
-            yield Option(arms, 0.2 / len(kinds), partial(self._drag_from, view), members)
+            drags = (("drag from", view.screen), ("drag from", view.screen, kind))
+            yield Option(drags, 0.2 / len(kinds), partial(self._drag_from, view), members)
 
     def _on_the_screen(self, view: View) -> Iterator[Option]:
         def option(verb: Arm, share: float, make: Callable[[View], Steps]) -> Option:

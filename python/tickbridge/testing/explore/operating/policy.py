@@ -10,6 +10,7 @@ from tickbridge.testing.explore.operating.view import Thing
 
 _PRIOR, _PRIOR_TRIES = 0.5, 2.0  # the reward that is expected of an unknown move, and how firmly
 _MEMORY = 30  # tries of an arm
+_AS_GOOD = 0.6  # of a slower move's reward
 _INERT_TRIES = 3
 _USUAL_TICKS = 25  # of a move
 _GREED = 2.2  # the power of a move's value, as a share of the best one's
@@ -25,6 +26,10 @@ class _Record:
     reward: float = 0.0
     ticks: float = 0.0
     disruptions: int = 0
+
+    @property
+    def mean(self) -> float:
+        return self.reward / self.tries if self.tries else 0.0
 
 
 class _Estimate(NamedTuple):
@@ -104,6 +109,9 @@ class Policy:
         if paired := self._records.get(_after(option, last)):
             value = (paired.reward + 2 * _PRIOR_TRIES * value) / (paired.tries + 2 * _PRIOR_TRIES)
         broad, narrow = records[0] or _Record(), records[-1] or _Record()
+        rival = self._records.get(option.rival) if option.rival else None
+        if option.rival and (rival is None or rival.mean >= _AS_GOOD * narrow.mean):
+            value, proven = value * (0.6 if rival else 1), 0.0
         disruptions = narrow.disruptions if narrow.disruptions > narrow.uses / 2 else 0
         uses = narrow.uses + broad.uses / 4
         return _Estimate(value / (1 + disruptions), ticks, proven, uses, disruptions)
@@ -117,7 +125,7 @@ def _weigh(option: Option, estimate: _Estimate, best: float, is_curious: bool) -
             option.share / (1 + estimate.uses) ** 0.8 / price / (1 + estimate.disruptions**2)
         )
     share = option.share + max(1 - option.share, 0) * estimate.proven * standing**2
-    return float(share * standing**_GREED / price ** (1 - 0.6 * standing))
+    return float(share * standing**_GREED / price ** (1 - 0.45 * standing))
 
 
 def _after(option: Option, last: Option | None) -> Arm:
