@@ -42,7 +42,7 @@ class Planner:
         rise = end[1] - start[1]
         apart = hypot(end[0] - start[0], end[2] - start[2])
         # To come down on a floor takes the whole jump, and to touch a thing takes only its rise.
-        decisions = motion.jumps.apex * (
+        decisions: float = motion.jumps.apex * (
             2 if motion.jumps.are_double and rise > self._climb / 2 else 1
         )
         decisions = decisions * (1 if is_plain else random.uniform(0.1, 1.8))
