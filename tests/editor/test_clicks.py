@@ -62,8 +62,10 @@ def test_a_person_finds_a_bug_and_trains_a_bot(editor, project):
     editor.click("Stop")
     editor.click("Use This Policy")
     assert editor.ask(f"{BOT}.policy.resource_path") == "res://bots/player_bot.tbpolicy"
-    for choice in ["Scene", "Undo"]:
-        editor.click(choice)
+    editor.run("""
+        var history := EditorInterface.get_editor_undo_redo()
+        history.get_history_undo_redo(history.get_object_history_id(root())).undo()
+    """)
     assert editor.ask(f"{BOT}.policy") is None
 
     editor.click("Resume")
