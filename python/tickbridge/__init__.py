@@ -1,7 +1,7 @@
 """tickbridge: the bridge between game engines and learned agents.
 
-The public API is this module's `__all__`, and those of `tickbridge.sim` and `tickbridge.recording`.
-Every other module is private, and may change in any release.
+The public API is this module's `__all__`, those of `tickbridge.testing`, `tickbridge.sim` and
+`tickbridge.recording`, and whatever else the docs show. The rest may change in any release.
 """
 
 import importlib

@@ -37,7 +37,9 @@ def godot(project: Path, *args: str, **variables: str) -> str:
     home.mkdir(exist_ok=True)
     # With no PATH it can start no browser.
     environment = {"HOME": str(home), "PATH": "", **variables}
-    command = ["unshare", "-n", "env", "-i", *(f"{k}={v}" for k, v in environment.items())]
+    # With no loopback device, a game that dials its own machine may wait for ever.
+    command = ["unshare", "-n", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+    command += ["env", "-i", *(f"{k}={v}" for k, v in environment.items())]
     command += [str(find_godot()), "--headless", "--path", str(project), *args]
     try:
         done = subprocess.run(command, capture_output=True, timeout=LIMIT_SECONDS, check=False)

@@ -4,6 +4,7 @@ import copy
 import dataclasses
 import random
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import onnx.parser
@@ -119,7 +120,9 @@ class _Script:
         self.batches = self.hub.receive(TIMEOUT)
         self.seen["a removed agent"] = self.outcome("request", on=self.agents[0])
         self.seen["stats"] = repr(self.hub.stats)
-        self.seen["behaviors"] = repr(sorted(self.hub.behaviors.items()))
+        # Each engine has its own names for the settings of its sensors.
+        specs = {name: replace(spec, settings=()) for name, spec in self.hub.behaviors.items()}
+        self.seen["behaviors"] = repr(sorted(specs.items()))
 
     def play_second_part(self):
         hub, events = self.hub, []

@@ -15,7 +15,7 @@ from unity.programs import RUNTIMES, program
 
 HERE = Path(__file__).parent
 # It changes only with the protocol or the script. Plugins elsewhere must then be told.
-REFERENCE_DIGEST = "98520d557b6af5c4"
+REFERENCE_DIGEST = "8b0d94287e0e0804"
 
 
 @pytest.fixture(scope="module")

@@ -10,6 +10,10 @@ const TickChildProcess := preload("../running/child_process.gd")
 const TickCommandRun := preload("../running/command_run.gd")
 const TickPrograms := preload("programs.gd")
 const LEAST_PYTHON := "3.11"
+const _NO_WHEEL := (
+	"This addon has no wheel of tickbridge. Press Install from a Wheel, or unpack the addon from"
+	+ " its release archive, which has one."
+)
 const _PROBE_SECONDS := 60.0
 # Debian and Ubuntu leave ensurepip to a package of its own.
 const _PYTHON_PROBE := (
@@ -85,7 +89,13 @@ func add(requirement: String) -> String:
 	progressed.emit("Installing %s" % requirement)
 	var python := TickPrograms.in_environment(TickPrograms.get_own_environment(), "python")
 	var flags := ["--no-input", "--progress-bar=off", "--disable-pip-version-check"]
-	return await _step(python, ["-u", "-m", "pip", "install"] + flags + [requirement])
+	var pip := ["-u", "-m", "pip", "install"] + flags
+	# tickbridge is on no public index, where anybody could offer a package of that name.
+	if requirement.begins_with("tickbridge["):
+		var problem := await _step(python, pip + ["--no-index", "--no-deps", requirement])
+		if problem:
+			return problem if _is_cancelled else _NO_WHEEL
+	return await _step(python, pip + [requirement])
 
 
 func cancel() -> void:
