@@ -41,11 +41,9 @@ class Planner:
         is_plain = tries < 1
         rise = end[1] - start[1]
         apart = hypot(end[0] - start[0], end[2] - start[2])
-        # To come down on a floor takes the whole jump, and to touch a thing takes only its rise.
-        decisions: float = motion.jumps.apex * (
-            2 if motion.jumps.are_double and rise > self._climb / 2 else 1
-        )
-        decisions = decisions * (1 if is_plain else random.uniform(0.1, 1.8))
+        # It takes off so as to be at the top of its jump by the goal.
+        presses = 2 if motion.jumps.are_double and rise > self._climb / 2 else 1
+        decisions = presses * motion.jumps.apex * (1 if is_plain else random.uniform(0.1, 1.8))
         jumps = rise > 0.7 or (not is_plain and random.random() < 0.4)
         return Move(
             goal=self._grid.place(end),

@@ -313,22 +313,9 @@ class WalkingSearch:
         is_broken = count < len(trail.samples) or trail.is_over
         if terrain:
             terrain.take(walk, trail, count)
-        if walk.cell and (self._has_reached or (is_broken and not is_disrupted)):
-            walk.cell.has_outcome = True
-        if (
-            terrain
-            and walk.cell
-            and len(walk.flight) > 2
-            and (is_broken or trail.samples[-1].outside)
-        ):
-            terrain.cliffs += [] if walk.flight[0] else [(walk.stood_at, walk.places[-1])]
-        if walk.cell and self._has_reached:
-            walk.earned = trail.tick - min(each.tick for each in walk.cell.arrivals.values())
-        if terrain and walk.arrival and (is_broken or walk.still == count - 1 or walk.flight):
-            terrain.note_miss(*walk.arrival)
-        walk.arrival = None
-        if terrain and walk.cell and trail.has_crashed:  # Each costs a launch, or a time-out.
-            terrain.note_crash(walk.cell, moves[-1].goal if moves else None)
+            if self._has_reached:
+                walk.note_target()
+            terrain.note_ending(walk, is_broken, is_disrupted, moves[-1].goal if moves else None)
         if is_broken:
             if trail.scene != trail.first_scene and trail.scene not in self._entrances:
                 self.offer(trail)

@@ -60,6 +60,12 @@ class Walk:
     is_spent: bool = False
     has_probed: bool = False
 
+    def note_target(self) -> None:
+        """It has just reached a new one."""
+        if self.cell:
+            self.cell.has_outcome = True
+            self.earned = self.trail.tick - min(each.tick for each in self.cell.arrivals.values())
+
 
 class Terrain:
     """It takes in trails.
@@ -104,8 +110,6 @@ class Terrain:
             stands = self.grid.is_flat or now.on_floor or abs(rise) < SAME_HEIGHT or flies
             if stands and not now.outside:
                 self.stand(walk, trail, index)
-        if walk.cell:
-            walk.cell.endings += 1
         self._note_jumps()
         floors = [self.grid.point(place) for place in trail.floors]
         self.floors.add(floors)
@@ -237,17 +241,30 @@ class Terrain:
     def note_miss(self, cell: Cell, arrival: Arrival) -> None:
         """A return was of no use. The floor may have been falling away already."""
         arrival.misses += 1
-        if arrival.misses > 1:
+        if arrival.misses > 1 and self.find(cell.place) is cell:  # It may have been forgotten.
             self.frontier.set_back(cell)
 
-    def note_crash(self, cell: Cell, goal: Place | None) -> None:
-        """The search keeps away from there for a while."""
-        self.frontier.avoid(cell.point)
-        if goal:
-            self.frontier.avoid(self.grid.point(goal))
+    def note_ending(
+        self, walk: Walk, is_broken: bool, is_disrupted: bool, goal: Place | None
+    ) -> None:
+        """After `take`. A death or a teleport has broken the trail, or a key has disrupted it."""
+        trail, cell = walk.trail, walk.cell
+        if walk.arrival and (is_broken or walk.flight or walk.still >= len(trail.samples) - 1):
+            self.note_miss(*walk.arrival)
+        walk.arrival = None
+        if cell is None:
+            return
+        cell.endings += 1
+        cell.has_outcome |= is_broken and not is_disrupted
+        has_fallen = len(walk.flight) > 2 and (is_broken or trail.samples[-1].outside)
+        if has_fallen and not walk.flight[0]:
+            self.cliffs.append((walk.stood_at, walk.places[-1]))
+        if trail.has_crashed:  # Each costs a launch or a time-out, so the search keeps away.
+            for point in (cell.point, *([self.grid.point(goal)] if goal else [])):
+                self.frontier.avoid(point)
 
     def exclude(self, cells: set[Cell]) -> None:
-        for cell in cells:
+        for cell in (cell for cell in cells if self.find(cell.place) is cell):
             cell.is_excluded = True
             self.ground.rows["tick"][cell.index] = np.inf
 
