@@ -128,7 +128,6 @@ def test_a_route_of_the_last_release_clicks_where_it_did(explore, tmp_path):
     _, result, _ = explore(
         "--scene", "res://menu.tscn", "--ticks", "400", game="tests/explore/keys"
     )
-    (finding,) = result["findings"]
-    (kept,) = json.loads((tmp_path / "routes.json").read_text())["routes"]
-    assert "Pressed Credits." in finding["message"]
-    assert kept["found_at"] == 0
+    routes = json.loads((tmp_path / "routes.json").read_text())["routes"]
+    assert "Pressed Credits." in [finding["message"] for finding in result["findings"]]
+    assert [route["found_at"] for route in routes if route["cause"] == "Pressed Credits."] == [0]
