@@ -23,9 +23,9 @@ def add_parser(subparsers: arguments.Subparsers) -> None:
         "explore",
         help="play a game of any genre, and show where it breaks",
         description="Play a game through its own input, looking for script errors, crashes, dead "
-        "ends, leaks, traps and unreachable targets, and say how much of it ran. A NAME is a node's name or "
-        "path, a group or a class. The exit status is 1 if there is a finding, if a target was "
-        "not reached, or if input changed nothing.",
+        "ends, leaks, traps and unreachable targets, and say how much of it ran. A NAME is a "
+        "node's name or path, a group or a class. The exit status is 1 if there is a finding, if a "
+        "target was not reached, or if input changed nothing.",
     )
     parser.add_argument("game", metavar="GAME", help=arguments.GAME_HELP)
     arguments.add_flags(parser, ExploreSettings)

@@ -26,7 +26,7 @@ from tickbridge.testing.explore.playthrough import START, Playthrough
 from tickbridge.testing.explore.plugins import Stage
 from tickbridge.testing.explore.results import Contribution
 
-_PATIENCES = (4, 6, 8, 12, 20, 40)  # moves without anything new
+_PATIENCES = (2, 4, 6, 8, 12, 20, 40)  # moves without anything new
 _CURIOUS_SHARE = 0.14  # of the moves
 _SNAPSHOT_EVERY = 240  # ticks of a playthrough that has brought a little
 _LONGEST_DETOUR = 12  # moves
