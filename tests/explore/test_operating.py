@@ -32,11 +32,11 @@ def by_line(result):
 
 
 def test_every_kind_of_input_is_given(godot_project, tmp_path):
-    result = explore(RunSpec(str(godot_project(TABLE))), ExploreSettings(ticks=6000), tmp_path)
+    result = explore(RunSpec(str(godot_project(TABLE))), ExploreSettings(ticks=4000), tmp_path)
     words = {finding.message for finding in result.findings}
     assert words == {"drop", "right", "text", "area", "key"}
     assert {finding.scene for finding in result.findings} == {"res://desk.tscn"}
-    assert result.ticks <= 6000
+    assert result.ticks <= 4000
 
 
 def test_coverage_leads_past_one_bug_to_another_whose_test_fails_until_it_is_fixed(safe, tmp_path):

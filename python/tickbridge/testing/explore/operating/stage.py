@@ -182,7 +182,8 @@ class Operating(Stage):
                 attempt = _Attempt(view, last=start.last, scenes={view.scene})
                 attempt.origin = start.playthrough.tick if start.last else 0
                 self._errands.end()
-                patience = self._random.choice(_PATIENCES)
+                # A return takes as much time as ten moves, so a worn start gets fewer and longer.
+                patience = self._random.choice(_PATIENCES) * max(start.tries / 4, 1)
                 climbs = executor.has_snapshots and self._random.random() < _CLIMBING_SHARE
                 # A dear return is worth a long stay.
                 while attempt.idle < patience or executor.ticks - began < 3 * cost:
