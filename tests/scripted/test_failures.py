@@ -84,6 +84,18 @@ def test_a_crash_or_an_unexpected_quit_fails_the_test(project, no_display):
     assert replay(str(failure.value)).returncode == 1
 
 
+def test_a_replay_in_which_a_step_cannot_be_done_differs(project, no_display, tmp_path):
+    copy = shutil.copytree(project, tmp_path / "project")
+    with pytest.raises(GameAssertionError) as failure, open_game(copy) as game:
+        game.step(3)
+        game.get_by_text("Buy", exact=True).click(timeout=5)
+        expect(game.get("Gold")).to_have_text("Gold: 40", timeout=5)
+    (copy / "shop.gd").write_text(SHOP.read_text().replace('"Buy"', '"Get"'))
+    replayed = replay(str(failure.value))
+    assert replayed.returncode == 1
+    assert re.search(r"differs at tick \d+, engine 0: a step", replayed.stdout), replayed.stdout
+
+
 def test_the_page_has_each_step_with_its_picture_and_keeps_text_as_text(project):
     with pytest.raises(GameAssertionError) as failure, open_game(project) as game:
         game.get("NameField").fill("<script>")

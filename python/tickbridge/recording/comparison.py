@@ -27,6 +27,7 @@ class Difference:
         agent_id: As in the recording.
         index: Within one agent's observation, or its action mask.
         size: How far two floats are apart, as a share of the recorded one where that is above 1.
+        tick: The driver's, if it is one of its steps that differs.
     """
 
     exchange: int
@@ -37,9 +38,11 @@ class Difference:
     sensor: str | None = None
     index: tuple[int, ...] | None = None
     size: float | None = None
+    tick: int | None = None
 
     def __str__(self) -> str:
-        places = [f"exchange {self.exchange}", f"engine {self.engine}"]
+        when = f"exchange {self.exchange}" if self.tick is None else f"tick {self.tick}"
+        places = [when, f"engine {self.engine}"]
         if self.behavior is not None:
             places.append(f"behavior '{self.behavior}'")
         if self.agent_id is not None:
@@ -58,7 +61,7 @@ def likely_cause(difference: Difference, *, shown: bool) -> str:
             "The values are close, so floats probably round otherwise, as on another processor, "
             "renderer or engine version. Replay where it was recorded, or try --tolerance."
         )
-    if difference.exchange == 0:
+    if difference.exchange == 0 and not difference.tick:
         return (
             "It differs from the start. Check that this is the recorded game, scene and arguments. "
             "If so, check that it has the same saves, and read any warning above: it may set "

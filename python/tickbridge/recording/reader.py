@@ -45,6 +45,7 @@ _EVENT_FIELDS: dict[str, dict[str, Any]] = {
     "stop": {"answers": dict},
     "parameters": {"answers": dict, "parameters": dict},
     "call": {"answers": dict, "engine": int, "command": str, "arguments": list, "on": object},
+    "steps": {"tick": int, "starts": list, "problem": str},
 }
 
 

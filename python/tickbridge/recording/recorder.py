@@ -18,6 +18,7 @@ from tickbridge.recording import layout
 from tickbridge.recording.layout import BLOCK, RECORD, Kind
 from tickbridge.recording.saves import pack_saves
 from tickbridge.recording.sink import Sink
+from tickbridge.recording.steps import outcome_of
 from tickbridge.running.launcher import WatchedHub
 
 if TYPE_CHECKING:
@@ -162,6 +163,10 @@ class _Recorder:
                 arguments=encoded,
                 on=values.encode(on),
             )
+
+    def returned(self, command: str, result: Any) -> None:
+        if outcome := outcome_of(command, result):
+            self._sink.add_event("steps", **outcome)
 
     def stopped(self, answers: "Answers") -> None:
         self._sink.add_event("stop", answers=answers)

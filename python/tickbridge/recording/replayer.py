@@ -25,6 +25,7 @@ from tickbridge.recording.migration import as_replayed
 from tickbridge.recording.reader import Answered, Block, Event, Observed, read_records
 from tickbridge.recording.recording import PERSON, Recording
 from tickbridge.recording.saves import LIMIT_TEXT, unpack_saves
+from tickbridge.recording.steps import compare_steps, outcome_of
 from tickbridge.running.launcher import Watch, WatchedHub, open_hub
 from tickbridge.running.launcher.godot_project import SCENE_SUFFIXES
 from tickbridge.running.run_spec import Permission, RunSpec
@@ -161,6 +162,7 @@ class Replayer:
         self._comparers: dict[int, Comparer] = {}
         self._early_calls: dict[int, list[Event]] = defaultdict(list)  # they awaited their engine
         self._blocks: list[Block] = []
+        self._outcome: dict[str, Any] | None = None  # of the last call, if it ended some steps
 
     def run(
         self, *, engine: int | None = None, skip_to: int = 0, until: int | None = None
@@ -244,14 +246,19 @@ class Replayer:
 
     def _compare(self, engine: int, blocks: list[Block]) -> None:
         if self._difference is None:
-            self._difference = self._comparers[engine].compare(
-                self.exchange,
-                [*map(as_replayed, blocks)],
-                self._batches[engine],
-                self._hubs[engine].behaviors,
+            self._note(
+                self._comparers[engine].compare(
+                    self.exchange,
+                    [*map(as_replayed, blocks)],
+                    self._batches[engine],
+                    self._hubs[engine].behaviors,
+                )
             )
-            if self._difference and not self._on_difference(self._difference):
-                raise _EndedError
+
+    def _note(self, difference: Difference | None) -> None:
+        self._difference = difference
+        if difference and not self._on_difference(difference):
+            raise _EndedError
 
     def _answer(self, answers: list[Actions]) -> None:
         by_engine: dict[int, dict[str, Actions]] = defaultdict(dict)
@@ -282,6 +289,8 @@ class Replayer:
                 self._early_calls[event["engine"]].append(event)
             case "call":
                 engines = [event["engine"]]
+            case "steps" if self._outcome and self._difference is None:
+                self._note(compare_steps(event, self._outcome, self.exchange, min(self._hubs)))
             case "stop":
                 for engine in self._hubs:
                     self._run_on(engine, event["answers"].get(engine, 0))
@@ -289,10 +298,11 @@ class Replayer:
                 engines = [engine for engine in event["answers"] if engine in self._hubs]
         if event["type"] == "parameters":
             event = event | {"parameters": event["parameters"] | dict(self._run.parameters)}
+        self._outcome = None
         for engine in engines:
             try:
                 self._catch_up(engine, event["answers"].get(engine, 0))
-                _carry_out(event, self._hubs[engine], engine)
+                self._outcome = _carry_out(event, self._hubs[engine], engine)
             except BridgeError as error:
                 # The recorded engine may have been lost here too. If not, its next rows tell.
                 if self.exchange == len(self._recording):
@@ -342,16 +352,19 @@ def take_rows(actions: Actions, rows: NDArray[np.intp]) -> Actions:
     return Actions(**{k: np.take(v, rows, axis=0) for k, v in columns.items() if v is not None})
 
 
-def _carry_out(event: Event, hub: Hub, engine: int) -> None:
+def _carry_out(event: Event, hub: Hub, engine: int) -> dict[str, Any] | None:
+    """Returns how the driver's steps went, if the event ends some."""
     if event["type"] == "reset":
         hub.reset(None if event["seed"] is None else (event["seed"] + engine) % 2**64)
     elif event["type"] == "parameters":
         hub.set_parameters(event["parameters"])
     else:
         try:
-            hub.call(event["command"], *_rehomed(event["arguments"]), on=_rehomed(event["on"]))
+            arguments, on = _rehomed(event["arguments"]), _rehomed(event["on"])
+            return outcome_of(event["command"], hub.call(event["command"], *arguments, on=on))
         except CommandError as error:
             _log.warning("A call failed, as it may have when it was recorded: %s", error)
+    return None
 
 
 def _rehomed(value: Any) -> Any:

@@ -296,7 +296,10 @@ class Hub:
         self._check_open()
         if observer := self._journal.observer:
             observer.called(self._answers(), command, arguments, on, engine)
-        return self._caller.call(str(command), arguments, on, engine, timeout)
+        result = self._caller.call(str(command), arguments, on, engine, timeout)
+        if observer:
+            observer.returned(str(command), result)
+        return result
 
     def commands(self, on: Handle | None = None, engine: int | None = None) -> dict[str, str]:
         """The game's commands, or an object's, each with its line of help."""

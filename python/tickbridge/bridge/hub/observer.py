@@ -51,3 +51,6 @@ class Observer(Protocol):
         engine: int | None,
     ) -> None:
         """The call is about to be made, and may yet fail."""
+
+    def returned(self, command: str, result: Any) -> None:
+        """The call that was told of last has succeeded."""
