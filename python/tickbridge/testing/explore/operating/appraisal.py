@@ -80,7 +80,7 @@ class Appraiser:
             looks = max(looks, 0.3)
         is_noted = play > 0.01 or looks > 0.2 or is_wait
         noted = [each for each in changed if is_noted and is_worth_noting(before, after, each)]
-        values = self._frontier.add_values(outcome.playthrough, after, noted)
+        values = self._frontier.add_values(outcome.playthrough, after, noted, option)
         heard = self._hear(outcome.blocks, is_wait)
         reward = self._reward(outcome, Effect(play, looks), values, is_live)
         self._interest.note_move(before.screen, after.screen, play, outcome.novelty)

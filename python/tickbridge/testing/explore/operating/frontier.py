@@ -115,14 +115,18 @@ class Frontier:
     def has_entry(self, playthrough: Playthrough) -> bool:
         return playthrough in self._entries.starts
 
-    def add_values(self, playthrough: Playthrough, view: View, changed: list[Variable]) -> float:
+    def add_values(
+        self, playthrough: Playthrough, view: View, changed: list[Variable], last: Option
+    ) -> float:
         """Returns how much is new in them, where a block of code counts 1."""
         state, rank, novelty = self._state, self._state.rank(view), 0.0
         self._top_rank = max(self._top_rank, rank)
         for variable in changed:
             value = view.values.get(variable[0], {}).get(variable[1])
             for sign in (1, -1) if isinstance(value, float) else ():
-                start = Start(playthrough, pushed=(variable, sign), record=float(value or 0))
+                start = Start(
+                    playthrough, last=last, pushed=(variable, sign), record=float(value or 0)
+                )
                 novelty += self._add_record(start.locate(view, rank), variable, sign, view.scene)
         for kind in dict.fromkeys(each[0] for each in changed if not state.is_restless(each)):
             start = Start(playthrough).locate(view, rank)

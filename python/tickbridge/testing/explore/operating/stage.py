@@ -30,7 +30,8 @@ _PATIENCES = (2, 4, 6, 8, 12, 20, 40)  # moves without anything new
 _CURIOUS_SHARE = 0.14  # of the moves
 _SNAPSHOT_EVERY = 240  # ticks of a playthrough that has brought a little
 _LONGEST_DETOUR = 12  # moves
-_AGAIN = 0.15  # the chance that a move which did something is followed by one of its sort
+# The chance that a move which did something is followed by one of its sort, also after a return.
+_AGAIN, _FIRST_AGAIN = 0.15, 0.6
 _SETBACK = 20  # idle moves that losing all progress counts as
 _CLIMBING_SHARE = 0.6  # of the attempts from a record, which end when it is lost
 _FIRST_ERRAND, _LATER_ERRAND = 0.3, 0.05  # the chance that one begins an attempt, or follows a move
@@ -270,7 +271,7 @@ class Operating(Stage):
         self._crowd = view.screen, len(view.operables), len(view.things)
         if self.state.needs_a_wait(view) and self._random.random() < 0.3:
             options = options[:1]
-        elif attempt.last and self._random.random() < _AGAIN:
+        elif attempt.last and self._random.random() < (_AGAIN if attempt.moves else _FIRST_AGAIN):
             options = [each for each in options if each.arms[0] == attempt.last.arms[0]] or options
         is_curious = self._random.random() < _CURIOUS_SHARE
         state = self.state.digest(view) + attempt.origin
