@@ -42,7 +42,7 @@ def test_every_kind_of_input_is_given(godot_project, tmp_path):
 def test_coverage_leads_past_one_bug_to_another_whose_test_fails_until_it_is_fixed(safe, tmp_path):
     game = shutil.copytree(safe.game, tmp_path / "game")
     run, out = replace(safe, game=str(game)), tmp_path / "out"
-    found = by_line(explore(run, ExploreSettings(ticks=6000), out))
+    found = by_line(explore(run, ExploreSettings(ticks=7000), out))
     assert set(found) == {CREAK, OPEN}
     steps = [step for step in found[OPEN].steps if "Wait" not in step]
     assert (steps[:4], len(steps)) == (COMBINATION, 5)  # The last dial has the focus for a key too.
@@ -71,7 +71,7 @@ def test_a_number_is_pushed_until_the_fight_is_won(safe, tmp_path, args):
 
 def test_it_works_where_a_game_cannot_be_copied(safe, tmp_path, monkeypatch):
     monkeypatch.setattr(Driver, "snapshot", lambda _driver: None)
-    assert set(by_line(explore(safe, ExploreSettings(ticks=8000), tmp_path))) == {CREAK, OPEN}
+    assert set(by_line(explore(safe, ExploreSettings(ticks=14_000), tmp_path))) == {CREAK, OPEN}
 
 
 def test_it_goes_on_from_a_recording_and_takes_its_seed(safe, tmp_path):

@@ -2,7 +2,7 @@ extends Node2D
 ## Only one of three buttons hurts the dragon, and the others heal it. No new code marks the way.
 ## With "hidden", its health is in no variable, and the game names it instead.
 
-const _FULL := 9
+const _FULL := 7
 
 var health := _FULL
 

@@ -24,6 +24,10 @@ _MOST_TRIES = {TARGET: 3, "crash": 8}  # of shorter routes; a crash costs a laun
 _OTHER_TRIES = 30
 
 
+def _aimed(candidate: Candidate) -> list[RouteStep]:
+    return [step for step in candidate.route or () if getattr(step, "target", ())]
+
+
 class Prover:
     """`prefix` keeps the names of its recordings in `folder` apart from other workers'."""
 
@@ -37,7 +41,9 @@ class Prover:
 
     def cost(self, candidate: Candidate) -> int:
         """The most ticks that confirming it takes."""
-        return candidate.tick + self._objective(candidate).cost(candidate) + _AFTERMATH + _SLACK
+        longest_wait = max((getattr(step, "timeout", 0) for step in _aimed(candidate)), default=0)
+        beyond = self._objective(candidate).cost(candidate) + _AFTERMATH + _SLACK
+        return candidate.tick + longest_wait + beyond
 
     def prove(self, candidate: Candidate, spare_ticks: float) -> None:
         """Shortening may take the spare ticks, and whatever it saves."""

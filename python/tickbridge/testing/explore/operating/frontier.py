@@ -160,7 +160,7 @@ class Frontier:
         if tier := self._chosen:
             fading = 0.5 ** (ticks / _TIER_MEMORY)
             tier.gain, tier.ticks = tier.gain * fading + min(gain, 10), tier.ticks * fading + ticks
-        start.tries += 0.3 if gain >= 1 else 1
+        start.tries = max(start.tries + (0.3 if gain >= 1 else 1), 0.1)
 
     def _choose_newest(self, cost: Cost) -> Start | None:
         fresh = (each for each in self._newest if each.tries < _NEWEST_TRIES)

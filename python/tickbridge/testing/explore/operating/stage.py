@@ -36,6 +36,7 @@ _SETBACK = 20  # idle moves that losing all progress counts as
 _CLIMBING_SHARE = 0.6  # of the attempts from a record, which end when it is lost
 _FIRST_ERRAND, _LATER_ERRAND = 0.3, 0.05  # the chance that one begins an attempt, or follows a move
 _LONGEST_ATTEMPT = 3000  # ticks, where a return is cheap
+_PROBES, _PROBING_SHARE = 5, 0.6  # the tries of a start before which it is probed, and how often
 _CRASH = 100  # disruptions that one crash counts as
 
 
@@ -78,6 +79,7 @@ class _Attempt:
     value_gain: float = 0.0
     moves: int = 0
     origin: int = 0
+    is_probe: bool = False
     last: Option | None = None
     scenes: set[str] = field(default_factory=set)
     exits: dict[int, _Exit] = field(default_factory=dict)
@@ -185,6 +187,10 @@ class Operating(Stage):
                 self._errands.end()
                 # A return takes as much time as ten moves, so a worn start gets fewer and longer.
                 patience = self._random.choice(_PATIENCES) * max(start.tries / 4, 1)
+                if start.last and start.tries < _PROBES and self._random.random() < _PROBING_SHARE:
+                    # As in AFL's deterministic stage, the moves next to a find are tried singly.
+                    start.tries -= 0.5
+                    attempt.is_probe, patience = True, 0.5
                 climbs = executor.has_snapshots and self._random.random() < _CLIMBING_SHARE
                 # A dear return is worth a long stay.
                 while attempt.idle < patience or executor.ticks - began < 3 * cost:
@@ -269,9 +275,10 @@ class Operating(Stage):
             return errand, None
         options = self.moves.options(view)
         self._crowd = view.screen, len(view.operables), len(view.things)
+        again = 1.0 if attempt.is_probe else _FIRST_AGAIN
         if self.state.needs_a_wait(view) and self._random.random() < 0.3:
             options = options[:1]
-        elif attempt.last and self._random.random() < (_AGAIN if attempt.moves else _FIRST_AGAIN):
+        elif attempt.last and self._random.random() < (_AGAIN if attempt.moves else again):
             options = [each for each in options if each.arms[0] == attempt.last.arms[0]] or options
         is_curious = self._random.random() < _CURIOUS_SHARE
         state = self.state.digest(view) + attempt.origin
