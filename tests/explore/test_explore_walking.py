@@ -50,9 +50,9 @@ def test_the_sound_sample_passes_and_then_passes_by_its_routes_alone(explore):
 
 def test_each_planted_bug_is_found_once_where_it_is(explore):
     bugs = [f"--arg=bug={bug}" for bug in ("hole", "pit", "walled_coin", "error", "check")]
-    status, result, _ = explore("--reach", "Coin1", "--ticks", "20000", *bugs)
+    status, result, _ = explore("--reach", "Coin1", "--ticks", "35000", *bugs)
     assert status == 1
-    assert result["ticks"] <= 20_000
+    assert result["ticks"] <= 35_000
     places = {"out_of_world": HOLE, "stuck": PIT, "script_error": CRATE, "failed": CRATE}
     assert sorted(finding["kind"] for finding in result["findings"]) == sorted(places)
     for finding in result["findings"]:

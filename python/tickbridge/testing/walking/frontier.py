@@ -183,13 +183,16 @@ class Frontier:
         is_fresh = goal.tries < 1 and goal.kind != Kind.GROUND
         return is_fresh and bool(self.effort(start, goal.point) < goal.gap + self.leap)
 
-    def choose(self, costs: NDArray[np.float32], here: Point | None, pace: float) -> Goal:
+    def choose(
+        self, costs: NDArray[np.float32], here: Point | None, pace: float, only_ground: bool
+    ) -> Goal:
         """The goal with the most promise for its cost, by some luck.
 
         Args:
             costs: The decisions that it takes to get to each cell.
             here: Where the player could set out from without any.
             pace: The decisions that it takes to cross a cell.
+            only_ground: Leave out the targets and the areas.
         """
         rows, cells = self._rows, self._ground.rows
         cost = costs[rows["nearest"]] + rows["gap"] * pace
@@ -199,7 +202,8 @@ class Frontier:
             cost = np.where(is_direct, np.minimum(cost, direct * pace), cost)
         worth = _ROAMING if self._has_floors else _ROAMING_BLIND
         roaming = worth * (0.3 + _PULL * cells["pull"] ** 2) * self._height(cells) / _wear(cells)
-        promise = np.concatenate([self._worth(rows), roaming])
+        is_wanted = (rows["kind"] == Kind.FLOOR) | (not only_ground)
+        promise = np.concatenate([self._worth(rows) * is_wanted, roaming])
         promise /= _COST_OF_A_TRY + np.concatenate([cost, costs])
         best = int((promise * self._random.uniform(_LEAST_LUCK, 1, len(promise))).argmax())
         if best < len(rows):

@@ -26,6 +26,7 @@ _MOST_BLOCKS = 150  # in one survey
 _MOST_BETWEEN = 400  # blocks that are surveyed for the sake of targets
 _KNOWN_WAY = 0.2  # the cost of known ground, beside that of a plan
 _MOST_AREAS, _MOST_CLIFFS = 200, 60
+_ELSEWHERE = 0.5  # a chance
 _MOST_PLANS = 6  # in one choice
 _BESIDE = 1.5  # cells; a goal this near needs no plan
 _MOST_STATES = 64  # of progress
@@ -180,8 +181,14 @@ class Terrain:
             here: Where the player could set out from without any.
         """
         can_plan = self.floors and self.motion.steering.headings
-        for _ in range(_MOST_PLANS):
-            goal = self.frontier.choose(costs, here, self.planner.pace)
+        only_ground = False
+        for plans in range(_MOST_PLANS):
+            only_ground |= plans >= _MOST_PLANS / 2
+            goal = self.frontier.choose(costs, here, self.planner.pace, only_ground)
+            # The way to a target that keeps failing may begin elsewhere, as at a lift.
+            if can_plan and goal.name and goal.tries >= 2 and self._random.random() < _ELSEWHERE:
+                only_ground = True
+                continue
             self.promise = goal.promise
             # Rays do not see a spring or a lift, so some tries go straight for the goal.
             is_near = goal.gap < self.frontier.leap

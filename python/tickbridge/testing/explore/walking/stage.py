@@ -94,14 +94,13 @@ class Walking(Stage):
     def urgency(self) -> float:
         """It fades while walking finds nothing, since the way on may be a lever or a menu."""
         fading: float = 0.5 ** (self._futile / self._fuzzer.executor.tick_rate / _HALF_LIFE)
-        return 1 + _URGENCY * fading if self._has_work else max(fading, _LEAST_URGENCY)
+        is_urgent = self._has_work or self._game.search.is_learning
+        return 1 + _URGENCY * fading if is_urgent else max(fading, _LEAST_URGENCY)
 
     @property
     def _has_work(self) -> bool:
         """Some target is missing in a level where the player can walk, or may turn out to."""
         search = self._game.search
-        if search.is_learning and not search.targets:  # They are told with the first steps.
-            return bool(self._fuzzer.settings.reach)
         scenes = self._entrances if search.is_learning else search.terrains
         return any(not t.is_reached and t.scene in scenes for t in search.targets.values())
 
