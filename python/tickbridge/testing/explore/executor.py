@@ -267,7 +267,9 @@ class Executor:
             (target,) = self._driver.name_nodes([path]) if self._driver else [()]
         except EngineLostError as error:
             self._lose(error)
-            return (ByName(path),)
+            target = ()
+        except StepError:  # It is gone, so the step will fail as any other does.
+            target = ()
         return target or (ByName(path),)
 
     def _nearest(self, playthrough: Playthrough) -> Playthrough:

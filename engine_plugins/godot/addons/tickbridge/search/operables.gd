@@ -91,7 +91,9 @@ func _describe_all(nodes: Array[Node], layout: int) -> Array:
 		if inputs.is_empty() or not (TickLooks.is_visible(node) and node.can_process()):
 			continue
 		var holder := _variables.holder_of(node)
-		var own_layout := [layout, node.get(&"text"), holder.identity if holder else ""]
+		var own_layout := [
+			layout, node.get_path(), node.get(&"text"), holder.identity if holder else ""
+		]
 		if _bodies.has(id):
 			own_layout.append(_origin_on_screen(node, 0.5))
 		if not _described.has(id) or _described[id][0] != own_layout:
