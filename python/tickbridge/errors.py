@@ -43,6 +43,10 @@ class CommandError(BridgeError):
     """The base of the errors of `Hub.call`. The game goes on."""
 
 
+class CommandTimeoutError(CommandError):
+    """No answer came in time. The command may still run."""
+
+
 class UnknownCommandError(CommandError):
     """The game or object has no such command. The message lists those that it has."""
 

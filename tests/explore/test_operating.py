@@ -13,7 +13,7 @@ from tickbridge.errors import InputError
 from tickbridge.running.run_spec import RunSpec
 from tickbridge.testing.coverage import Tracefile
 from tickbridge.testing.driver.driver import Driver
-from tickbridge.testing.driver.route import ByText, Click
+from tickbridge.testing.driver.route import ByName, ByText, Click
 from tickbridge.testing.explore.runner import explore
 from tickbridge.testing.explore.settings import ExploreSettings
 
@@ -37,6 +37,14 @@ def test_every_kind_of_input_is_given(godot_project, tmp_path):
     assert words == {"drop", "right", "text", "area", "key"}
     assert {finding.scene for finding in result.findings} == {"res://desk.tscn"}
     assert result.ticks <= 4000
+
+
+def test_looking_at_a_game_neither_fails_nor_hangs_it(safe, tmp_path):
+    run = replace(safe, scene="res://shy.tscn")
+    result = explore(run, ExploreSettings(ticks=600), tmp_path)
+    assert (result.findings, result.unconfirmed) == ([], [])
+    with Driver(run) as driver:
+        assert list(driver.read((ByName("Shy"),), "scores").values()) == [1, 2, 3]
 
 
 def test_coverage_leads_past_one_bug_to_another_whose_test_fails_until_it_is_fixed(safe, tmp_path):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import psutil
 import pytest
 
-from tickbridge.errors import EngineLostError
+from tickbridge.errors import EngineHungError, EngineLostError
 from tickbridge.running.launcher import Relauncher
 from tickbridge.running.run_spec import RunSpec
 from tickbridge.testing.driver.driver import Driver
@@ -71,6 +71,16 @@ def test_a_snapshot_outlives_its_parent_and_a_crash_and_no_process_stays(run):
                 break
         assert not parent_process.is_running()
         assert not child_process.is_running()
+
+
+def test_a_game_that_does_not_answer_has_hung_and_its_snapshot_plays_on(run):
+    with Relauncher() as relauncher:
+        with Driver(run, relauncher=relauncher, quiet=True) as driver:
+            saved = driver.snapshot()
+            with pytest.raises(EngineHungError, match="hung"):
+                driver.call("stall", timeout=0.2)
+        with Driver.resume(saved, quiet=True) as driver:
+            assert play(driver)["counts"] == [1, 3, 1]
 
 
 def test_a_game_with_a_file_open_for_writing_has_no_snapshot_and_goes_on(run):

@@ -45,7 +45,7 @@ def test_with_no_way_it_tells_how_near_it_came_and_leaves_the_game_as_it_was(ope
 
 def test_a_walk_that_cannot_begin_says_why(open_yard):
     game = open_yard()
-    with pytest.raises(GameAssertionError, match='is the player "Playr".*"Player"'):
+    with pytest.raises(GameAssertionError, match=r'is the player "Playr".*"Player"'):
         game.get("Door").walk_to(player="Playr")
     with pytest.raises(InputError, match='no action "jupm"'):
         game.get("Door").walk_to(actions=["jupm"])

@@ -22,6 +22,7 @@ func _ready() -> void:
 	TickBridge.add_command("play", _play)
 	TickBridge.add_command("play_on", _play_on)
 	TickBridge.add_command("open_log", _open_log)
+	TickBridge.add_command("stall", func() -> void: OS.delay_msec(600_000))
 	TickBridge.add_command("pid", OS.get_process_id)
 	TickBridge.add_command("quit", get_tree().quit)
 	TickBridge.add_command("crash", func() -> void: OS.kill(OS.get_process_id()))

@@ -1,5 +1,6 @@
 extends Node2D
-## Seen from above, and steered with the arrows. The door lies behind a wall, and the chest in walls.
+## Seen from above, and steered with the arrows. The door lies behind a wall, and the chest in
+## walls.
 
 const MAP: Array[String] = [
 	"############",

@@ -113,10 +113,11 @@ func _pack_list(list: Array, depth: int) -> void:
 func _pack_map(map: Dictionary, depth: int) -> void:
 	if _fits(depth):
 		_stream.pack_map(map.size())
-		for key: Variant in map:
+		for key: Variant in map.keys():
 			if typeof(key) not in _KEY_TYPES:
 				var text := "its result has a %s as a key. Use text or numbers"
 				fail(TickFailure.FAILED, text % type_string(typeof(key)))
+				return
 			pack(key, depth + 1)
 			pack(map[key], depth + 1)
 

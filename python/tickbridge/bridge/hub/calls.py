@@ -14,8 +14,8 @@ from tickbridge.bridge.transport import messages, values
 from tickbridge.bridge.transport.values import Handle
 from tickbridge.errors import (
     ArgumentError,
-    CommandError,
     CommandFailedError,
+    CommandTimeoutError,
     HandleError,
     InputError,
     NoBatchError,
@@ -64,7 +64,7 @@ class Caller:
         self._roster.send_packed(engine, data)
         if not self._waiter.until_or_lost(engine, is_answered, deadline):
             text = f"{label} got no answer from {engine} in {timeout:g} s. It may still run."
-            raise CommandError(with_output(engine, text))
+            raise CommandTimeoutError(with_output(engine, text))
         result, engine.result = engine.result or {}, None
         if "failure" in result:
             failure = _FAILURES.get(str(result["failure"]), CommandFailedError)
@@ -93,5 +93,7 @@ class Caller:
         if engine is None:
             raise NoBatchError(f"{label}: engine {index} is not connected; only {sorted(engines)}.")
         if not self._waiter.settle(engine, deadline):
-            raise CommandError(with_output(engine, f"{label}: {engine} did not finish its tick."))
+            raise CommandTimeoutError(
+                with_output(engine, f"{label}: {engine} did not finish its tick.")
+            )
         return engine

@@ -5,6 +5,7 @@ import difflib
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
@@ -16,6 +17,8 @@ from tickbridge.common.validation import Text, checked
 from tickbridge.errors import (
     BridgeError,
     CommandFailedError,
+    CommandTimeoutError,
+    EngineHungError,
     EngineLostError,
     InputError,
     UnknownCommandError,
@@ -260,14 +263,18 @@ class Driver:
         """
         if self._relauncher is None:
             return None
-        seconds = self.run.silence_limit
-        taken = self._relauncher.take_snapshot(
-            lambda pipe: self.hub.call("tickbridge.snapshot", pipe, timeout=seconds)
-        )
+        taken = self._relauncher.take_snapshot(partial(self.call, "tickbridge.snapshot"))
         if taken is None:
             return None
         route = tuple(self.route)
         return SavedGame(self.run, self.tick, self.tick_rate, route, self._relauncher, taken)
+
+    def call(self, command: str, *arguments: Any, timeout: float | None = None) -> Any:
+        """Any of the game's commands. A game that does not answer in time has hung."""
+        try:
+            return self.hub.call(command, *arguments, timeout=timeout or self.run.silence_limit)
+        except CommandTimeoutError as error:
+            raise EngineHungError(f"The game hung: {error}") from error
 
     def answer_exchange(self, actions: Actions) -> None:
         """Gives every behavior these actions, and lets the game run up to its next exchange."""
@@ -342,8 +349,7 @@ class Driver:
         return _value_of(self._call(command, *arguments, timeout=timeout))
 
     def _call(self, command: str, *arguments: Any, timeout: float | None = None) -> Any:
-        seconds = timeout or self.run.silence_limit
-        return self.hub.call(PREFIX + command, *arguments, timeout=seconds)
+        return self.call(PREFIX + command, *arguments, timeout=timeout)
 
 
 class _News:

@@ -256,7 +256,7 @@ class Executor:
         if self._driver is None:
             return None
         try:
-            return self._driver.hub.call(command, *arguments, timeout=self.run.silence_limit)
+            return self._driver.call(command, *arguments)
         except EngineLostError as error:
             self._lose(error)
             return None

@@ -111,7 +111,7 @@ def _session_of(game: Game) -> GameSession:
 
 
 def _take_census(session: GameSession, marks: bool = False) -> census.Census:
-    return msgspec.convert(session.driver.hub.call(census.COMMAND, marks), census.Census)
+    return msgspec.convert(session.driver.call(census.COMMAND, marks), census.Census)
 
 
 def _identify_screen(session: GameSession) -> object:

@@ -12,7 +12,8 @@ static func watch(counters: Dictionary) -> void:
 	(Engine.get_main_loop() as SceneTree).node_added.connect(_count)
 
 
+# Reading a property would call the node's own `_get`, so the addon asks games' nodes by methods.
 static func _count(node: Node) -> void:
-	if node.scene_file_path:
-		var counter: int = _counters.get(node.scene_file_path, -1)
+	if node.get_scene_file_path():
+		var counter: int = _counters.get(node.get_scene_file_path(), -1)
 		TickCounters.hit(counter)

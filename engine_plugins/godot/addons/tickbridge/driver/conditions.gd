@@ -74,7 +74,7 @@ func _observe(step: Dictionary, is_last: bool) -> Variant:
 	match step["subject"]:
 		"scene":
 			var scene := (Engine.get_main_loop() as SceneTree).current_scene
-			return scene.scene_file_path if scene else TickProblem.new("there is no scene")
+			return scene.get_scene_file_path() if scene else TickProblem.new("there is no scene")
 		"count":
 			return _finder.find(target).size()
 		"visible":

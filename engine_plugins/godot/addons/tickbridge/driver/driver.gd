@@ -62,7 +62,7 @@ func find(target: Array) -> Dictionary:
 
 func list() -> Dictionary:
 	var screen: Dictionary = load(_FOLDER + "driver/listing.gd").list_screen(_tree)
-	screen["scene"] = _tree.current_scene.scene_file_path if _tree.current_scene else ""
+	screen["scene"] = _tree.current_scene.get_scene_file_path() if _tree.current_scene else ""
 	screen["size"] = _tree.root.get_visible_rect().size
 	screen["pointer"] = _pointer.get_position()
 	screen["captured"] = TickPointer.is_captured()

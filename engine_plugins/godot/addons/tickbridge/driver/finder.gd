@@ -81,7 +81,7 @@ func explain_none(target: Array, explains: bool) -> TickProblem:
 		"index":
 			problem.text = "the matches are only these: " + list_paths(before)
 	if _tree.current_scene:
-		problem.text += " in " + _tree.current_scene.scene_file_path
+		problem.text += " in " + _tree.current_scene.get_scene_file_path()
 	return problem
 
 
@@ -148,7 +148,7 @@ func _names_in(parents: Array[Node], wanted: String) -> Array:
 			continue
 		var script: Script = node.get_script()
 		for known: String in (
-			[node.name, script.get_global_name() if script else &""] + node.get_groups()
+			[node.get_name(), script.get_global_name() if script else &""] + node.get_groups()
 		):
 			if known and known[0] not in "@_":
 				names[known] = true

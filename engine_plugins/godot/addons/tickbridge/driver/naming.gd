@@ -42,7 +42,7 @@ static func _list_paths(node: Node) -> Array[Array]:
 	var paths: Array[Array] = []
 	var path := ""
 	while node.get_parent() and _has_own_name(node) and paths.size() < _MOST_PARTS:
-		path = str(node.name).path_join(path) if path else str(node.name)
+		path = str(node.get_name()).path_join(path) if path else str(node.get_name())
 		paths.append([_by_name(path)])
 		node = node.get_parent()
 	return paths
@@ -51,11 +51,11 @@ static func _list_paths(node: Node) -> Array[Array]:
 # Those of its kind, below the nearest node that has a name of its own.
 static func _list_alike(node: Node) -> Array:
 	var script: Script = node.get_script()
-	var kind := node.scene_file_path.get_file().get_basename().to_pascal_case()
+	var kind := node.get_scene_file_path().get_file().get_basename().to_pascal_case()
 	if script and script.get_global_name():
 		kind = script.get_global_name()
 	elif kind.is_empty():
-		kind = str(node.name) if _has_own_name(node) else node.get_class()
+		kind = str(node.get_name()) if _has_own_name(node) else node.get_class()
 	var holder := node.get_parent()
 	while holder and not _has_own_name(holder):
 		holder = holder.get_parent()
@@ -76,11 +76,11 @@ static func _list_captions(node: Node) -> Array[String]:
 
 # Godot numbers the names that it makes up, and the numbers differ after any change.
 static func _has_own_name(node: Node) -> bool:
-	return not node.name.begins_with("@")
+	return not node.get_name().begins_with("@")
 
 
 static func _is_named_after_class(node: Node) -> bool:
-	return str(node.name).rstrip("0123456789") == node.get_class()
+	return str(node.get_name()).rstrip("0123456789") == node.get_class()
 
 
 static func _by_name(name: Variant) -> Dictionary:

@@ -111,7 +111,7 @@ static func local_rect(node: Node) -> Rect2:
 
 
 static func _shows(node: Node, texture: ViewportTexture, viewport: Viewport) -> bool:
-	var scene := node.owner if node.owner else node
+	var scene := node.get_owner() if node.get_owner() else node
 	return (
 		texture == viewport.get_texture()
 		or scene.get_node_or_null(texture.viewport_path) == viewport

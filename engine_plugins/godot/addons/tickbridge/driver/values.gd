@@ -87,8 +87,11 @@ func _convert(value: Variant, depth: int) -> Variant:
 		return _convert_object(value, depth) if is_instance_valid(value) else null
 	if type == TYPE_DICTIONARY:
 		var map := {}
-		for key: Variant in value:
-			map[key if typeof(key) == TYPE_INT else str(key)] = _convert(value[key], depth + 1)
+		var keys: Array = value.keys()  # One may be a freed object, by which nothing can be found.
+		var items: Array = value.values()
+		for at: int in keys.size():
+			var key: Variant = keys[at] if typeof(keys[at]) == TYPE_INT else str(keys[at])
+			map[key] = _convert(items[at], depth + 1)
 		return map
 	if type >= TYPE_ARRAY or type in _PARTS:
 		var list := []
@@ -105,7 +108,7 @@ func _convert(value: Variant, depth: int) -> Variant:
 func _convert_object(object: Object, depth: int) -> Variant:
 	var node := object as Node
 	if node:
-		return str(node.get_path() if node.is_inside_tree() else node.name)
+		return str(node.get_path() if node.is_inside_tree() else node.get_name())
 	var variables := {}
 	for property: Dictionary in [] if object in _objects_above else object.get_property_list():
 		if property["usage"] & PROPERTY_USAGE_SCRIPT_VARIABLE:

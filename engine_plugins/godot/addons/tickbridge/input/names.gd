@@ -6,14 +6,14 @@ extends RefCounted
 ## A name or a path may have the wildcards * and ?. A class is one of Godot's, a script's
 ## `class_name`, or a scene of which the node is an instance: "Coin" also means coin.tscn.
 static func matches(node: Node, wanted: String) -> bool:
-	if String(node.name).match(wanted) or node.is_in_group(wanted) or node.is_class(wanted):
+	if String(node.get_name()).match(wanted) or node.is_in_group(wanted) or node.is_class(wanted):
 		return true
 	if "/" in wanted:
 		var parts := wanted.split("/", false)
 		var own_parts := str(node.get_path()).split("/", false)
 		var ending := own_parts.slice(maxi(own_parts.size() - parts.size(), 0))
 		return "/".join(ending).match("/".join(parts))
-	var file := node.scene_file_path
+	var file := node.get_scene_file_path()
 	if file and file.get_file().get_basename().to_pascal_case() == wanted:
 		return true
 	var script: Script = node.get_script()

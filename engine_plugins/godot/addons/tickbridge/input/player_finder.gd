@@ -96,7 +96,7 @@ func _score(node: Node) -> int:
 		score = _IS_BODY
 	elif node.is_class("Area2D") or node.is_class("Area3D"):
 		score = _IS_AREA
-	var is_named := String(node.name).to_lower().rstrip("0123456789_") in ["player", "hero"]
+	var is_named := String(node.get_name()).to_lower().rstrip("0123456789_") in ["player", "hero"]
 	if is_named or node.is_in_group(&"player") or Names.matches(node, "Player"):
 		score += _NAMED_PLAYER
 	if score == 0:

@@ -61,7 +61,7 @@ func _follow_particles(particles: Node) -> void:
 # A scene's nodes enter the tree in the order in which they were made.
 func _check_variables(node: Node) -> void:
 	var script: Script = node.get_script()
-	if script and node.owner:
+	if script and node.get_owner():
 		var path := script.resource_path
 		_warn_of_early_numbers(path, _audit.note(path, "draws_when_made", 0))
 

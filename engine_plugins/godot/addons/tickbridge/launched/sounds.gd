@@ -95,7 +95,10 @@ func _find_seconds_left(player: Node) -> float:
 
 
 func _warn_once(player: Node) -> void:
-	var place := [player.owner.scene_file_path if player.owner else "", player.get(&"stream")]
+	var place := [
+		player.get_owner().get_scene_file_path() if player.get_owner() else "",
+		player.get(&"stream")
+	]
 	if place not in _warned:
 		_warned[place] = true
 		_bridge.call(&"report_warning", _UNTIMED % player.get_path())

@@ -36,7 +36,9 @@ static func take(bridge: Node, marks: bool) -> Dictionary:
 
 # Godot renames all but the first of several that were given one name.
 static func _kind_of(node: Node) -> String:
-	var kind := node.scene_file_path if node.scene_file_path else TickVariables.kind_of(node)
+	var kind := (
+		node.get_scene_file_path() if node.get_scene_file_path() else TickVariables.kind_of(node)
+	)
 	return kind if kind.begins_with("res://") else node.get_class()
 
 

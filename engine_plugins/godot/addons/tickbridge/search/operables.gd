@@ -152,8 +152,8 @@ func _find_point(node: Node) -> Vector2:
 # A button's or an area's state is often kept by the scene that it is a part of.
 func _flags_of(node: Node) -> String:
 	var holder := _variables.holder_of(node)
-	if holder == null and node.owner and node.owner != node.get_tree().current_scene:
-		holder = _variables.holder_of(node.owner)
+	if holder == null and node.get_owner() and node.get_owner() != node.get_tree().current_scene:
+		holder = _variables.holder_of(node.get_owner())
 	return holder.flags if holder else ""
 
 
@@ -205,7 +205,7 @@ static func _origin_on_screen(node: Node, margin: float) -> Vector2:
 
 static func _name(node: Node, point: Vector2) -> Dictionary:
 	var kind := TickVariables.kind_of(node)
-	if not node.get_script() and not node.scene_file_path and node.owner:
-		kind = "%s %s" % [node.owner.scene_file_path, kind]
+	if not node.get_script() and not node.get_scene_file_path() and node.get_owner():
+		kind = "%s %s" % [node.get_owner().get_scene_file_path(), kind]
 	var on_screen := [roundf(point.x), roundf(point.y)]
 	return {"kind": kind, "path": str(node.get_path()), "point": on_screen, "place": []}

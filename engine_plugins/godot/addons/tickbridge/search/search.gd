@@ -72,7 +72,7 @@ func list_clocks() -> PackedStringArray:
 
 
 func get_scene() -> String:
-	return get_tree().current_scene.scene_file_path if get_tree().current_scene else ""
+	return get_tree().current_scene.get_scene_file_path() if get_tree().current_scene else ""
 
 
 ## What the hub compares to tell whether input has changed anything.

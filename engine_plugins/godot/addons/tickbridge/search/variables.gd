@@ -43,14 +43,14 @@ static func kind_of(object: Object) -> String:
 	if script and script.resource_path:
 		return script.resource_path
 	var node := object as Node
-	if node and node.scene_file_path:
-		return node.scene_file_path
-	var is_named := node != null and not node.name.begins_with("@")
-	return object.get_class() + (" " + node.name.rstrip("0123456789") if is_named else "")
+	if node and node.get_scene_file_path():
+		return node.get_scene_file_path()
+	var is_named := node != null and not node.get_name().begins_with("@")
+	return object.get_class() + (" " + node.get_name().rstrip("0123456789") if is_named else "")
 
 
 func follow(node: Node) -> void:
-	var is_piece := node.scene_file_path != "" and node.has_method(&"get_collision_layer")
+	var is_piece := node.get_scene_file_path() != "" and node.has_method(&"get_collision_layer")
 	if node.get_script() or is_piece or node.has_method(&"get_used_cells"):
 		_add(node, 0)
 
@@ -225,9 +225,10 @@ func _read_container(variable: Variant, container: Variant, holder: TickHolder) 
 	holder.values[variable] = digest
 	holder.values["%s.size" % variable] = float(container.size())
 	if container is Dictionary and container.size() <= _MOST_FIELDS:
-		for field: Variant in container:
-			var type := typeof(container[field])
-			if (field is String or field is StringName) and type in [TYPE_INT, TYPE_FLOAT]:
+		# A loop over the dictionary itself never ends if a key is an object that has been freed.
+		for field: Variant in container.keys():
+			var is_named := typeof(field) in [TYPE_STRING, TYPE_STRING_NAME]
+			if is_named and typeof(container[field]) in [TYPE_INT, TYPE_FLOAT]:
 				_read_value("%s.%s" % [variable, field], container[field], holder)
 	return true
 

@@ -35,7 +35,7 @@ func take(is_first: bool) -> Dictionary:
 		_scenes += 1
 	var size := _tree.root.get_visible_rect().size
 	var view := {
-		"scene": scene.scene_file_path if scene else "",
+		"scene": scene.get_scene_file_path() if scene else "",
 		"scene_id": _scenes,
 		"size": [size.x, size.y],
 		"is_paused": _tree.paused,

@@ -79,11 +79,11 @@ func look_at(node: Node) -> void:
 	for wanted: String in reach:
 		if Names.matches(node, wanted):
 			add_target(node, wanted)
-	if not _is_area(node) or "@" in node.name or _is_carried(node):
+	if not _is_area(node) or "@" in node.get_name() or _is_carried(node):
 		return
 	var script: Script = node.get_script()
-	var kind := node.scene_file_path + (script.resource_path if script else "")
-	kind = kind if kind else String(node.name).rstrip("0123456789")
+	var kind := node.get_scene_file_path() + (script.resource_path if script else "")
+	kind = kind if kind else String(node.get_name()).rstrip("0123456789")
 	_kind_counts[kind] = _kind_counts.get(kind, 0) + 1
 	if _kind_counts[kind] > _MOST_OF_A_KIND_TOLD or not _is_heard(node):
 		return
@@ -99,7 +99,7 @@ func add_target(node: Node, wanted: String) -> void:
 	if node is Control or node is CanvasLayer:  # They show a target, and are none.
 		return
 	var holds_several := not _is_area(node) and node.get_children().filter(_is_area).size() > 1
-	if not (node is Node2D or node is Node3D) or (holds_several and not node.scene_file_path):
+	if not (node is Node2D or node is Node3D) or (holds_several and not node.get_scene_file_path()):
 		for child: Node in node.get_children():
 			add_target(child, wanted)
 		return
@@ -136,7 +136,7 @@ func _has_player() -> bool:
 func _is_player(node: Node) -> bool:
 	if not _has_player() or node == _player:
 		return node == _player
-	var is_part := node.get_parent() == _player and _is_area(node) and node.owner != null
+	var is_part := node.get_parent() == _player and _is_area(node) and node.get_owner() != null
 	return is_part and Extent.size_of(node) <= 2.0 * player_size
 
 
@@ -168,7 +168,7 @@ func _touch(node: Node) -> void:
 	if _unreached.has(node):
 		target_reached.emit(node, _unreached[node])
 	if _areas.has(node) and _kind_counts.get(_areas[node][1], 0) <= _MOST_OF_A_RARE_KIND:
-		progress ^= String(node.name).hash() % (1 << _HASH_BITS)
+		progress ^= String(node.get_name()).hash() % (1 << _HASH_BITS)
 		progress += 1 << _HASH_BITS
 	_forget(node)
 

@@ -180,7 +180,7 @@ func _note_scene() -> void:
 	if scene != null and scene.get_instance_id() != _scene_id:
 		_scene_id = scene.get_instance_id()
 		_level_id = 0
-		_begin_level(scene.scene_file_path)
+		_begin_level(scene.get_scene_file_path())
 
 
 func _begin_level(file: String) -> void:
@@ -198,9 +198,9 @@ func _take_arrivals() -> void:
 	for node: Variant in arrivals:
 		if not (is_instance_valid(node) and node.is_inside_tree()):
 			continue
-		if node.scene_file_path and not is_instance_id_valid(_level_id) and _is_level(node):
+		if node.get_scene_file_path() and not is_instance_id_valid(_level_id) and _is_level(node):
 			if _level_id:
-				_begin_level(node.scene_file_path)
+				_begin_level(node.get_scene_file_path())
 			_level_id = node.get_instance_id()
 		_screen.follow(node)
 		touches.look_at(node)

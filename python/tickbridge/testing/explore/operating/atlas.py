@@ -85,8 +85,8 @@ class Atlas:
                 for name, obstacle in theirs.controls.items():
                     own.controls[name] = own.controls.get(name, obstacle) and obstacle
         for pair, (step, count) in other.ways.items():
-            step, known = self.ways.get(pair, (step, 0))
-            self.ways[pair] = step, known + count
+            first_step, known = self.ways.get(pair, (step, 0))
+            self.ways[pair] = first_step, known + count
         self.is_full |= other.is_full
 
     def describe(self) -> tuple[list[SeenScreen], list[Transition]]:
