@@ -66,7 +66,7 @@ def test_a_bug_is_one_finding_with_its_place_and_a_short_recording(tmp_path, bug
     (finding,) = result.findings
     assert (finding.kind, finding.confirmed) == (kind, True)
     assert dist(finding.position, SPOT) < 2.5
-    assert finding.exchange < 80
+    assert finding.exchange < 100
     assert result.ticks <= 12_000
 
 

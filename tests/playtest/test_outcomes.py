@@ -83,7 +83,8 @@ def test_an_exploration_has_a_check_for_each_finding(cli, scenario):
     [failure] = [case for case in suite if case.result]
     assert (failure.name, failure.result[0].message) == ("failed 1", "fell into the pit")
     assert "tickbridge replay" in failure.result[0].text
-    assert "<h3>Where</h3>" in Path("out.html").read_text("utf-8")
+    assert "<h2>Maps and targets</h2>" in (page := Path("out.html").read_text("utf-8"))
+    assert 'class="map"' in page
 
 
 @pytest.mark.parametrize(

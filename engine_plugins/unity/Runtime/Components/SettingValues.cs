@@ -16,7 +16,7 @@ namespace Tickbridge
         static readonly Dictionary<Type, FieldInfo[]> FieldsByType =
             new Dictionary<Type, FieldInfo[]>();
 
-        /// <summary>Its public numbers and texts, and its pose if that is not the agent's.</summary>
+        /// <summary>Its public numbers and texts, and its pose unless it is the agent's.</summary>
         public static Dictionary<string, object> Read(TickSensor sensor)
         {
             Type type = sensor.GetType();

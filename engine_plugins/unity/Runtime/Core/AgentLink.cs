@@ -128,13 +128,14 @@ namespace Tickbridge
         /// <param name="decisionPeriod">In ticks; 0 means only on request.</param>
         /// <param name="decisionOffset">The tick within the period on which it decides.</param>
         /// <param name="maxSteps">Decisions after which an episode is truncated; 0: never.</param>
-        public void SetSchedule(int decisionPeriod, int decisionOffset = AnyOffset, int maxSteps = 0)
+        public void SetSchedule(
+            int decisionPeriod, int decisionOffset = AnyOffset, int maxSteps = 0)
         {
             if (decisionPeriod < 0 || decisionOffset < AnyOffset || maxSteps < 0)
             {
                 throw new BridgeException(
                     $"{Name}: its decision period is {decisionPeriod}, its offset {decisionOffset} "
-                    + $"and its max steps {maxSteps}. None may be below 0, but for an offset of -1.");
+                    + $"and its max steps {maxSteps}. Only the offset may be below 0, as -1.");
             }
             (period, offset, this.maxSteps) = (decisionPeriod, decisionOffset, maxSteps);
             if (Handle == 0) return;

@@ -70,7 +70,7 @@ namespace Tickbridge
             {
                 BridgeException explained = MissingLibrary.Explain(error);
                 if (!options.PlaysWithoutLibrary) throw explained;
-                options.LogError($"Agents play their heuristic, and no policy. {explained.Message}");
+                options.LogError($"Agents play only their heuristic. {explained.Message}");
                 StandIn = new HeuristicPlayer(this);
             }
             IsLaunched = IsOpen && Native.tb_is_launched(Core) != 0;

@@ -39,8 +39,9 @@ namespace Tickbridge
             }
             string platform = onAndroid ? "android" : "all";
             return "The native library of tickbridge is missing for this platform, or could not "
-                + $"be loaded. Run `tickbridge install` on the project, with `--platform {platform}` "
-                + $"for a build, and restart the editor. The loader said: {error.Message}";
+                + $"be loaded. Run `tickbridge install` on the project, with "
+                + $"`--platform {platform}` for a build, and restart the editor. "
+                + $"The loader said: {error.Message}";
         }
     }
 }
