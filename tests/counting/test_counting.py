@@ -15,7 +15,7 @@ from tickbridge.testing.driver.driver import Driver
 
 def call(driver, node, method, *arguments):
     target = (route.ByName(name=node),)
-    return driver.perform(route.Call(target=target, method=method, arguments=list(arguments)))
+    return driver.perform(route.CallMethod(target=target, method=method, arguments=list(arguments)))
 
 
 def play_forms(run):

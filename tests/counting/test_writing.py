@@ -83,7 +83,7 @@ def test_another_kind_of_file_is_not_replaced_and_a_torn_one_is_not_read(written
 def test_a_recording_made_with_coverage_replays_without_it(project, tmp_path):
     path = tmp_path / "run.tbrec"
     with Driver(RunSpec(str(project), coverage=True), recording=path, quiet=True) as driver:
-        driver.perform(route.Call(target=(route.ByName("Forms"),), method="play"))
+        driver.perform(route.CallMethod(target=(route.ByName("Forms"),), method="play"))
         driver.perform(route.Hold(device="key", name="Enter", ticks=2))
     assert main(["replay", str(path), "--launch", str(project)]) == 0
 

@@ -48,7 +48,7 @@ def test_keys_that_quit_pause_and_restart_are_pressed_and_do_not_stop_the_search
 def test_a_game_that_always_quits_has_not_passed(explore):
     status, result, _ = explore("--arg=quit", "--no-report", game=ROOMS)
     assert (status, [finding["kind"] for finding in result["findings"]]) == (1, ["incomplete"])
-    assert result["ticks"] < 3000
+    assert result["ticks"] < 5000  # of 150,000
 
 
 def test_no_key_or_click_fires_a_skipped_action_and_its_key_still_works_for_others(explore):

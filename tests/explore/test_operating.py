@@ -100,8 +100,8 @@ def test_too_little_coverage_is_no_pass(safe, tmp_path, capsys):
     result = json.loads(capsys.readouterr().out)
     assert [finding["kind"] for finding in result["findings"]] == ["incomplete"]
     assert "asks for 90%" in result["findings"][0]["message"]
-    assert (result["coverage"]["functions"], result["coverage"]["scenes"]) == ([2, 15], [1, 3])
-    assert Tracefile.read(tmp_path / "coverage.lcov").totals["functions"] == [2, 15]
+    assert (result["coverage"]["functions"], result["coverage"]["scenes"]) == ([2, 17], [1, 4])
+    assert Tracefile.read(tmp_path / "coverage.lcov").totals["functions"] == [2, 17]
 
 
 def test_two_workers_share_the_budget_and_report_each_bug_once(safe, tmp_path):

@@ -30,7 +30,7 @@ def describe_start(game: str | None, steps: int) -> dict[str, Any]:
     start["from_step"] = steps
     if game is not None:
         start |= _describe_game(game)
-    packages = (*_PACKAGES, *(["torch"] if "torch" in sys.modules else []))
+    packages = (*_PACKAGES, *(["torch"] if sys.modules.get("torch") else []))
     start["versions"] = {name: metadata.version(name) for name in packages}
     start["versions"] |= {"python": platform.python_version(), "system": platform.platform()}
     return start
