@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from tickbridge.errors import CommandFailedError, EngineLostError, InputError
+from tickbridge.errors import EngineLostError, InputError
 from tickbridge.running.launcher import Relauncher, Watch, open_hub
 from tickbridge.running.launcher.game import find_game
 from tickbridge.running.run_spec import RunSpec
@@ -22,9 +22,9 @@ def play_forms(run):
     with Driver(run, quiet=True) as driver:
         result = call(driver, "Forms", "play")
         driver.perform(route.Hold(device="key", name="Enter", ticks=1))
-        with pytest.raises(CommandFailedError) as failure:
-            call(driver, "Forms", "fails", 1)
-    return result, str(failure.value), Coverage.of(driver.hub.coverage)
+        call(driver, "Forms", "fails", 1)
+    (fault,) = driver.faults
+    return result, str(fault), Coverage.of(driver.hub.coverage)
 
 
 @pytest.fixture(scope="module")
