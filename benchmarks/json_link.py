@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 class JsonLink(NamedTuple):
     receive: Callable[[], Any]
     send: Callable[[object], None]
+    pid: int
 
 
 @contextmanager
@@ -41,6 +42,6 @@ def json_link(
             connection = stack.enter_context(server.accept()[0])
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             reader = stack.enter_context(connection.makefile("rb"))
-            yield JsonLink(receive, send)
+            yield JsonLink(receive, send, engine.pid)
         finally:
             engine.kill()  # before the connection closes under it

@@ -8,12 +8,14 @@ import itertools
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
 import numpy as np
+import psutil
 
 import tickbridge
 from benchmarks.contestants import TIMEOUT, godot
@@ -40,14 +42,11 @@ def run(bench: Bench) -> list[Table]:
 
 def _measure(bench: Bench, source: Path) -> dict[str, float | str]:
     plain, floored, bridged = _copy_thrice(source, bench.scratch / "real_games")
-    with ExitStack() as stack:
-        agents, sync = stack.enter_context(_through_sync(plain))
-        steps = {
-            "sync": sync,
-            "floor": stack.enter_context(_floor(floored)),
-            "bridge": stack.enter_context(_through_tickbridge(bridged)),
-        }
-        timings = race(steps, bench.seconds * 2)
+    with _link_to(plain) as sync, _link_to(floored) as floor, _through_tickbridge(bridged) as step:
+        agents, exchange = _through_sync(sync)
+        steps = {"sync": exchange, "floor": _floor(floor), "bridge": step}
+        pollers = {"sync": psutil.Process(sync.pid), "floor": psutil.Process(floor.pid)}
+        timings = race(_alone(steps, pollers), bench.seconds * 2)
     rates = {name: agents / timing.seconds for name, timing in timings.items()}
     rates["floor"] *= _FLOOR_TURN
     return {
@@ -58,6 +57,21 @@ def _measure(bench: Bench, source: Path) -> dict[str, float | str]:
         "times Sync": rates["bridge"] / rates["sync"],
         "share of floor": rates["bridge"] / rates["floor"],
     }
+
+
+def _alone(steps: dict[str, Step], pollers: dict[str, psutil.Process]) -> dict[str, Step]:
+    """A Sync node that waits keeps polling, so it is suspended outside its own turns."""
+    running = ""
+
+    def take_step(name: str) -> None:
+        nonlocal running
+        if name != running:
+            running = name
+            for owner, process in pollers.items():
+                (process.resume if owner == name else process.suspend)()
+        steps[name]()
+
+    return {name: partial(take_step, name) for name in steps}
 
 
 def _copy_thrice(source: Path, folder: Path) -> tuple[Path, Path, Path]:
@@ -97,30 +111,28 @@ def _greet(link: JsonLink) -> tuple[int, list[dict[str, Any]]]:
     return info["n_agents"], [{key: draw(**space[key]) for key in space} for _ in range(_CHOICES)]
 
 
-@contextmanager
-def _through_sync(project: Path) -> Iterator[tuple[int, Step]]:
+def _through_sync(link: JsonLink) -> tuple[int, Step]:
+    agents, choices = _greet(link)
+    actions = itertools.cycle(choices)
+    link.send({"type": "reset"})
+    link.receive()
+
     def exchange() -> None:
         link.send({"type": "action", "action": list(itertools.islice(actions, agents))})
         link.receive()
 
-    with _link_to(project) as link:
-        agents, choices = _greet(link)
-        actions = itertools.cycle(choices)
-        link.send({"type": "reset"})
-        link.receive()
-        yield agents, exchange
+    return agents, exchange
 
 
-@contextmanager
-def _floor(project: Path) -> Iterator[Step]:
+def _floor(link: JsonLink) -> Step:
+    link.send({"choices": _greet(link)[1], "turn": _FLOOR_TURN})
+    link.receive()
+
     def turn() -> None:
         link.send({})
         link.receive()
 
-    with _link_to(project) as link:
-        link.send({"choices": _greet(link)[1], "turn": _FLOOR_TURN})
-        link.receive()
-        yield turn
+    return turn
 
 
 @contextmanager

@@ -120,7 +120,7 @@ def run_written_test(open_game, **parameters):
 
 
 def test_a_play_repeats_exactly_and_its_test_survives_moved_buttons(
-    project, display, open_game, tmp_path
+    project, display, open_game, tmp_path, caplog
 ):
     with playing(project, display) as person:
         person.click(40, 55, then=45)  # Buy
@@ -141,10 +141,12 @@ def test_a_play_repeats_exactly_and_its_test_survives_moved_buttons(
     assert any("pressed" in line and "Inner" in line for line in live)
     assert replayed(project, display) == live
     scenario = tmp_path / "kept.toml"
-    scenario.write_text(f"game = '{project}'\npolicy = 'new/play.tbrec'\nrepeatable = true\n")
+    scenario.write_text(
+        f"game = '{project}'\npolicy = 'new/play.tbrec'\nrepeatable = true\ngame_output = true\n"
+    )
     outcome = run_scenario(scenario)
     assert outcome.verdict == "passed", outcome.checks
-    assert re.search("pressed.*Inner", outcome.output)
+    assert journal(caplog.messages)[: len(live)] == live
 
     source = (tmp_path / "test_play.py").read_text()
     for line in (

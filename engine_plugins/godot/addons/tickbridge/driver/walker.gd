@@ -28,7 +28,7 @@ static func take(step: Dictionary, clock: TickClock, nodes: TickFinder) -> Varia
 	if step["do"] == "walk_to":
 		if tracker != null:
 			_end(tracker)
-		var players := PlayerFinder.new()
+		var players := TickPlayerFinder.new()
 		players.wanted = step["player"]
 		return await clock.until(step["timeout"], _set_out.bind(step, nodes, players))
 	if tracker == null:
@@ -40,7 +40,7 @@ static func take(step: Dictionary, clock: TickClock, nodes: TickFinder) -> Varia
 
 
 static func _set_out(
-	is_last: bool, step: Dictionary, nodes: TickFinder, players: PlayerFinder
+	is_last: bool, step: Dictionary, nodes: TickFinder, players: TickPlayerFinder
 ) -> Variant:
 	var goal := nodes.find_one(step["target"], is_last)
 	if goal is TickProblem:
@@ -57,7 +57,7 @@ static func _set_out(
 	return walker._follow(goal, step)
 
 
-static func _check_player(players: PlayerFinder, goal: Node) -> TickProblem:
+static func _check_player(players: TickPlayerFinder, goal: Node) -> TickProblem:
 	var found := players.find(goal.get_tree())
 	if found == null:
 		var text := "no single node looks like the player, so name it with player="
@@ -103,7 +103,7 @@ func _follow(goal: Node, step: Dictionary) -> Dictionary:
 func _check_distance() -> void:
 	if is_instance_valid(player) and is_instance_valid(_goal):
 		if player.is_inside_tree() and _goal.is_inside_tree():
-			var apart := PlayerFinder.place_of(_goal) - PlayerFinder.place_of(player)
+			var apart := TickPlayerFinder.place_of(_goal) - TickPlayerFinder.place_of(player)
 			if apart.length() <= _within or touches.player_box.has_point(apart):
 				_arrive()
 

@@ -1,7 +1,7 @@
 extends RefCounted
 ## How far things reach. A box in 2D has no depth.
 
-const PlayerFinder := preload("../input/player_finder.gd")
+const TickPlayerFinder := preload("../input/player_finder.gd")
 
 const _DEFAULT_SIZE_2D := 32.0  # pixels
 const _DEFAULT_SIZE_3D := 1.0  # metres
@@ -35,7 +35,7 @@ static func measure_world(player: Node) -> TickWorld:
 
 ## The box of a node's own collision shapes, or with none, just its place.
 static func box_of(node: Node) -> AABB:
-	var box := AABB(PlayerFinder.place_of(node), Vector3.ZERO)
+	var box := AABB(TickPlayerFinder.place_of(node), Vector3.ZERO)
 	for child: Node in node.get_children():
 		var shape: Variant = _shape_box(child)
 		if shape != null:

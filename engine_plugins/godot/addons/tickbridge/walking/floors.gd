@@ -1,7 +1,7 @@
 extends RefCounted
 ## Looks for the floors that a body could stand on, with rays. That changes nothing in the game.
 
-const PlayerFinder := preload("../input/player_finder.gd")
+const TickPlayerFinder := preload("../input/player_finder.gd")
 
 const _MOST_LAYERS := 48  # in one column
 const _LEAST_UPRIGHT := 0.6  # of a floor's normal
@@ -37,14 +37,14 @@ func can_look() -> bool:
 
 ## For a body that cannot tell so itself.
 func is_underfoot() -> bool:
-	var place := PlayerFinder.place_of(_body)
+	var place := TickPlayerFinder.place_of(_body)
 	var middle := place + _up * (_height / 2.0 - _feet)
 	return can_look() and not _cast(middle, middle - _up * 0.65 * _height).is_empty()
 
 
 ## Whether the floor ends within that way from the body.
 func ends_within(way: Vector3) -> bool:
-	var head := PlayerFinder.place_of(_body) + way + _up * (_height - _feet)
+	var head := TickPlayerFinder.place_of(_body) + way + _up * (_height - _feet)
 	return can_look() and _cast(head, head - _up * (1.0 + _STEP_DOWN) * _height).is_empty()
 
 

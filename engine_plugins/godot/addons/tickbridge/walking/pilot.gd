@@ -5,7 +5,7 @@ extends RefCounted
 ## `tickbridge.testing.walking.moves` describes the plan, and `pilot` there does the same for a game
 ## that is played through its agent.
 
-const PlayerFinder := preload("../input/player_finder.gd")
+const TickPlayerFinder := preload("../input/player_finder.gd")
 const TickClock := preload("../driver/clock.gd")
 const TickControls := preload("../driver/controls.gd")
 const TickKeys := preload("../input/keys.gd")
@@ -103,7 +103,7 @@ func _make(move: Dictionary) -> bool:
 	while not _is_over and _decisions > last_decision:
 		if _is_touched(move, thing):
 			return true
-		goal = PlayerFinder.place_of(thing) if thing else goal
+		goal = TickPlayerFinder.place_of(thing) if thing else goal
 		var apart := goal - _tracker.place
 		var distance := _level(apart).length()
 		if not thing and distance <= move["within"] and _is_level_with(apart, move):

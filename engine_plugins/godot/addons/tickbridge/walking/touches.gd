@@ -9,7 +9,7 @@ signal target_reached(node: Node, target: String)
 
 const Extent := preload("extent.gd")
 const Names := preload("../input/names.gd")
-const PlayerFinder := preload("../input/player_finder.gd")
+const TickPlayerFinder := preload("../input/player_finder.gd")
 
 const _MOST_OF_A_RARE_KIND := 3
 const _MOST_OF_A_KIND_TOLD := 12
@@ -43,11 +43,14 @@ var _player: Node
 func _physics_process(_delta: float) -> void:
 	if _not_areas.is_empty() or not _has_player():
 		return
-	var place := PlayerFinder.place_of(_player)
+	var place := TickPlayerFinder.place_of(_player)
 	var box := player_box.grow(_TOUCH_MARGIN * player_size)
 	box.position += place
 	for target: Node in _not_areas.keys():
-		if PlayerFinder.place_of(target).distance_to(place) > _not_areas[target] + 3 * player_size:
+		if (
+			TickPlayerFinder.place_of(target).distance_to(place)
+			> _not_areas[target] + 3 * player_size
+		):
 			continue
 		# A marker has no size, and games often put it on the ground or at eye level.
 		var other := Extent.box_of(target)
@@ -67,7 +70,7 @@ func meet(player: Node) -> void:
 	_player = player
 	player_size = Extent.size_of(player)
 	player_box = Extent.box_of(player)
-	player_box.position -= PlayerFinder.place_of(player)
+	player_box.position -= TickPlayerFinder.place_of(player)
 	for node: Node in [player] + player.get_children():
 		if _is_area(node) and _is_player(node) and not node.is_connected(&"area_entered", _touch):
 			node.connect(&"area_entered", _touch)
@@ -186,7 +189,7 @@ func _is_taken(node: Node) -> bool:
 	if not (node.is_queued_for_deletion() and _has_player()):
 		return false
 	var near := Extent.box_of(node).grow(_PICKUP_RANGE * player_size)
-	return near.has_point(PlayerFinder.place_of(_player))
+	return near.has_point(TickPlayerFinder.place_of(_player))
 
 
 func _is_overlapped(area: Node) -> bool:

@@ -5,7 +5,7 @@ enum TickWhereabouts { INSIDE, OFF_AN_OPEN_MAP, OUT_OF_THE_WORLD }
 
 const Extent := preload("extent.gd")
 const Names := preload("../input/names.gd")
-const PlayerFinder := preload("../input/player_finder.gd")
+const TickPlayerFinder := preload("../input/player_finder.gd")
 const TickFloors := preload("floors.gd")
 const TickPointer := preload("../driver/pointer.gd")
 const TickScreenWatch := preload("screen_watch.gd")
@@ -18,7 +18,7 @@ const _AT_REST := 0.001  # the same
 const _LONGEST_TRAIL := 600  # looks
 const _SOLIDS_OF_A_LEVEL := 4
 
-var finder := PlayerFinder.new()
+var finder := TickPlayerFinder.new()
 var touches := TickTouches.new()
 var floors: TickFloors
 ## Ticks from one look to the next.
@@ -86,11 +86,11 @@ func look() -> void:
 		_meet(found)
 	_take_arrivals()
 	var plays: bool = found != null and found.call(&"is_visible_in_tree") and found.can_process()
-	player = found if plays and PlayerFinder.place_of(found).is_finite() else null
+	player = found if plays and TickPlayerFinder.place_of(found).is_finite() else null
 	if player == null:
 		return
 	var before := place
-	place = PlayerFinder.place_of(player)
+	place = TickPlayerFinder.place_of(player)
 	var can_tell := player.has_method(&"is_on_floor")
 	is_on_floor = player.call(&"is_on_floor") if can_tell else floors.is_underfoot()
 	whereabouts = TickWhereabouts.INSIDE if is_on_floor else _locate()
@@ -145,7 +145,7 @@ func report(samples: PackedFloat64Array, more: Dictionary) -> Array:
 
 
 func list_players() -> Dictionary:
-	var guess := PlayerFinder.new().find(get_tree())
+	var guess := TickPlayerFinder.new().find(get_tree())
 	return {
 		"rivals": finder.rivals,
 		"candidates": finder.list_candidates(get_tree()),
@@ -171,7 +171,7 @@ func tell(kind: String, text: String, source := "", position := PackedFloat32Arr
 
 
 static func numbers_of(node: Node) -> PackedFloat32Array:
-	var at := PlayerFinder.place_of(node)
+	var at := TickPlayerFinder.place_of(node)
 	return PackedFloat32Array([at.x, at.y, at.z]).slice(0, 3 if node is Node3D else 2)
 
 
@@ -223,7 +223,7 @@ func _is_level(node: Node) -> bool:
 func _meet(found: Node) -> void:
 	life += 1
 	_player_id = found.get_instance_id()
-	place = PlayerFinder.place_of(found)
+	place = TickPlayerFinder.place_of(found)
 	dimensions = 3 if found is Node3D else 2
 	touches.meet(found)
 	floors = TickFloors.new(found, touches.player_box)
