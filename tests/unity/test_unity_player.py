@@ -187,7 +187,7 @@ def test_with_no_library_agents_play_their_heuristic_as_with_it(runtime, tmp_pat
 
     expected, output = play(executable, *scene), play("sh", "-c", script, "sh", *scene, pilot)
     (error,) = (line for line in output if line.startswith(("Error", "Uncaught")))
-    assert "Agents play their heuristic" in error
+    assert "Agents play only their heuristic" in error
     assert "Run `tickbridge install`" in error
     assert "D by its heuristic" in output
     calls = [[line for line in lines if line[:1].isdigit()] for lines in (expected, output)]
