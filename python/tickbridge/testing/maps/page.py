@@ -1,4 +1,4 @@
-"""Maps as HTML, in pages that load nothing else and run no script."""
+"""Maps as HTML."""
 
 import base64
 import io
@@ -11,7 +11,7 @@ import jinja2
 import numpy as np
 from PIL import Image
 
-from tickbridge.common.text import counted, number
+from tickbridge.common.page import page_templates
 from tickbridge.testing.maps.clips import Still
 from tickbridge.testing.maps.marks import place_text
 from tickbridge.testing.maps.painting import locate
@@ -23,21 +23,8 @@ _LAST_STILL_MS = 1200
 @cache
 def templates() -> jinja2.Environment:
     """Names count from the folder of `tickbridge.testing`."""
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("tickbridge.testing", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters.update(
-        number=number,
-        counted=counted,
-        place=place_text,
-        embed=_embed,
-        animate=_animate,
-        strip=_strip,
-    )
+    environment = page_templates("tickbridge.testing")
+    environment.filters.update(place=place_text, embed=_embed, animate=_animate, strip=_strip)
     environment.globals.update(locate=locate)
     return environment
 

@@ -1,4 +1,4 @@
-"""A sweep's report: one page, which loads nothing else and runs no script."""
+"""A sweep's report: its trials' curves and scores on one page."""
 
 import base64
 import io
@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
-import jinja2
 from matplotlib import colormaps, rc_context
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from tickbridge.common.text import counted, number, printable
+from tickbridge.common.page import page_templates
+from tickbridge.common.text import printable
 from tickbridge.train.sweep import summary
 from tickbridge.train.sweep.plan import Dimension, Plan, Range
 from tickbridge.train.sweep.results import Results, Trial, as_typed
@@ -35,13 +35,8 @@ def render(results: Results, plan: Plan) -> str:
         for seed, run in trial.runs.items():
             for note in run.notes:
                 notes.setdefault(note, []).append(trial.folder(seed))
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-    )
-    environment.filters.update(number=number, counted=counted, typed=as_typed, link=quote)
+    environment = page_templates(__package__)
+    environment.filters.update(typed=as_typed, link=quote)
     with warnings.catch_warnings(action="ignore"), rc_context({"text.parse_math": False}):
         curves = _embed(_draw_curves(ranked, colours, results.measure))
         effects = plan.dimensions and _embed(_draw_effects(ranked, colours, plan.dimensions))
