@@ -84,7 +84,8 @@ def test_a_run_stops_once_fresh_seeds_confirm_its_return(world, train, serve, ou
 
 
 def test_luck_in_training_does_not_confirm_a_return(world, train, saved, capsys):
-    assert train(world("weather"), 12_000, "--until-return=0.7", "--no-calibrate") == 0
+    assert train(world("weather"), 12_000, "--until-return=0.7", "--no-calibrate") == 1
     assert "its return was not confirmed" in capsys.readouterr().err
     assert max(value for _, value in saved()["curve"]) > 0.7
     assert saved()["steps"] >= 12_000
+    assert train(world("weather"), 12_000, "--resume") == 1  # which has nothing left to do

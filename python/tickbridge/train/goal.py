@@ -30,7 +30,12 @@ class Goal:
         self._last: dict[str, Score | None] = {}
         self._look_at = 0.0
 
-    def is_worth_a_look(self, steps: int) -> bool:
+    @property
+    def is_open(self) -> bool:
+        """There is a return to reach, and it has not been confirmed."""
+        return bool(self._targets()) and not self.confirmed
+
+    def is_worth_a_look(self, steps: float) -> bool:
         targets = self._targets()
         return (
             bool(targets)
@@ -62,10 +67,10 @@ class Goal:
 
     def describe_miss(self) -> str:
         """For a run that has ended at another limit. It is empty if there was no goal."""
-        if self.confirmed or not (targets := self._targets()):
+        if not self.is_open:
             return ""
         parts = []
-        for learner, target in targets.items():
+        for learner, target in self._targets().items():
             name = learner.spec.name
             if score := self._last.get(name) or learner.selection.latest:
                 seen = f"last scored {score}"

@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+import math
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -271,7 +272,9 @@ class Run:
         while not budget.is_spent:
             self._games.play()
             if self._is_in_last_lesson:
-                if not budget.is_cut_short and self.goal.is_worth_a_look(budget.steps):
+                # At a limit it looks once more, however soon after a miss.
+                steps = math.inf if budget.is_spent else budget.steps
+                if not budget.is_cut_short and self.goal.is_worth_a_look(steps):
                     budget.is_cut_short = self.goal.confirm(self._games.measure, budget.steps)
             elif self.lessons and not budget.is_spent:
                 self.lessons.advance(self._games, self.trained, budget.steps)

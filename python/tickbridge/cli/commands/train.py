@@ -92,7 +92,9 @@ def run(args: argparse.Namespace) -> int:
         if training.budget.is_spent:
             training.save()
             say(f"This run has made its {training.budget.steps:,} steps. Give more with --steps.")
-            return 0
+            if training.goal.is_open:
+                say("So its return was not confirmed.")
+            return int(training.goal.is_open)
         return _train(training, where, args.cluster)
 
 
@@ -125,7 +127,9 @@ def _train(training: "Run", where: dict[str, Any], cluster: str | None) -> int:
     if interrupted:
         say("Interrupted, and saved. The same command with --resume goes on.")
         return INTERRUPTED
-    return EngineLostError.exit_status if games.lost_for_good else 0
+    if games.lost_for_good:
+        return EngineLostError.exit_status
+    return int(training.goal.is_open)
 
 
 def _progress_shower(idle_cores: IdleCores, games: "Games") -> Callable[["Run"], None]:
