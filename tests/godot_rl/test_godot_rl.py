@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import psutil
 import pytest
 
 import tickbridge
@@ -343,4 +344,29 @@ def test_a_headless_game_keeps_to_one_core(game, monkeypatch, wanted):
         for _ in range(20):  # It is let go for a moment now and then.
             step(hub)
             counts.append(len(set().union(*(os.sched_getaffinity(int(t.name)) for t in threads))))
+        policies = {os.sched_getscheduler(int(thread.name)) for thread in threads}
     assert min(counts) == (len(os.sched_getaffinity(0)) if wanted else 1)
+    assert policies == {os.sched_getscheduler(0) if wanted else os.SCHED_BATCH}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux keeps a game on one core.")
+def test_one_worker_thread_gives_the_physics_of_many(godot_project, monkeypatch):
+    project = godot_project("benchmarks/godot/pushers")
+    (project / "override.cfg").write_text("[threading]\nworker_pool/max_threads=4")
+
+    def play(one_core):
+        monkeypatch.setenv("TICKBRIDGE_ONE_CORE", one_core)
+        with tickbridge.launch(project, seed=1, startup_timeout=170) as hub:
+            batch = hub.receive(30)["pusher"]
+            threads = [psutil.Process(t.id) for t in psutil.Process(hub.engines[0].pid).threads()]
+            workers = [thread for thread in threads if thread.name().startswith("WorkerThread")]
+            before = np.array([worker.num_ctx_switches().voluntary for worker in workers])
+            for _ in range(20):
+                hub.send({"pusher": Actions([[0.3, 0.1]] * len(batch))})
+                batch = hub.receive(30)["pusher"]
+            wakes = [worker.num_ctx_switches().voluntary for worker in workers] - before
+            return (wakes > 10).sum(), batch.obs["vector"].tolist()
+
+    (one, seen_with_one), (many, seen_with_many) = play("1"), play("0")
+    assert (one, many) == (1, 4)
+    assert seen_with_one == seen_with_many

@@ -64,8 +64,11 @@ static bool read_ray(const probe_methods *methods, void *ray, const float *origi
         if (collider && !read_layers(collider, &layers)) return false;
         values[1] = (layers & class_mask) > 0;
     }
-    /* A ray need not be enabled for a cast, and enabling it makes Godot sort its nodes again. */
-    probe_ask(methods->set_enabled, ray, &(uint8_t){0}, NULL);
+    /* A ray need not be enabled for a cast, and enabling it makes Godot sort its nodes again.
+     * Disabling it also forgets its hit, and draws a 2D ray again even if nothing has changed. */
+    uint8_t enabled = 0;
+    if (!colliding) probe_ask(methods->is_enabled, ray, NULL, &enabled);
+    if (colliding || enabled) probe_ask(methods->set_enabled, ray, &(uint8_t){0}, NULL);
     return true;
 }
 

@@ -23,8 +23,15 @@ static int is_wanted(void) {
 static void confine_threads(const cpu_set_t *cores) {
     DIR *threads = opendir("/proc/self/task");
     if (!threads) return;
-    for (const struct dirent *entry; (entry = readdir(threads));)
-        if (entry->d_name[0] != '.') sched_setaffinity(atoi(entry->d_name), sizeof *cores, cores);
+    for (const struct dirent *entry; (entry = readdir(threads));) {
+        if (entry->d_name[0] == '.') continue;
+        int thread = atoi(entry->d_name);
+        sched_setaffinity(thread, sizeof *cores, cores);
+        /* Godot wakes a thread while it holds the lock that the thread needs next. A batch thread
+         * does not interrupt its waker, which halves the switches between them. */
+        if (sched_getscheduler(thread) == SCHED_OTHER)
+            sched_setscheduler(thread, SCHED_BATCH, &(struct sched_param){0});
+    }
     closedir(threads);
 }
 

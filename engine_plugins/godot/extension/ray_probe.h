@@ -7,8 +7,8 @@
 typedef struct probe_methods {
     const gd_string *class_name;
     const void *set_position, *set_target, *update, *add_exception, *clear_exceptions;
-    const void *get_collider, *get_rid, *get_point; /* a ShapeCast's take a contact's index */
-    const void *is_colliding, *set_enabled;         /* a RayCast's alone */
+    const void *get_collider, *get_rid, *get_point;      /* a ShapeCast's take a contact's index */
+    const void *is_colliding, *is_enabled, *set_enabled; /* a RayCast's alone */
     const void *get_count, *get_safe_fraction, *get_unsafe_fraction; /* a ShapeCast's alone */
 } probe_methods;
 

@@ -89,8 +89,7 @@ func observation() -> Dictionary:
 
 ## The controller's metadata stands in for this node's [member skill], which a game cannot reach.
 func collect_skill() -> void:
-	if policy != null:
-		skill = _controller.get_meta(&"tickbridge_skill", 1.0)
+	skill = _controller.get_meta(&"tickbridge_skill", 1.0)
 
 
 func collect_reward() -> void:

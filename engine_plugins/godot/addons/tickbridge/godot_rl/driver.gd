@@ -165,7 +165,8 @@ func _tick() -> void:
 # Each pass covers all agents, as Sync's do, since reading one can change another.
 func _read_agents() -> void:
 	for agent: GodotRlAgent in _agents:
-		agent.collect_skill()
+		if agent.policy != null:
+			agent.collect_skill()
 	if _restarting:
 		for agent: GodotRlAgent in _agents:
 			agent.finish_restart()

@@ -104,7 +104,8 @@ static func _is_flat(values: Array, floats: PackedFloat32Array) -> bool:
 		return true
 	if values.is_typed():
 		return values.get_typed_builtin() in _NUMBERS
-	return zeros == values.count(0.0) + values.count(0) + values.count(false)
+	zeros -= values.count(0.0)
+	return zeros == 0 or zeros == values.count(0) + values.count(false)
 
 
 # Under OpenGL even an opaque viewport has four channels.

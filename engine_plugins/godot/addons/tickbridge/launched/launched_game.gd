@@ -16,6 +16,7 @@ const TickRandomNumbers := preload("random_numbers.gd")
 const TickScreen := preload("screen.gd")
 const TickSounds := preload("sounds.gd")
 const TickUnrewritten := preload("unrewritten.gd")
+const TickWorkers := preload("workers.gd")
 const _OTHER_RENDERER := (
 	"Cameras draw with the Compatibility renderer, and the project's is %s, so their pixels will"
 	+ " differ from a player's. Unless that was asked for with --renderer, Vulkan is missing. With"
@@ -34,6 +35,7 @@ var _sounds: TickSounds
 var _audit: TickAudit
 var _random_numbers: TickRandomNumbers
 var _unrewritten: TickUnrewritten
+var _workers: TickWorkers
 var _ended_frame := -1
 var _has_checked_renderer := false
 
@@ -44,6 +46,8 @@ func _init(bridge: Node, is_lockstep: bool) -> void:
 	var overlay := TickOverlay.new()
 	overlay.mount(bridge)
 	TickControls.watch(_tree)
+	if TickWorkers.is_wanted():
+		_workers = TickWorkers.new(bridge)
 	if is_shown and not is_lockstep:
 		return
 	if is_lockstep:
