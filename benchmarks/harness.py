@@ -38,7 +38,7 @@ class Bench:
         """This run's copy of a project."""
         project = self.scratch / source.name
         if not project.exists():
-            shutil.copytree(source, project, ignore=shutil.ignore_patterns(".godot", "addons"))
+            shutil.copytree(source, project, ignore=shutil.ignore_patterns(".godot", "tickbridge"))
             if addon:
                 install(project)
         return project
