@@ -4,6 +4,7 @@ The games are bound by their engine: one of our own, and the first of TICKBRIDGE
 """
 
 import re
+import shutil
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -25,7 +26,8 @@ class _Result(NamedTuple):
 def _train(head: Machine, game: Path, seconds: float, games: int) -> _Result:
     flags = [f"--minutes={seconds / 60}", f"--instances={games}", f"--cluster={HEAD}"]
     flags.append("--no-calibrate")
-    command = [sys.executable, "-m", "tickbridge", "train", game, "--out=run", "--overwrite"]
+    command = [sys.executable, "-m", "tickbridge", "train", game, "--out=run"]
+    shutil.rmtree(game.parent / "run", ignore_errors=True)  # With --overwrite it saves early.
     before = head.cable_bytes()
     said = head.run(*command, *flags, cwd=game.parent)
     if not (found := _TOTALS.search(said)):

@@ -9,7 +9,7 @@ const SIDE: float = 8.0
 class Pusher:
 	extends TickAgent
 
-	const FORCE: float = 20.0
+	const FORCE: float = 60.0
 
 	var centre: Vector3
 	var ball: RigidBody3D
@@ -56,6 +56,8 @@ func _ready() -> void:
 		pusher.centre = Vector3.RIGHT * arena * 2.0 * SIDE
 		_add(StaticBody3D.new(), platform, pusher.centre)
 		pusher.ball = _add(RigidBody3D.new(), SphereShape3D.new(), pusher.centre)
+		pusher.ball.mass = 8.0
+		pusher.ball.linear_damp = 1.5
 		for _crate: int in CRATES:
 			pusher.crates.append(_add(RigidBody3D.new(), BoxShape3D.new(), pusher.centre))
 		add_child(pusher)
