@@ -54,6 +54,14 @@ def test_signals_reward_and_end_an_episode_and_the_scene_and_autoloads_start_ane
     assert hub.call("counts") == [0] * 6
 
 
+@pytest.mark.parametrize("with_signal", [True, False])
+def test_the_scene_starts_anew_when_the_agent_is_freed_with_the_player(hub, with_signal):
+    play(hub, "fire", ticks=4)
+    hub.call("die", with_signal)
+    assert play(hub, ticks=6)[1] == [(2, False)]
+    assert hub.call("shots") == 0
+
+
 def test_it_presses_the_start_button(hub):
     assert hub.call("started")
 

@@ -18,6 +18,9 @@ const SignalHooks := preload("input/signal_hooks.gd")
 const _ACTION_EVENTS := "tickbridge.action_events"
 const _DRIVER := "tickbridge.driver"
 const _RECORDED_INPUT := "tickbridge.recorded_input"  # A person's own input is sent again.
+# How long the game gets to bring a new player by itself, with and without an end signal.
+const _TICKBRIDGE_RELOAD_SECONDS := 0.1
+const _TICKBRIDGE_RESPAWN_SECONDS := 5.0
 
 # Input is global, so an agent that was added at launch takes over from those of the game.
 static var _added_at_launch: TickInputAgent
@@ -49,6 +52,7 @@ var _buttons := TickButtons.new()
 var _signal_hooks := SignalHooks.new()
 var _scene_file := ""
 var _has_played := false
+var _tickbridge_has_ended := false  # by one of its end signals
 var _person_decided := false
 var _person_plays := true
 
@@ -59,9 +63,12 @@ func _notification(what: int) -> void:
 			# A start menu, or the end of a game, often pauses the tree.
 			process_mode = Node.PROCESS_MODE_ALWAYS
 			SceneReset.remember_autoloads(get_tree())
+			SceneReset.note_arrival()
 		NOTIFICATION_EXIT_TREE:
 			_keys.release_now()
 			_signal_hooks.warn_of_unused()
+			SceneReset.note_departure()
+			_tickbridge_rebuild_after_death()
 
 
 func _begin_episode() -> void:
@@ -72,6 +79,7 @@ func _begin_episode() -> void:
 		_keys.release_now()
 		SceneReset.rebuild(get_tree(), _scene_file)
 	_has_played = true
+	_tickbridge_has_ended = false
 
 
 func _act(_continuous: PackedFloat32Array, discrete: PackedInt32Array) -> void:
@@ -122,9 +130,24 @@ func _tickbridge_join() -> void:
 		var reward: float = reward_signals[source]
 		_signal_hooks.add(source, add_reward.bind(reward))
 	for source: String in end_signals:
-		_signal_hooks.add(source, end_episode)
+		_signal_hooks.add(source, _tickbridge_end_by_signal)
 	_signal_hooks.watch(get_tree())
 	super()
+
+
+func _tickbridge_end_by_signal() -> void:
+	_tickbridge_has_ended = true
+	end_episode()
+
+
+# Many games free a player who dies, and this agent with it. Nobody is then left to begin anew.
+func _tickbridge_rebuild_after_death() -> void:
+	if not (rebuilds_scene and _scene_file and SceneReset.bridge() and _is_driven()):
+		return
+	if _tickbridge_has_ended:
+		SceneReset.rebuild_unless_replaced(get_tree(), _scene_file, _TICKBRIDGE_RELOAD_SECONDS)
+	elif SceneReset.bridge().call(&"is_hub_connected"):
+		SceneReset.rebuild_unless_replaced(get_tree(), _scene_file, _TICKBRIDGE_RESPAWN_SECONDS)
 
 
 func _tickbridge_name_actions() -> void:

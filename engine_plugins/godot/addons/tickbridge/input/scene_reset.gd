@@ -3,6 +3,8 @@ extends RefCounted
 
 static var _variables: Dictionary = {}  # by autoload's name, its script's variables by theirs
 static var _first_children: Dictionary = {}  # the ids of the root's children at the start
+static var _arrivals := 0  # of input agents in the tree
+static var _departures := 0
 
 
 ## The TickBridge autoload. Scripts that it preloads cannot use its name.
@@ -24,6 +26,21 @@ static func remember_autoloads(tree: SceneTree) -> void:
 			child.ready.connect(func() -> void: _remember(child), CONNECT_ONE_SHOT)
 
 
+static func note_arrival() -> void:
+	_arrivals += 1
+
+
+static func note_departure() -> void:
+	_departures += 1
+
+
+## Rebuilds it after so much of the game's time, unless there has been an input agent meanwhile.
+static func rebuild_unless_replaced(tree: SceneTree, scene_file: String, seconds: float) -> void:
+	if _arrivals == _departures:
+		var timer := tree.create_timer(seconds, true, true, true)
+		timer.timeout.connect(_rebuild_if_deserted.bind(scene_file, _arrivals))
+
+
 ## The old scene leaves the tree at once, and the new one enters it at the end of the frame.
 static func rebuild(tree: SceneTree, scene_file: String) -> void:
 	if scene_file.is_empty():
@@ -42,6 +59,11 @@ static func rebuild(tree: SceneTree, scene_file: String) -> void:
 	bridge().set_meta(&"rebuilt_scene", scene)
 	for autoload: String in _variables:
 		_restore(tree.root.get_node_or_null(autoload))
+
+
+static func _rebuild_if_deserted(scene_file: String, arrivals: int) -> void:
+	if _arrivals == arrivals:
+		rebuild(Engine.get_main_loop() as SceneTree, scene_file)
 
 
 static func _remember(autoload: Node) -> void:
