@@ -61,6 +61,7 @@ def test_a_person_finds_a_bug_and_trains_a_bot(editor, project):
     assert "tickbridge train . --scene res://main.tscn" in editor.wait_for_text("steps and")
     editor.click("Stop")
     editor.click("Use This Policy")
+    editor.wait_for_text("now plays")
     assert editor.ask(f"{BOT}.policy.resource_path") == "res://bots/player_bot.tbpolicy"
     editor.run("""
         var history := EditorInterface.get_editor_undo_redo()

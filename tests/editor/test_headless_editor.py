@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from processes import eventually, is_over, posix_only
+from tickbridge.common.files import write_if_different
 from tickbridge.running.install.resources import godot_addon_dir, sample_dir
 
 pytestmark = posix_only
@@ -64,7 +65,6 @@ def test_every_node_and_the_policy_has_an_icon_and_a_base_that_the_editor_knows(
 
 def test_icons_turn_dark_in_a_light_theme(editor):
     brightness = 'load(TOOLS + "icons/agent.svg").get_image().get_pixel(8, 13).v'
-    editor.wait_for('load(TOOLS + "panel/widgets.gd").recall("icons_are_for_dark", false)')
     assert editor.ask(brightness) > 0.7
     editor.run('EditorInterface.get_editor_settings().set("interface/theme/color_preset", "Light")')
     editor.wait_for(f"{brightness} < 0.5")
@@ -148,6 +148,39 @@ def test_a_policy_says_what_it_expects_and_whom_it_fits(editor, project):
     assert "9" in warnings_of(editor, "Wider")
 
 
+@pytest.mark.parametrize("trained", ["level.tscn", "main.tscn"], ids=["instanced", "spawned"])
+def test_a_policy_goes_to_an_agent_in_another_scene_and_can_be_undone(editor, project, trained):
+    write_if_different(
+        project / "part.tscn",
+        b'[gd_scene format=3]\n[ext_resource type="Script" path="res://addons/tickbridge/'
+        b'tick_input_agent.gd" id="1"]\n[node name="Part" type="Node2D"]\n'
+        b'[node name="Bot" type="Node" parent="."]\nscript = ExtResource("1")\nbehavior = "part"\n',
+    )
+    write_if_different(
+        project / "level.tscn",
+        b'[gd_scene format=3]\n[ext_resource type="PackedScene" path="res://part.tscn" id="1"]\n'
+        b'[node name="Level" type="Node2D"]\n'
+        b'[node name="Part" parent="." instance=ExtResource("1")]\n',
+    )
+    holders = 'load(TOOLS + "nodes/choices.gd").list_scenes_with("res://part.tscn")'
+    assert editor.wait_for(holders) == ["res://level.tscn"]
+    policy = sample_dir("godot/balance") / "balance.tbpolicy"
+    use = f'load(TOOLS + "nodes/policy_assignment.gd").use("{policy}", "part", "res://{trained}")'
+    assert "in res://part.tscn" in editor.ask(f"await {use}")
+    assert editor.ask('root().get_node("Bot").policy.resource_path').startswith("res://bots/")
+    editor.run("""
+        var history := EditorInterface.get_editor_undo_redo()
+        history.get_history_undo_redo(history.get_object_history_id(root())).undo()
+    """)
+    assert editor.ask('root().get_node("Bot").policy') is None
+
+
+def test_a_row_begins_with_what_went_wrong_and_not_with_its_path(editor):
+    shorten = 'load(TOOLS + "panel/places.gd").shorten'
+    assert editor.ask(f'{shorten}("res://a/b.gd:5: No node.\\nMore")') == "No node. (b.gd:5)"
+    assert editor.ask(f'{shorten}("Stuck in res://a/b.tscn.")') == "Stuck in res://a/b.tscn."
+
+
 def write_wheel(folder):
     """It has the real command's name and version, and none of its many dependencies."""
     start = json.dumps({"event": "start", "version": 1, "tickbridge": version("tickbridge")})
@@ -159,23 +192,29 @@ def write_wheel(folder):
         "entry_points.txt": "[console_scripts]\ntickbridge = stand_in:main\n",
         "RECORD": "",
     }
-    with zipfile.ZipFile(folder / f"{name}-py3-none-any.whl", "w") as wheel:
+    path = folder / f"{name}-py3-none-any.whl"
+    with zipfile.ZipFile(path, "w") as wheel:
         for file, text in files.items():
             wheel.writestr(file if file.endswith(".py") else f"{name}.dist-info/{file}", text)
+    return path
 
 
 def test_the_set_up_explains_what_is_missing_and_installs_only_when_told(editor, tmp_path):
     old = tmp_path / "tickbridge"
     old.write_text("#!/bin/sh\necho tickbridge 0.1.0\n")
     old.chmod(0o755)
-    write_wheel(tmp_path)
+    listed = tmp_path / "index/tickbridge"  # as if a stranger had published under the name
+    listed.mkdir(parents=True)
+    wheel = write_wheel(listed)
+    (listed / "index.html").write_text(f'<a href="{wheel.name}">{wheel.name}</a>')
     path = editor.ask('OS.get_environment("PATH")')
-    variables = {"PATH": tmp_path, "HOME": tmp_path, "PIP_FIND_LINKS": tmp_path, "PIP_NO_INDEX": 1}
+    variables = {"PATH": tmp_path, "HOME": tmp_path, "PIP_FIND_LINKS": tmp_path}
+    variables |= dict.fromkeys(["PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL"], listed.parent.as_uri())
     for variable, value in variables.items():
         editor.run(f'OS.set_environment("{variable}", "{value}")')
     show_panel(editor)
     said = editor.wait_for_text("which was not found")
-    assert "(tickbridge 0.1.0) is older than this addon" in said
+    assert f"{old} is an earlier build" in said
     assert editor.ask('button("Install…")') is None
 
     (tmp_path / "python3").symlink_to(Path(sys.executable).resolve())
@@ -185,6 +224,14 @@ def test_the_set_up_explains_what_is_missing_and_installs_only_when_told(editor,
     editor.press("Cancel")
     assert not environment.exists()
     editor.press("Install…")
+    editor.press("Install")
+    assert "Locate the Command" in editor.wait_for_text("pip found no wheel")
+    assert not (environment / "bin/tickbridge").exists()
+
+    for chosen in [tmp_path / "tickbridge-0.1.0-py3-none-any.whl", wheel]:
+        editor.press("Install from a Wheel…")
+        editor.run(f'everything("EditorFileDialog", panel())[-1].file_selected.emit("{chosen}")')
+        editor.wait_for_text("is not this addon's wheel")
     editor.press("Install")
     editor.wait_for('button("Explore") != null')
     assert (environment / "bin/tickbridge").is_file()
@@ -204,12 +251,21 @@ def test_a_failed_test_says_why_and_closing_the_editor_ends_a_run(editor, projec
     editor.run('everything("PopupMenu", panel())[-1].id_pressed.emit(1)')  # Look Again
     editor.wait_for('button("Explore") != null')
     editor.run('panel().show_page("Tests")')
-    editor.wait_for_text("3 found.")
+    editor.wait_for_text("3 tests.")
     editor.run('row("test_bad", panel()).select(0)')
     editor.press("Run Selected")
     said = editor.wait_for_text("1 failed.")
     assert "assert 'gold' == '[b]lead'" in said
     assert "tickbridge test ./tests/test_it.py::test_bad" in said
+    editor.press("Open File")
+    code = "EditorInterface.get_script_editor().get_current_editor().get_base_editor()"
+    editor.wait_for(f"{code}.get_line({code}.get_caret_line()).begins_with('def test_bad')")
+
+    # A command in a window that ends with a failed check, as a bug's replay does, hides nothing.
+    page = 'panel().find_child("Tests", true, false)'
+    editor.run(f'{page}._start_window(["test", "tests/test_it.py::test_bad"])')
+    editor.wait_for_text("In the window: ")
+    assert editor.ask('row("test_good", panel()) != null')
 
     editor.press("Run All")
     editor.wait_for_text("Running tests/test_it.py::test_endless")

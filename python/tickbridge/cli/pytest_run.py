@@ -18,6 +18,8 @@ from tickbridge.testing.playtest.plugin import ScenarioItem
 _EXPLORE_MANIFEST = ".tickbridge/explore.json"
 # The last two lines of a failed scripted test's message.
 _LEFT_BEHIND = re.compile(r"Steps and pictures: (?P<page>.*)\n.*?Replay: tickbridge (?P<replay>.*)")
+# Our own frames are hidden from a traceback, but not those of the `with` blocks between them.
+_CONTEXTLIB_FRAME = re.compile(r"^.*contextlib\.py:\d+: in \w+\n(?: .*\n)*", re.MULTILINE)
 _FAILED_CHECK = re.compile(r"^  (?:FAILED|ERROR) +(.*)", re.MULTILINE)  # among a scenario's
 
 
@@ -103,7 +105,8 @@ def _describe_failure(report: pytest.TestReport) -> dict[str, Any]:
     crash = getattr(report.longrepr, "reprcrash", None)
     message = crash.message if crash else report.longreprtext
     message = re.sub(r"^(?:tickbridge\.[\w.]+|Failed): ", "", message)  # The class says nothing.
-    failure: dict[str, Any] = {"message": message, "details": report.longreprtext}
+    details = _CONTEXTLIB_FRAME.sub("", report.longreprtext)
+    failure: dict[str, Any] = {"message": message, "details": details}
     if checks := _FAILED_CHECK.findall(message):
         failure["message"] = "\n".join(" ".join(check.split()) for check in checks)
     if left := _LEFT_BEHIND.search(report.longreprtext):

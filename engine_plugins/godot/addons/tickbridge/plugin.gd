@@ -49,6 +49,8 @@ func _enable_plugin() -> void:
 	if not ProjectSettings.has_setting("autoload/" + AUTOLOAD_NAME):
 		add_autoload_singleton(AUTOLOAD_NAME, AUTOLOAD_PATH)
 	_put_autoload_first()
+	if _tools and DisplayServer.get_name() != "headless":
+		_tools.call_deferred(&"show_panel")
 
 
 func _disable_plugin() -> void:

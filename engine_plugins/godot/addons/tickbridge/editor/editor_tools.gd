@@ -58,9 +58,13 @@ func draw_over_2d(canvas: Control) -> void:
 	_overlay.draw_2d(canvas)
 
 
+func show_panel() -> void:
+	_plugin.make_bottom_panel_item_visible(_panel)
+
+
 func _show_training() -> void:
 	_panel.show_page("Train")
-	_plugin.make_bottom_panel_item_visible(_panel)
+	show_panel()
 
 
 # A project has only one folder of templates, which is the user's. So these go among the editor's.

@@ -55,7 +55,7 @@ static func add(agent: Node, player: Node) -> void:
 	EditorInterface.edit_node(agent)
 
 
-# Evenly all around. They keep to the world's axes in 2D, where the keys do too.
+# Evenly all around. They turn as the keys do, which is only with a camera that the player carries.
 static func _make_rays(player: Node, title: String, count: int, length: float) -> Node:
 	var is_2d := player is Node2D
 	var script := "sensors/tick_ray_sensor_%dd.gd" % (2 if is_2d else 3)
@@ -63,7 +63,7 @@ static func _make_rays(player: Node, title: String, count: int, length: float) -
 	rays.set(&"ray_count", count)
 	rays.set(&"max_degrees", 180.0 * (count - 1) / count)
 	rays.set(&"length", length)
-	rays.set(&"turns_with_agent", not is_2d)
+	rays.set(&"turns_with_agent", not player.find_children("*", "Camera3D").is_empty())
 	return rays
 
 

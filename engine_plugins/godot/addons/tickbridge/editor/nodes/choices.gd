@@ -83,6 +83,17 @@ static func list_collider_groups() -> Array:
 	return groups.keys()
 
 
+## The scenes that hold an instance of this one.
+static func list_scenes_with(scene: String) -> Array:
+	var holders := []
+	var text: TickProjectText = TickProjectText.read()
+	for path: String in text.scenes:
+		for id: String in TickProjectText.find_after([text.scenes[path]], scene + '" id=', "]"):
+			if "instance=ExtResource(%s)" % id in text.scenes[path]:
+				holders.append("res://" + path)
+	return holders
+
+
 ## How often the project's scenes hold a node of this class, or its scripts make one.
 static func count_nodes(type: String) -> int:
 	var text: TickProjectText = TickProjectText.read()

@@ -131,9 +131,10 @@ func _find_row(node: Node) -> TreeItem:
 	return null
 
 
-func _explain(row: TreeItem, column: int, button: int, _mouse_button: int) -> void:
+# The dock's own buttons may have freed the row by now.
+func _explain(row: Variant, column: int, button: int, _mouse_button: int) -> void:
 	if button == _BUTTON:
-		var index := row.get_button_by_id(column, button)
+		var index: int = row.get_button_by_id(column, button)
 		TickWidgets.tell(
 			EditorInterface.get_base_control(), row.get_button_tooltip_text(column, index)
 		)

@@ -5,19 +5,25 @@ extends RefCounted
 const TickAgentValues := preload("agent_values.gd")
 const TickAgentWarnings := preload("agent_warnings.gd")
 const TickPlaces := preload("../panel/places.gd")
+const TickProjectText := preload("../../project_text.gd")
 const _FOLDER := "res://bots"
 
 
-## Returns a sentence on what became of it.
+## Await it for a sentence on what became of it.
 static func use(file: String, behavior: String, scene: String) -> String:
 	var path := _copy(file)
 	if path.is_empty():
 		return "%s could not be copied to %s." % [file, _FOLDER]
-	EditorInterface.open_scene_from_path(scene)
+	await _open(scene)
 	var agents := _find_agents(behavior)
 	# A change to a node inside an instance is not saved, so it is made in that node's own scene.
 	if agents and not agents.any(_is_editable):
-		EditorInterface.open_scene_from_path(agents[0].owner.scene_file_path)
+		await _open(agents[0].owner.scene_file_path)
+		agents = _find_agents(behavior)
+	# The game may spawn its player, and an open scene's instances may be older than their file.
+	var homes := _list_scenes_of(behavior) if agents.is_empty() else []
+	if homes.size() == 1:
+		await _open("res://" + homes[0])
 		agents = _find_agents(behavior)
 	agents = agents.filter(_is_editable)
 	if agents.is_empty():
@@ -33,6 +39,13 @@ static func use(file: String, behavior: String, scene: String) -> String:
 	EditorInterface.edit_node(agents[0])
 	var whom := str(agents[0].name) if agents.size() == 1 else "%d agents" % agents.size()
 	return "%s now plays %s in %s. Run the game to see it." % [path, whom, root.scene_file_path]
+
+
+# The editor ignores a request to open a scene until it has finished with the one before.
+static func _open(scene: String) -> void:
+	if scene != TickPlaces.get_open_scene():
+		EditorInterface.open_scene_from_path(scene)
+		await EditorInterface.get_base_control().get_tree().process_frame
 
 
 # An earlier policy stays as it is, since an undo or another scene may need it.
@@ -54,6 +67,13 @@ static func _find_agents(behavior: String) -> Array[Node]:
 	var has_it := func(agent: Node) -> bool:
 		return TickAgentValues.new(agent).read("behavior") == behavior
 	return agents.filter(has_it)
+
+
+static func _list_scenes_of(behavior: String) -> Array:
+	TickProjectText.forget()
+	var scenes: Dictionary = TickProjectText.read().scenes
+	var line := "\nbehavior = %s\n" % var_to_str(behavior)
+	return scenes.keys().filter(func(path: String) -> bool: return line in scenes[path])
 
 
 static func _is_editable(node: Node) -> bool:

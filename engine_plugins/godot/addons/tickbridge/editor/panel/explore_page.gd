@@ -9,6 +9,9 @@ const TickLevelOverlay := preload("level_overlay.gd")
 const _FOLDER_KEY := "explore_folder"
 const _RESULTS_VERSION := 2
 const _WELCOME := "Explore plays the game by itself, and lists the bugs that it runs into."
+const _REPLAY_FLAGS: Array[String] = [
+	"--allow", "--ignore-error", "--renderer", "--saves", "--timeout"
+]
 const _MILD_KINDS: Array[String] = ["incomplete", "missed"]
 
 var _explore := TickWidgets.button(
@@ -38,16 +41,13 @@ func _init(overlay: TickLevelOverlay) -> void:
 	_layers.text = "Map"
 	_layers.flat = false
 	_layers.theme_type_variation = &"Button"
-	_layers.tooltip_text = "What is drawn over a level in the 2D and 3D viewports."
+	_layers.tooltip_text = "Where the player went, drawn over the level. It needs a player that moves."
 	_layers.about_to_popup.connect(_fill_layers)
 	_layers.get_popup().index_pressed.connect(_choose_layer)
 	_fill(_toolbar, [_explore, _explore_scene, _stop, _minutes, _flags, _layers, _report])
 	_fill(_body, [_list, _view])
-	_list.columns = 2
 	_list.hide_folding = true
-	_list.set_column_expand(0, false)
-	_list.set_column_custom_minimum_width(0, roundi(TickWidgets.scaled(125)))
-	_list.set_column_clip_content(1, true)
+	_list.set_column_clip_content(0, true)
 	_list.item_selected.connect(_select)
 	_list.item_mouse_selected.connect(_view.go_there.unbind(2), CONNECT_DEFERRED)
 	_list.item_activated.connect(_view.go_there, CONNECT_DEFERRED)
@@ -101,8 +101,7 @@ func _refresh() -> void:
 		var item := _list.create_item()
 		var is_mild: bool = finding["kind"] in _MILD_KINDS or finding.get("confirmed") == false
 		item.set_icon(0, TickWidgets.icon("StatusWarning" if is_mild else "StatusError"))
-		item.set_text(0, finding["kind"].capitalize())
-		item.set_text(1, finding["message"].get_slice("\n", 0))
+		item.set_text(0, TickPlaces.shorten(finding["message"]))
 	_selected = clampi(_selected, 0, maxi(_findings.size() - 1, 0))
 	if _findings:
 		_list.get_root().get_child(_selected).select(0)
@@ -138,9 +137,11 @@ func _run_exploration(folder: String, flags: PackedStringArray) -> void:
 		return
 	TickWidgets.remember(_FOLDER_KEY, _folder)
 	_overlay.read(_in_folder("maps.json"))
+	if _findings:
+		_show_results()
 	if status == TickCommandRun.INTERRUPTED:
 		_show_status("Stopped. " + _headline, "StatusWarning")
-	elif _last_error.is_empty():
+	elif _run.last_error.is_empty():
 		_show_status(_headline, "StatusSuccess" if status == OK else "StatusError")
 	_refresh()
 
@@ -161,7 +162,7 @@ func _select() -> void:
 
 func _replay(finding: Dictionary) -> void:
 	var arguments := PackedStringArray(["replay", finding["recording"], "--launch", ".", "--show"])
-	_start_window(arguments + _game_flags(["--saves", "--allow", "--ignore-error", "--timeout"]))
+	_start_window(arguments + _game_flags(_REPLAY_FLAGS))
 
 
 func _save_test(finding: Dictionary) -> void:
@@ -204,8 +205,7 @@ func _in_folder(file: String) -> String:
 
 
 static func _describe(run: Dictionary, findings: Array) -> String:
-	var count := findings.size()
-	var parts := PackedStringArray(["%d finding%s" % [count, "" if count == 1 else "s"]])
+	var parts := PackedStringArray([TickWidgets.counted(findings.size(), "finding")])
 	for unit: String in ["functions", "lines", "scenes"]:
 		if run["coverage"].get(unit):
 			parts.append(

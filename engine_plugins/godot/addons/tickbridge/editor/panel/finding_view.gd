@@ -40,6 +40,7 @@ func show_finding(finding: Dictionary, is_busy: bool) -> void:
 	_text.empty()
 	if finding.is_empty():
 		return
+	_text.add_line(finding["kind"].capitalize(), "heading")
 	_text.add_line(finding["message"])
 	if finding.get("scene"):
 		_text.add_line("In " + finding["scene"])

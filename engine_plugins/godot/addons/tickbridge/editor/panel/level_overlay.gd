@@ -8,8 +8,8 @@ signal changed
 const TickPlaces := preload("places.gd")
 const TickWidgets := preload("widgets.gd")
 const _VERSION := 1  # of maps.json
-const _COLD := Color(0.2, 0.45, 1.0, 0.35)
-const _HOT := Color(1.0, 0.8, 0.1, 0.7)
+const _COLD := Color(0.15, 0.4, 1.0, 0.55)
+const _HOT := Color(1.0, 0.7, 0.0, 0.85)
 const _ROLES := {"target": "success", "missed": "warning"}  # Any other mark is a finding.
 const _TILES_ACROSS := 48.0
 const _LARGEST_TILE := {2.0: 48.0, 3.0: 1.0}  # pixels and metres, by the number of dimensions
@@ -22,6 +22,7 @@ var shows_marks := true
 var _levels := {}  # by scene
 var _level := {}  # the open scene's
 var _tiles := {}  # the colors of its heat map, by each tile's middle
+var _heights := {}  # in 3D, each tile's highest visit. Its middle may be below the ground.
 var _tile_size := 1.0
 
 
@@ -84,6 +85,7 @@ func draw_2d(canvas: Control) -> void:
 # The file's cells may be far too small to see.
 func _lay_tiles() -> void:
 	_tiles.clear()
+	_heights.clear()
 	var cells: Array = _level.get("heat", []) if shows_heat else []
 	if cells.is_empty():
 		return
@@ -98,6 +100,7 @@ func _lay_tiles() -> void:
 	for index: int in cells.size():
 		var middle: Vector3 = places[index].snappedf(_tile_size)
 		visits[middle] = visits.get(middle, 0.0) + cells[index][-1]
+		_heights[middle] = maxf(_heights.get(middle, -INF), places[index].y)
 	var most: float = maxf(visits.values().max(), 1.0)
 	for middle: Vector3 in visits:
 		_tiles[middle] = _COLD.lerp(_HOT, log(1.0 + visits[middle]) / log(1.0 + most))
@@ -124,7 +127,9 @@ func _make_heat_3d() -> MultiMeshInstance3D:
 	tiles.instance_count = _tiles.size()
 	var middles := _tiles.keys()
 	for index: int in tiles.instance_count:
-		tiles.set_instance_transform(index, Transform3D(Basis.IDENTITY, middles[index]))
+		var place: Vector3 = middles[index]
+		place.y = _heights[place] + tile.size.y
+		tiles.set_instance_transform(index, Transform3D(Basis.IDENTITY, place))
 		tiles.set_instance_color(index, _tiles[middles[index]])
 	var made := MultiMeshInstance3D.new()
 	made.multimesh = tiles
@@ -143,7 +148,8 @@ func _make_mark_3d(mark: Dictionary) -> Label3D:
 	made.no_depth_test = true
 	made.render_priority = 2  # over the heat map, as is its outline
 	made.outline_render_priority = 1
-	made.pixel_size = 0.0016
+	made.pixel_size = 0.002
+	made.outline_size = 6
 	made.font = EditorInterface.get_editor_theme().get_font(&"bold", &"EditorFonts")
 	made.auto_translate_mode = AUTO_TRANSLATE_MODE_DISABLED
 	return made

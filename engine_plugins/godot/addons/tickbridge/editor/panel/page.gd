@@ -7,6 +7,7 @@ const TickPlaces := preload("places.gd")
 const TickText := preload("text_view.gd")
 const TickWidgets := preload("widgets.gd")
 const _IN_A_WINDOW := "The game opens in a window. Close that, or press Stop."
+const _VERDICT := "In the window: "
 
 ## The path of `tickbridge`.
 var command := ""
@@ -24,7 +25,7 @@ var _output := TickText.new()
 var _run := TickCommandRun.new()
 var _window_run := TickCommandRun.new()  # A replay or a bot can be watched during another run.
 var _icon_name := ""  # of the status
-var _last_error := ""
+var _status_before_window := ["", ""]  # its text and its icon's name
 var _is_stopping := false
 var _is_saving := false  # The editor goes on calling the panel while it saves.
 
@@ -55,7 +56,7 @@ func _init() -> void:
 	_bar.hide()
 	for run: TickCommandRun in [_run, _window_run]:
 		run.heard.connect(_log_event)
-		run.complained.connect(_log_complaint)
+		run.complained.connect(_output.add_line)
 	_run.heard.connect(_hear)
 
 
@@ -104,7 +105,7 @@ func _start(arguments: PackedStringArray, doing: String, saves: bool = true) -> 
 		_show_status("Stopped.")
 		status = TickCommandRun.INTERRUPTED
 	elif status != OK:
-		_show_problem(status)
+		_show_problem(_run, status)
 	_refresh()
 	return status
 
@@ -118,20 +119,24 @@ func _start_window(arguments: PackedStringArray) -> void:
 	if _window_run.is_running():
 		return
 	_prepare()
-	var earlier := [_status.tooltip_text, _icon_name]
+	if not _status.text.begins_with(_VERDICT):
+		_status_before_window = [_status.tooltip_text, _icon_name]
 	if not is_busy():
 		_show_status(_IN_A_WINDOW, "Window")
 	var status := await _follow(_window_run, arguments)
-	if status != OK and _last_error:
-		_show_problem(status)
+	var verdict := _window_run.last_error if _window_run.last_error else _window_run.first_output
+	if status == TickCommandRun.CHECK_FAILED and verdict:
+		# A replay of a bug is meant to fail, so the list stays in view.
+		_show_status(_VERDICT + TickPlaces.shorten(verdict), "StatusWarning")
+	elif status != OK and _window_run.last_error:
+		_show_problem(_window_run, status)
 	elif _status.text == _IN_A_WINDOW:
-		_show_status(earlier[0], earlier[1])
+		_show_status.callv(_status_before_window)
 	_refresh()
 
 
 func _follow(run: TickCommandRun, arguments: PackedStringArray) -> int:
 	_command_line.text = TickCommandRun.spell(arguments)
-	_last_error = ""
 	_refresh.call_deferred()
 	return await run.run_command(command, arguments)
 
@@ -165,10 +170,10 @@ func _show_status(text: String, icon_name: String = "") -> void:
 	_status_icon.texture = TickWidgets.icon(icon_name) if icon_name else null
 
 
-func _show_problem(status: int) -> void:
+func _show_problem(run: TickCommandRun, status: int) -> void:
 	var fallback := "The command ended with the exit status %d. See its output." % status
-	_show_status(_last_error if _last_error else fallback, "StatusError")
-	if _last_error:
+	_show_status(run.last_error if run.last_error else fallback, "StatusError")
+	if run.last_error:
 		_shows_output.button_pressed = true
 		_update_output()
 
@@ -196,15 +201,6 @@ func _log_event(event: Dictionary) -> void:
 			_output.add_line(event["text"])
 		"message":
 			_output.add_line(event["text"], event["level"])
-			if event["level"] == "error":
-				_last_error = event["text"]
-
-
-# A command that cannot read its flags, or that crashes, says so on stderr.
-func _log_complaint(line: String) -> void:
-	_output.add_line(line)
-	if "error: " in line or "Error: " in line:
-		_last_error = line
 
 
 func _update_output() -> void:

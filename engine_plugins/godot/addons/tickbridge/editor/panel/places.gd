@@ -16,6 +16,16 @@ static func find_all(text: String) -> Array[RegExMatch]:
 	return _pattern.search_all(text)
 
 
+## The first line of a message for a narrow row. A place that would fill the row goes to its end.
+static func shorten(message: String) -> String:
+	var line := message.get_slice("\n", 0)
+	var found := _pattern.search(line)
+	if found == null or line.substr(found.get_end(), 2) != ": ":
+		return line
+	var rest := line.left(found.get_start()) + line.substr(found.get_end() + 2)
+	return "%s (%s)" % [rest, found.get_string().get_file()]
+
+
 ## For a path that a command has given, which is absolute or counts from the project.
 static func absolute(path: String) -> String:
 	return ProjectSettings.globalize_path(path if path.is_absolute_path() else "res://" + path)
@@ -48,19 +58,21 @@ static func get_open_scene() -> String:
 	return root.scene_file_path if root else ""
 
 
-## Opens a script, a scene, or any other file in the program that the system has for it.
+## Opens a page in the browser, and a scene, a script or other text in the editor.
 static func open_file(file: String, line: int = 0) -> void:
 	var holder := file.get_slice("::", 0)
 	if not FileAccess.file_exists(holder):
 		push_warning("tickbridge: %s no longer exists." % holder)
-	elif holder.get_extension() not in ["gd", "cs", "tscn"]:
+	elif holder.get_extension() == "html":
 		OS.shell_open(absolute(file))
+	elif holder.get_extension() not in ["gd", "cs", "tscn"]:
+		_open_text(ProjectSettings.localize_path(file), maxi(line, 1))
 	else:
 		if holder.get_extension() == "tscn":
 			EditorInterface.open_scene_from_path(holder)
 		if file.get_extension() != "tscn" and ResourceLoader.exists(file):
 			EditorInterface.edit_script(load(file), maxi(line, 1))
-			EditorInterface.set_main_screen_editor("Script")
+			_show_caret()
 
 
 ## [param position] has two numbers or three, or none.
@@ -102,3 +114,25 @@ static func read_json(path: String) -> Dictionary:
 	var json := JSON.new()
 	var text := FileAccess.get_file_as_string(path) if FileAccess.file_exists(path) else ""
 	return json.data if json.parse(text) == OK and json.data is Dictionary else {}
+
+
+# The script editor opens any text, but only for Find in Files. The system's own program for a .py
+# file is no way out, since it may be Python, which would run the file.
+static func _open_text(file: String, line: int) -> void:
+	for node: Node in EditorInterface.get_base_control().find_children("*", "Control", true, false):
+		if node.get_class().begins_with("FindInFiles") and node.has_signal(&"result_selected"):
+			node.emit_signal(&"result_selected", file, line, 0, 0)
+			_show_caret()
+			return
+	OS.shell_show_in_file_manager(absolute(file))
+
+
+# A script that was not in view has no height yet, and would show the line at its very top.
+static func _show_caret() -> void:
+	EditorInterface.set_main_screen_editor("Script")
+	var scripts := EditorInterface.get_script_editor()
+	await scripts.get_tree().process_frame
+	await scripts.get_tree().process_frame
+	var current := scripts.get_current_editor()
+	if current and current.get_base_editor() is TextEdit:
+		(current.get_base_editor() as TextEdit).center_viewport_to_caret()

@@ -9,6 +9,7 @@ const _ICONS := {
 	"failed": "StatusError",
 	"skipped": "StatusWarning",
 }
+const _OF_A_RUN: Array[String] = ["seconds", "message", "details", "page", "replay"]
 
 var _run_all := TickWidgets.button("Run All", "Play", _run_tests.bind(""))
 var _run_one := TickWidgets.button("Run Selected", "PlayScene", _run_selected)
@@ -16,8 +17,8 @@ var _record := TickWidgets.button(
 	"Record…", "Joypad", _name_recording, "Play the game yourself, and keep that as a test."
 )
 var _reload := TickWidgets.button("", "Reload", _list_tests, "List the tests again.")
-var _open_file := TickWidgets.button("Open File", "ExternalLink", _open.bind("file"))
-var _open_page := TickWidgets.button("Steps and Pictures", "Image", _open.bind("page"))
+var _open_file := TickWidgets.button("Open File", "Script", _open_source)
+var _open_page := TickWidgets.button("Steps and Pictures", "Image", _open_pictures)
 var _replay := TickWidgets.button("Replay", "PlayStart", _replay_failure)
 var _list := TickWidgets.list()
 var _details := TickText.new()
@@ -31,6 +32,7 @@ var _files_seen := ""
 func _init() -> void:
 	super()
 	name = "Tests"
+	_flags.tooltip_text = "Added to the command, as in --junit results.xml."
 	_fill(_toolbar, [_run_all, _run_one, _stop, _record, _reload, _flags])
 	var pane := TickWidgets.fill_pane(
 		VBoxContainer.new(), [_open_file, _open_page, _replay], _details
@@ -58,9 +60,9 @@ func _hear(event: Dictionary) -> void:
 			_tests[id] = _tests.get(id, {}).merged(event, true)
 			_add_item(id)
 		"test_started" when id in _tests:
-			_tests[id] = {
-				"kind": _tests[id]["kind"], "file": _tests[id]["file"], "outcome": "running"
-			}
+			for field: String in _OF_A_RUN:
+				_tests[id].erase(field)
+			_tests[id]["outcome"] = "running"
 			_show_status("Running " + id)
 			_update_item(id)
 		"test_ended" when id in _tests:
@@ -93,7 +95,7 @@ func _list_tests() -> void:
 		_forget_unnamed()
 	if status == OK:
 		var empty := "There are no tests yet. Record one, or save a finding of Explore as one."
-		_show_status("%d found." % _tests.size() if _tests else empty)
+		_show_status(TickWidgets.counted(_tests.size(), "test") + "." if _tests else empty)
 	_refresh()
 
 
@@ -170,27 +172,31 @@ func _select() -> void:
 
 func _show_details() -> void:
 	var test: Dictionary = _tests.get(_selected, {})
-	_open_file.disabled = test.is_empty()
+	_open_file.disabled = _selected not in _items
 	_open_page.disabled = not test.get("page")
 	_replay.disabled = not test.get("replay")
 	_details.empty()
 	if test.is_empty():
 		return
-	_details.add_line(_selected, "heading")
 	if test.get("outcome") == "failed":
-		if test.get("line"):
-			_details.add_line(
-				"It failed on line %d of %s." % [test["line"], test["file"].get_file()]
-			)
+		var place := " on line %d" % test["line"] if test.get("line") else ""
+		_details.add_line("%s failed%s." % [test["file"].get_file(), place], "heading")
 		_details.add_line(test["message"], "error")
 		if test["details"] != test["message"]:
 			_details.add_line("\n" + test["details"])
 	elif test.get("outcome"):
 		_details.add_line(test["outcome"].capitalize() + ".")
+	else:
+		_details.add_line("It has not been run yet.")
 
 
-func _open(field: String) -> void:
-	TickPlaces.open_file(_tests[_selected][field])
+func _open_source() -> void:
+	var line: Variant = _tests.get(_selected, {}).get("line")
+	TickPlaces.open_file(TickPlaces.absolute(_selected.get_slice("::", 0)), line if line else 0)
+
+
+func _open_pictures() -> void:
+	TickPlaces.open_file(_tests[_selected]["page"])
 
 
 func _replay_failure() -> void:

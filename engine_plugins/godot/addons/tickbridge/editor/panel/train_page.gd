@@ -3,12 +3,17 @@ extends "page.gd"
 ## Checks and trains the agents of the open scene, and hands them the result.
 
 const TickAgentWarnings := preload("../nodes/agent_warnings.gd")
+const TickChoices := preload("../nodes/choices.gd")
 const TickCurvePlot := preload("curve_plot.gd")
 const TickPolicyAssignment := preload("../nodes/policy_assignment.gd")
 const _GAME_FLAGS: Array[String] = [
 	"--allow", "--arg", "--ignore-error", "--parameter", "--renderer", "--saves", "--timeout"
 ]
-const _HINT := "Train needs an agent. Add a Bot to This Node, in the scene dock's menu, makes one."
+const _HINT := (
+	"Train needs an agent. Right-click your player in the scene dock, and choose Add a Bot to This"
+	+ " Node. One that is in the player's own scene counts too, even if the game spawns it."
+)
+const _PART := "Train runs the open scene alone. To train it in its level, open %s."
 const _START_OVER := "%s has been trained before. Start from nothing, and replace that run?"
 
 var _train := TickWidgets.button("Train", "Play", _train_anew, "Check and train the open scene.")
@@ -52,6 +57,8 @@ func open() -> void:
 		_show_status("%s has not been trained." % _scene)
 		if TickAgentWarnings.find_agents(EditorInterface.get_edited_scene_root()).is_empty():
 			_notes.add_line(_HINT)
+		elif TickChoices.list_scenes_with(_scene):
+			_notes.add_line(_PART % " or ".join(TickChoices.list_scenes_with(_scene).slice(0, 3)))
 	_refresh()
 
 
@@ -143,8 +150,12 @@ func _show_progress(event: Dictionary) -> void:
 		episodes += standing["episodes"]
 		if standing["mean_return"] != null:
 			_plot.add_point(behavior, standing["steps"], standing["mean_return"])
-	var counts := [event["steps"], episodes, event["seconds"]].map(TickWidgets.thousands)
-	_progress = "%s steps and %s episodes, after %s s." % counts
+	var counts := [
+		TickWidgets.counted(event["steps"], "step"),
+		TickWidgets.counted(episodes, "episode"),
+		TickWidgets.thousands(event["seconds"]),
+	]
+	_progress = "%s and %s, after %s s." % counts
 	_bar.value = event["share_done"]
 	if not _is_stopping:
 		_show_status(_progress)
@@ -160,12 +171,14 @@ func _watch_bot() -> void:
 
 func _use_policies() -> void:
 	_show_results()
+	var scene := _scene
 	for file: String in _find_policies():
 		var source := TickPlaces.absolute(file)
-		var outcome := TickPolicyAssignment.use(source, _behavior_of(file), _scene)
+		var outcome := await TickPolicyAssignment.use(source, _behavior_of(file), scene)
+		if scene != TickPlaces.get_open_scene():  # The page now shows that other scene.
+			_notes.empty()
+			_show_status("The agent of %s is in this scene." % scene)
 		_notes.add_line(outcome)
-		if _scene != TickPlaces.get_open_scene():  # This page is about to show that scene's run.
-			EditorInterface.get_editor_toaster().push_toast(outcome)
 
 
 # A behavior's name may have characters that a file's cannot.

@@ -115,6 +115,11 @@ static func thousands(number: float) -> String:
 	return digits
 
 
+## As in "1 test" and "1,200 steps".
+static func counted(number: float, noun: String) -> String:
+	return "%s %s%s" % [thousands(number), noun, "" if number == 1 else "s"]
+
+
 ## 5.0 as "5", for a command line.
 static func spell(number: float) -> String:
 	return String.num(number, 2).trim_suffix(".0")
@@ -172,5 +177,7 @@ static func _pop_up(parent: Node, dialog: AcceptDialog, text: String) -> void:
 	dialog.title = "tickbridge"
 	dialog.dialog_text = text
 	dialog.dialog_autowrap = true
+	dialog.get_label().custom_minimum_size.x = scaled(520)
 	parent.add_child(dialog)
-	dialog.popup_centered(Vector2i(roundi(scaled(520)), 0))
+	dialog.popup_centered()
+	dialog.reset_size.call_deferred()  # Only now has the text been wrapped.

@@ -28,11 +28,15 @@ static func get_addon_version() -> String:
 	return plugin.get_value("plugin", "version", "")
 
 
-## What pip is asked for: the wheel that the addon's archive brings, or else the package by name.
+## The addon's archive brings a wheel, and `tickbridge install` does not.
+static func has_wheel() -> bool:
+	return FileAccess.file_exists(_WHEEL % get_addon_version())
+
+
+## What pip is asked for: the addon's wheel, or else the package by name.
 static func get_requirement(extras: String) -> String:
-	var wheel := _WHEEL % get_addon_version()
-	if FileAccess.file_exists(wheel):
-		return "%s[%s]" % [ProjectSettings.globalize_path(wheel), extras]
+	if has_wheel():
+		return "%s[%s]" % [ProjectSettings.globalize_path(_WHEEL % get_addon_version()), extras]
 	return "tickbridge[%s]==%s" % [extras, get_addon_version()]
 
 

@@ -10,10 +10,7 @@ const TickChildProcess := preload("../running/child_process.gd")
 const TickCommandRun := preload("../running/command_run.gd")
 const TickPrograms := preload("programs.gd")
 const LEAST_PYTHON := "3.11"
-const _NO_WHEEL := (
-	"This addon has no wheel of tickbridge. Press Install from a Wheel, or unpack the addon from"
-	+ " its release archive, which has one."
-)
+const _NO_WHEEL := "pip found no wheel of tickbridge on this computer, and installed nothing."
 const _PROBE_SECONDS := 60.0
 # Debian and Ubuntu leave ensurepip to a package of its own.
 const _PYTHON_PROBE := (
@@ -52,7 +49,7 @@ func find_command() -> String:
 		if version:
 			rejections.append("%s is version %s, and this addon is %s." % [path, version, wanted])
 		elif _lines and _lines[0].begins_with("tickbridge "):
-			rejections.append("%s (%s) is older than this addon." % [path, _lines[0]])
+			rejections.append("%s is an earlier build, which the panel cannot use." % path)
 		else:
 			rejections.append("%s does not run. %s" % [path, _lines[-1] if _lines else ""])
 	return ""

@@ -21,9 +21,14 @@ const _GET_PYTHON := {
 		+ " Fedora, `sudo dnf install python3`. Then press Look Again."
 	),
 }
+const _WITHOUT_WHEEL := (
+	"This copy of the addon does not bring the command along. If `tickbridge install` put it here,"
+	+ " press Locate the Command and choose that program. Otherwise press Install from a Wheel, and"
+	+ " choose the release's .whl file."
+)
 const _QUESTION := (
-	"pip will install %s, and download the libraries that it needs, into\n%s\n\n"
-	+ "%s Delete that folder to remove them."
+	"pip will put %s, and the libraries that it needs, into this folder:\n%s\n\n"
+	+ "%s Delete the folder to remove them."
 )
 
 var _setup := TickSetup.new()
@@ -89,7 +94,9 @@ func look(problem: String = "") -> void:
 func offer_pytorch() -> void:
 	var requirement := TickPrograms.get_requirement("train")
 	var place := TickPrograms.get_own_environment()
-	var question := _QUESTION % ["PyTorch", place, "They can take several gigabytes."]
+	var question := (
+		_QUESTION % ["PyTorch", place, "pip downloads them, and they can take several gigabytes."]
+	)
 	if await TickWidgets.ask(self, question, "Install"):
 		show()
 		_install(_setup.add.bind(requirement))
@@ -110,9 +117,11 @@ func _explain(problem: String) -> void:
 		_text.add_line(problem, "error")
 	for rejection: String in _setup.rejections:
 		_text.add_line(rejection, "warning")
-	if _python:
+	if not TickPrograms.has_wheel():
+		_text.add_line(_WITHOUT_WHEEL)
+	elif _python:
 		_text.add_line("Install puts it into an environment of its own, outside your project.")
-	else:
+	if _python.is_empty():
 		var advice: String = _GET_PYTHON.get(OS.get_name(), _GET_PYTHON["Linux"])
 		var need := "Installing it takes Python %s or later, which was not found. "
 		_text.add_line(need % TickSetup.LEAST_PYTHON + advice)
@@ -126,13 +135,28 @@ func _offer_release() -> void:
 
 
 func _choose_wheel() -> void:
-	TickWidgets.choose_file(self, "*.whl", func(path: String) -> void: _offer(path + "[test]"))
+	TickWidgets.choose_file(self, "*.whl", _offer_wheel)
+
+
+func _offer_wheel(path: String) -> void:
+	var start := "tickbridge-%s-" % TickPrograms.get_addon_version()
+	if path.get_file().begins_with(start):
+		_offer(path + "[test]")
+	else:
+		_explain(
+			"%s is not this addon's wheel, whose name begins with %s" % [path.get_file(), start]
+		)
 
 
 func _offer(requirement: String) -> void:
 	var what := "tickbridge " + TickPrograms.get_addon_version()
 	var question := (
-		_QUESTION % [what, TickPrograms.get_own_environment(), "They take about 350 MB."]
+		_QUESTION
+		% [
+			what,
+			TickPrograms.get_own_environment(),
+			"pip downloads the libraries, which take about 450 MB."
+		]
 	)
 	if await TickWidgets.ask(self, question, "Install"):
 		_install(_setup.install.bind(_python, requirement))
@@ -146,6 +170,8 @@ func _install(work: Callable) -> void:
 	var problem: String = await work.call()
 	_work.hide()
 	_is_busy = false
+	if problem.is_empty():
+		EditorInterface.get_editor_toaster().push_toast("tickbridge: the installation is done.")
 	look(problem)
 
 
