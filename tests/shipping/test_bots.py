@@ -74,6 +74,7 @@ def test_an_ordinary_preset_ships_a_crowd_that_plays(godot, linux_template, game
     pack = (tmp_path / "game.pck").read_bytes()
     assert b"addons/tickbridge/tick_agent.gdc" in pack
     assert b"addons/tickbridge/plugin.gdc" not in pack
+    assert not re.search(rb"tickbridge/editor/[\w/]+\.(gdc|gd\.remap|svg\.import)", pack)
 
 
 def test_an_export_that_would_have_no_bot_fails(godot, linux_template, game, tmp_path):

@@ -14,6 +14,7 @@ const _HINT := (
 	+ " Node. One that is in the player's own scene counts too, even if the game spawns it."
 )
 const _PART := "Train runs the open scene alone. To train it in its level, open %s."
+const _QUIET_SECONDS := 1.5
 const _START_OVER := "%s has been trained before. Start from nothing, and replace that run?"
 
 var _train := TickWidgets.button("Train", "Play", _train_anew, "Check and train the open scene.")
@@ -31,6 +32,7 @@ var _notes := TickText.new()
 var _scene := ""  # whose run the page shows
 var _has_errors := false
 var _progress := ""
+var _is_trained := false  # What the command says from then on is its verdict.
 
 
 func _init() -> void:
@@ -73,8 +75,12 @@ func _hear(event: Dictionary) -> void:
 			for point: Array in event["points"]:
 				if point[1] != null:
 					_plot.add_point(event["behavior"], point[0], point[1])
-		"message" when event["level"] != "info" and _progress:
+		"trained":
+			_is_trained = true
+		"message" when _progress and (event["level"] != "info" or _is_trained):
 			_notes.add_line(event["text"], event["level"])
+		"message" when _progress:
+			_show_if_quiet(event["text"])
 
 
 func _refresh() -> void:
@@ -116,6 +122,7 @@ func _check_and_train(flag: String) -> void:
 	_show_results()
 	_has_errors = false
 	_progress = ""
+	_is_trained = false
 	var game := PackedStringArray([".", "--scene", _scene])
 	var check := PackedStringArray(["inspect"]) + game + _game_flags(_GAME_FLAGS)
 	if await _start(check, "Checking the agents with random actions…") != OK:
@@ -160,6 +167,14 @@ func _show_progress(event: Dictionary) -> void:
 	if not _is_stopping:
 		_show_status(_progress)
 	_watch.disabled = _find_policies().is_empty()
+
+
+# Such as that the policies are being scored, which takes a while and has no progress of its own.
+func _show_if_quiet(text: String) -> void:
+	var earlier := _progress
+	await get_tree().create_timer(_QUIET_SECONDS).timeout
+	if _progress == earlier and is_busy() and not _is_stopping:
+		_show_status(text)
 
 
 func _watch_bot() -> void:
