@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from math import dist, inf
+from math import dist
 from typing import cast
 
 import msgspec
 
 from tickbridge.testing.driver.route import AnyStep
 from tickbridge.testing.explore.incidents import Incident
-from tickbridge.testing.explore.playthrough import Playthrough
+from tickbridge.testing.explore.playthrough import Playthrough, Waypoint
 
 TARGET = "target"  # the kind of a candidate that is no finding
 _MOST_BY_KIND = {"script_error": 500, "failed": 500}
@@ -32,7 +32,7 @@ class Candidate(msgspec.Struct, eq=False):
         recording: The name of its file.
         assertions: Steps after the route, which fail in a test until it is fixed.
         test_ending: Lines of source after those, for what no step can assert.
-        futile: The ticks of the route's steps that seemed to change nothing.
+        waypoints: Of the route as the search played it. They are dropped once it is shortened.
     """
 
     kind: str
@@ -52,7 +52,7 @@ class Candidate(msgspec.Struct, eq=False):
     recording: str = ""
     assertions: list[AnyStep] = []
     test_ending: list[str] = []
-    futile: list[int] = []
+    waypoints: list[Waypoint] = []
 
     def offer(self, playthrough: Playthrough) -> bool:
         """Counts it, and takes the route if that is shorter. Returns whether it did."""
@@ -67,11 +67,7 @@ class Candidate(msgspec.Struct, eq=False):
 
     def take_route(self, playthrough: Playthrough) -> None:
         self.route, self.tick = cast("list[AnyStep]", playthrough.route()), playthrough.tick
-        self.futile, detour_from = [], inf
-        for part in playthrough.lineage():
-            detour_from = min(detour_from, inf if part.detour_from is None else part.detour_from)
-            ticks = (step.tick for step in part.steps)
-            self.futile += [tick for tick in ticks if part.is_futile or tick >= detour_from]
+        self.waypoints = playthrough.waypoints()
 
 
 def cause_of(incident: Incident) -> str:

@@ -14,7 +14,7 @@ from tickbridge.running.isolation.saves import copy_saves, find_saves
 from tickbridge.running.run_spec import RunSpec
 from tickbridge.testing.driver.route import AnyStep
 from tickbridge.testing.explore.candidates import Candidate
-from tickbridge.testing.explore.playthrough import START, Playthrough
+from tickbridge.testing.explore.playthrough import START, Playthrough, Waypoint
 
 ROUTES_VERSION = 3  # Versions 1 and 2 hold the choices of an agent.
 CORPUS_VERSION = 1
@@ -58,6 +58,7 @@ class KeptPart(msgspec.Struct, omit_defaults=True):
     tick: int
     novelty: float = 0.0
     functions: list[str] = []
+    waypoints: list[Waypoint] = []
 
 
 class KeptCorpus(Header):
@@ -129,7 +130,8 @@ def to_parts(
             (end,) = children[end]
             ran.update(functions.get(end, ()))
         steps = cast("list[AnyStep]", end.route(since))
-        parts.append(KeptPart(before, steps, end.tick, novelties.get(end, 0.0), sorted(ran)))
+        novelty, waypoints = novelties.get(end, 0.0), end.waypoints(since)
+        parts.append(KeptPart(before, steps, end.tick, novelty, sorted(ran), waypoints))
         pending += [(child, end, len(parts) - 1) for child in children.get(end, ())]
     return parts
 
@@ -139,5 +141,5 @@ def to_playthroughs(parts: Sequence[KeptPart]) -> list[Playthrough]:
     playthroughs: list[Playthrough] = []
     for part in parts:
         before = playthroughs[part.before] if 0 <= part.before < len(playthroughs) else START
-        playthroughs.append(Playthrough(before, tuple(part.steps), part.tick))
+        playthroughs.append(Playthrough(before, tuple(part.steps), part.tick, (*part.waypoints,)))
     return playthroughs

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
+
+import msgspec
 
 from tickbridge.testing.driver import route
 from tickbridge.testing.driver.route import RouteStep
@@ -11,20 +14,37 @@ _CHOOSING_TICKS = 200  # for the keys that go through a menu, or the clearing of
 _TURNING_TICKS = 25  # by which a camera's last turn may overrun its time-out
 
 
+class Waypoint(msgspec.Struct, frozen=True, array_like=True):
+    """What one move did between two ticks, by which a shorter route is checked on its way.
+
+    Attributes:
+        earlier_mode, mode: Those of the views before and after it.
+        changed: A digest for each of some variables of play that it changed.
+        is_inert: It changed nothing at all, and ran none of the code that only input runs.
+        is_live: The game goes on by itself there.
+    """
+
+    began: int
+    tick: int
+    earlier_mode: int
+    mode: int
+    changed: tuple[int, ...]
+    is_inert: bool
+    is_live: bool
+
+
 @dataclass(slots=True, eq=False)
 class Playthrough:
     """`steps` follow `before`, each with the tick at which it began, and end at `tick`.
 
     Attributes:
-        is_futile: These steps seemed to change nothing, so a shorter route may do without them.
-        detour_from: The same holds for all the steps since this tick, as when they close a menu.
+        reached: The waypoints of the moves that end within these steps.
     """
 
     before: "Playthrough | None" = None
     steps: tuple[RouteStep, ...] = ()
     tick: int = 0
-    is_futile: bool = False
-    detour_from: int | None = None
+    reached: tuple[Waypoint, ...] = ()
 
     def lineage(self) -> Iterator["Playthrough"]:
         """Itself, and then each that it has grown from."""
@@ -34,12 +54,13 @@ class Playthrough:
             part = part.before
 
     def route(self, since: "Playthrough | None" = None) -> list[RouteStep]:
-        parts = []
-        for part in self.lineage():
-            if part is since:
-                break
-            parts.append(part.steps)
-        return [step for steps in reversed(parts) for step in steps]
+        return [step for part in self._parts(since) for step in part.steps]
+
+    def waypoints(self, since: "Playthrough | None" = None) -> list[Waypoint]:
+        return [waypoint for part in self._parts(since) for waypoint in part.reached]
+
+    def _parts(self, since: "Playthrough | None") -> list["Playthrough"]:
+        return list(takewhile(lambda part: part is not since, self.lineage()))[::-1]
 
 
 START = Playthrough()

@@ -1,6 +1,6 @@
 """The three ways to extend the search, in AFL's words. Each is made with the `Fuzzer`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tickbridge.testing.driver.route import RouteStep
@@ -83,9 +83,9 @@ class Objective:
         """The most ticks that `shows` takes beyond the route."""
         return 60
 
-    def shortcuts(self, candidate: Candidate) -> Iterable[Sequence[RouteStep]] | None:
-        """Shorter routes to try, best first. With `None`, the prover leaves out stretches."""
-        return None
+    def may_shorten(self, candidate: Candidate) -> bool:
+        """Whether the prover should try its route with steps left out."""
+        return True
 
     def settle(self, candidate: Candidate) -> None:
         """Follows its proof. It may confirm others by the same recording, or reopen this one."""

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from tickbridge.testing.driver.route import Advance, RouteStep
 from tickbridge.testing.explore.candidates import TARGET, Candidate
 from tickbridge.testing.explore.executor import OutOfTicks
 from tickbridge.testing.explore.fuzzer import Fuzzer
+from tickbridge.testing.explore.operating.trimming import Trimmer
 from tickbridge.testing.explore.playthrough import START, Playthrough, least_end
 from tickbridge.testing.explore.plugins import Objective
-from tickbridge.testing.explore.shortening import ending_at, stretches, without, without_futile
+from tickbridge.testing.explore.shortening import ending_at, stretches, without
 
 NO_TICKS = "The budget ran out before a fresh game could confirm it. Raise --ticks."
 _NOT_REPEATED = (
@@ -20,8 +22,8 @@ _NOT_REPEATED = (
 )
 _AFTERMATH = 30  # ticks that a recording goes on for
 _SLACK = 100  # ticks, by which a step's worst case may exceed what it takes
-_MOST_TRIES = {TARGET: 3, "crash": 8}  # of shorter routes; a crash costs a launch each time
-_OTHER_TRIES = 30
+_CRASH_TRIES, _OTHER_TRIES = 8, 30  # of shorter routes; a crash costs a launch each time
+_LEAST_SHORTENING = 3000  # ticks
 
 
 def _aimed(candidate: Candidate) -> list[RouteStep]:
@@ -31,11 +33,12 @@ def _aimed(candidate: Candidate) -> list[RouteStep]:
 class Prover:
     """`prefix` keeps the names of its recordings in `folder` apart from other workers'."""
 
-    def __init__(self, fuzzer: Fuzzer, folder: Path, prefix: str = "") -> None:
+    def __init__(self, fuzzer: Fuzzer, folder: Path, prefix: str, trimmer: Trimmer | None) -> None:
         self._fuzzer = fuzzer
         self._executor = fuzzer.executor
         self._folder = folder
         self._prefix = prefix
+        self._trimmer = trimmer
         self._recordings = 0
         self._copies_are_true = False  # A new process has repeated a route to a target.
 
@@ -45,12 +48,20 @@ class Prover:
         beyond = self._objective(candidate).cost(candidate) + _AFTERMATH + _SLACK
         return candidate.tick + longest_wait + beyond
 
+    def shortening_cost(self, candidate: Candidate) -> int:
+        """The ticks that are worth spending on a shorter route."""
+        may_shorten = self._objective(candidate).may_shorten(candidate)
+        return _LEAST_SHORTENING + candidate.tick if may_shorten else 0
+
     def prove(self, candidate: Candidate, spare_ticks: float) -> None:
         """Shortening may take the spare ticks, and whatever it saves."""
         found = candidate.route, candidate.tick
         deadline = self._executor.ticks + spare_ticks + self.cost(candidate)
         with suppress(OutOfTicks):
-            self._shorten(candidate, deadline)
+            if self.shortening_cost(candidate):
+                self._trim(candidate, deadline)
+                self._shorten(candidate, deadline)
+        candidate.waypoints = []
         if self._is_dismissed(candidate):
             return
         self.confirm(candidate)
@@ -93,7 +104,7 @@ class Prover:
         candidate.doubt = "" if candidate.confirmed else candidate.doubt or _NOT_REPEATED
 
     def _shorten(self, candidate: Candidate, deadline: float) -> None:
-        tries = _MOST_TRIES.get(candidate.kind, _OTHER_TRIES)
+        tries = _CRASH_TRIES if candidate.kind == "crash" else _OTHER_TRIES
         failed: list[Sequence[RouteStep]] = []
 
         def improves(route: Sequence[RouteStep]) -> bool:
@@ -103,15 +114,10 @@ class Prover:
             if not (tries and is_affordable) or route in failed or self._is_dismissed(candidate):
                 return False
             tries -= 1
-            has_worked = self._try(candidate, route)
+            has_worked = self._try(candidate, START, route)
             failed.extend([] if has_worked else [route])
             return has_worked
 
-        shortcuts = self._objective(candidate).shortcuts(candidate)
-        if shortcuts is not None:
-            any(map(improves, shortcuts))
-            return
-        any(map(improves, without_futile(self._route(candidate), set(candidate.futile))))
         while any(
             improves(without(route, stretch))
             for route in [self._route(candidate)]
@@ -119,15 +125,32 @@ class Prover:
         ):
             pass
 
-    def _try(self, candidate: Candidate, route: Sequence[RouteStep]) -> bool:
+    def _trim(self, candidate: Candidate, deadline: float) -> None:
+        executor, limit = self._executor, self._executor.limit
+        if self._trimmer is None or not candidate.waypoints:
+            return
+        executor.limit = min(deadline - self.cost(candidate), limit)
+        try:
+            finish = partial(self._try, candidate)
+            route = [*(candidate.route or ()), Advance(tick=candidate.tick, ticks=0)]
+            with suppress(OutOfTicks):
+                self._trimmer.trim(route, candidate.waypoints, finish)
+        finally:
+            executor.limit = limit
+
+    def _try(self, candidate: Candidate, base: Playthrough, steps: Sequence[RouteStep]) -> bool:
+        """Takes those steps after `base` as its route, if they show it and are shorter."""
         before, tick = candidate.route, candidate.tick
-        self._executor.restart()
-        if not self._objective(candidate).shows(candidate, route):
+        if base is START:
+            self._executor.restart()
+        elif self._executor.return_to(base).playthrough is not base:
+            return False
+        if not self._objective(candidate).shows(candidate, steps):
             return False
         if candidate.route is before:
-            candidate.take_route(Playthrough(START, tuple(route), least_end(route)))
-        steps = [len(ending_at(each or (), 0)) for each in (candidate.route, before)]
-        if candidate.tick < tick or steps[0] < steps[1]:
+            candidate.take_route(Playthrough(base, tuple(steps), least_end(steps, base.tick)))
+        lengths = [len(ending_at(each or (), 0)) for each in (candidate.route, before)]
+        if candidate.tick < tick or lengths[0] < lengths[1]:
             return True
         candidate.route, candidate.tick = before, tick
         return False

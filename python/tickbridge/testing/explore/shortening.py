@@ -41,16 +41,6 @@ def without(route: Sequence[RouteStep], left_out: Collection[int]) -> list[Route
     return steps
 
 
-def without_futile(route: Sequence[RouteStep], ticks: Collection[int]) -> Iterator[list[RouteStep]]:
-    """First without their time, and then with waits in their place, which seldom fails."""
-    futile = {index for index, step in enumerate(route[:-1]) if step.tick in ticks}
-    inputs = {index for index in futile if not isinstance(route[index], Advance)}
-    if futile:
-        yield without(route, futile)
-    if inputs:
-        yield [step for index, step in enumerate(route) if index not in inputs]
-
-
 def stretches(route: Sequence[RouteStep]) -> Iterator[range]:
     """The indices to leave out: all but the last steps, and then halves, quarters and so on."""
     length, kept = len(route), 1

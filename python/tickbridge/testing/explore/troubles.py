@@ -79,8 +79,8 @@ class Troubles(Objective):
                 for name in ("route", "tick", "scene", "recording", "is_settled", "confirmed"):
                     setattr(other, name, getattr(candidate, name))
 
-    def shortcuts(self, candidate: Candidate) -> Iterable[Sequence[RouteStep]] | None:
-        return () if candidate.cause == HUNG else None  # Each try would take a time-out.
+    def may_shorten(self, candidate: Candidate) -> bool:
+        return candidate.cause != HUNG  # Each try would take a time-out.
 
 
 def _pieces(route: Sequence[RouteStep]) -> list[list[RouteStep]]:

@@ -38,7 +38,7 @@ CRASHING, QUITTING, TOO_LONG = "crashing", "quitting", "too long"  # the limits
 _TURN = 600  # ticks of one stage
 _ROUND = 4000  # ticks of each worker between two exchanges of news
 _SEARCH_SHARE = 0.85  # of the minutes
-_SHORTENING_SHARE = 0.08  # of the ticks, which the search leaves once there is a finding
+_SHORTENING_SHARE = 0.14  # of the ticks, which is the most that the search leaves for that
 _MOST_RESERVED = 0.6  # of the ticks, for proofs
 _CORPUS_SHARE = 0.4  # of the ticks, for playing the last run's corpus again
 _MOST_SHORT_LIVES = 60
@@ -100,13 +100,15 @@ class Worker:
         self._operating = (Operating if job.has_driver else Mashing)(self.fuzzer, self.effect)
         self._troubles = Troubles(self.fuzzer)
         self.fuzzer.objectives.append(self._troubles)
+        trimmer = None
         if isinstance(self._operating, Operating):
+            trimmer = self._operating.trimmer
             DeadEnds(self.fuzzer, self._operating)
             Leaks(self.fuzzer, self._operating)
         walking.plug_in(self.fuzzer, self.effect, job.has_driver)
         self._schedule = Schedule(self.fuzzer.stages)
         letter = "" if mailbox.size == 1 else f"_{mailbox.index + 1}"
-        self._prover = Prover(self.fuzzer, job.folder, letter)
+        self._prover = Prover(self.fuzzer, job.folder, letter, trimmer)
         self._exchange = CandidateExchange(self.fuzzer.candidates, mailbox.index)
         ticks = settings.ticks or (inf if settings.minutes else DEFAULT_TICKS)
         self._budget = ticks if ticks == inf else ticks // mailbox.size
@@ -233,11 +235,10 @@ class Worker:
             findings = [each for each in unproven if each.kind != TARGET]
             candidate = min(findings, key=_length) if findings else max(unproven, key=_length)
             spare = self._budget - executor.ticks - sum(map(self._prover.cost, unproven))
-            share = _SHORTENING_SHARE * min(self._budget, 10 * DEFAULT_TICKS)
+            wanted = max(sum(map(self._prover.shortening_cost, unproven)), 1)
+            share = min(spare, 2 * wanted) * self._prover.shortening_cost(candidate) / wanted
             may_shorten = shortens and monotonic() - self._began < self._seconds
-            self._prover.prove(
-                candidate, min(spare, share) / len(unproven) if may_shorten else -inf
-            )
+            self._prover.prove(candidate, share if may_shorten else -inf)
             self._troubles.collect(only_new=True)
         return self._goes_on()
 
@@ -268,8 +269,8 @@ class Worker:
         unproven, self._reserved_for = self.fuzzer.candidates.unproven, len(self.fuzzer.candidates)
         reserve: float = sum(map(self._prover.cost, unproven))
         if self._budget != inf:
-            has_finding = any(each.kind != TARGET for each in unproven)
-            reserve += _SHORTENING_SHARE * self._budget * has_finding
+            shortening = sum(map(self._prover.shortening_cost, unproven))
+            reserve += min(shortening, _SHORTENING_SHARE * self._budget)
             self.executor.limit = self._budget - min(reserve, _MOST_RESERVED * self._budget)
 
     def _exchange_news(self) -> None:

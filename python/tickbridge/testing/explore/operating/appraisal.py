@@ -48,14 +48,12 @@ class Appraisal(NamedTuple):
         values: The novelty of the game's variables.
         reward: From 0 to about 1.5.
         is_inert: It changed nothing, and ran none of the code that only input runs.
-        is_futile: A route can probably do without it.
     """
 
     effect: float
     values: float
     reward: float
     is_inert: bool
-    is_futile: bool
 
 
 class Appraiser:
@@ -90,7 +88,6 @@ class Appraiser:
             values,
             reward + _HEARD * heard * (not is_live),
             is_inert=not outcome.novelty and effect < 0.01 and heard < 0.2,
-            is_futile=not (outcome.novelty or effect > 0.06 or heard > 0.5 or is_live),
         )
 
     def has_progressed(self, before: View, after: View) -> bool:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import takewhile
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -20,9 +19,10 @@ from tickbridge.testing.explore.operating.interest import Interest
 from tickbridge.testing.explore.operating.moves import WAIT, Moves, Option
 from tickbridge.testing.explore.operating.policy import Policy
 from tickbridge.testing.explore.operating.settling import Settling
-from tickbridge.testing.explore.operating.state import GameState
-from tickbridge.testing.explore.operating.view import Observer, Thing, View
-from tickbridge.testing.explore.playthrough import START, Playthrough
+from tickbridge.testing.explore.operating.state import GameState, changes, is_of_the_world
+from tickbridge.testing.explore.operating.trimming import Trimmer
+from tickbridge.testing.explore.operating.view import Observer, Thing, View, digest
+from tickbridge.testing.explore.playthrough import START, Playthrough, Waypoint
 from tickbridge.testing.explore.plugins import Stage
 from tickbridge.testing.explore.results import Contribution
 
@@ -37,6 +37,7 @@ _CLIMBING_SHARE = 0.6  # of the attempts from a record, which end when it is los
 _FIRST_ERRAND, _LATER_ERRAND = 0.3, 0.05  # the chance that one begins an attempt, or follows a move
 _LONGEST_ATTEMPT = 3000  # ticks, where a return is cheap
 _PROBES, _PROBING_SHARE = 5, 0.6  # the tries of a start before which it is probed, and how often
+_MOST_CHANGES = 8  # of a waypoint
 _CRASH = 100  # disruptions that one crash counts as
 
 
@@ -53,13 +54,12 @@ class Watcher(Protocol):
 
 
 class _Exit(NamedTuple):
-    """The move that left a screen, after so many moves and at that tick."""
+    """The move that left a screen, after so many moves."""
 
     view: View
     option: Option
     reward: float
     moves: int
-    tick: int
 
 
 @dataclass
@@ -107,6 +107,7 @@ class Operating(Stage):
         self.atlas = Atlas()
         self.observer = Observer(fuzzer.executor)
         self.state = GameState()
+        self.trimmer = Trimmer(fuzzer.executor, self.observer, self.state)
         self.watchers: list[Watcher] = []
         self._fuzzer, self._executor, self._random = fuzzer, fuzzer.executor, fuzzer.random
         self._effect = effect
@@ -249,9 +250,8 @@ class Operating(Stage):
         appraisal = self._appraiser.appraise(outcome)
         self._policy.learn(option, attempt.last, appraisal.reward, ticks, appraisal.is_inert)
         self._errands.note_move(before, after, option, steps[0])
-        self._note_detour(attempt, outcome, appraisal.reward, began.tick)
-        for part in takewhile(lambda each: each is not began, played.lineage()):
-            part.is_futile = appraisal.is_futile
+        self._note_detour(attempt, outcome, appraisal.reward)
+        played.reached = (self._describe(outcome, began.tick, appraisal.is_inert),)
         for watcher in self.watchers:
             watcher.follow_move(before, after, option, member, appraisal.effect)
         if outcome.novelty:
@@ -284,7 +284,18 @@ class Operating(Stage):
         state = self.state.digest(view) + attempt.origin
         return self._policy.choose(options, state, attempt.last, is_curious)
 
-    def _note_detour(self, attempt: _Attempt, outcome: Outcome, reward: float, tick: int) -> None:
+    def _describe(self, outcome: Outcome, began: int, is_inert: bool) -> Waypoint:
+        before, after, state = outcome.before, outcome.after, self.state
+        changed = [
+            digest(each)
+            for each in changes(before, after)
+            if is_of_the_world(before, after, each) and not state.is_restless(each)
+        ]
+        is_live = state.drift_in[before.mode].is_live
+        tick, most = outcome.playthrough.tick, tuple(changed[:_MOST_CHANGES])
+        return Waypoint(began, tick, before.mode, after.mode, most, is_inert, is_live)
+
+    def _note_detour(self, attempt: _Attempt, outcome: Outcome, reward: float) -> None:
         """A move that only opens a list or a menu is known on the way back: nothing has changed."""
         before, after = outcome.before, outcome.after
         if after.screen == before.screen:
@@ -293,11 +304,10 @@ class Operating(Stage):
         is_recent = left and attempt.moves - left.moves <= _LONGEST_DETOUR
         if left and is_recent and not self._appraiser.has_progressed(left.view, after):
             self._policy.take_back(left.option, left.reward)
-            outcome.playthrough.detour_from = left.tick
             attempt.exits.pop(before.screen, None)
         else:
             at_stake = 0.0 if outcome.novelty else reward
-            left = _Exit(before, outcome.option, at_stake, attempt.moves, tick)
+            left = _Exit(before, outcome.option, at_stake, attempt.moves)
             attempt.exits[before.screen] = left
 
     def _note_end(self, attempt: _Attempt, option: Option, failed: tuple[RouteStep, ...]) -> None:

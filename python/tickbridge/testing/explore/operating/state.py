@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, insort
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from tickbridge.testing.explore.operating.view import Values, View, digest
@@ -56,6 +56,15 @@ def is_worth_noting(before: View, after: View, variable: Variable) -> bool:
     return before.screen == after.screen or is_of_play(before, after, variable)
 
 
+def is_of_the_world(before: View, after: View, variable: Variable) -> bool:
+    """Whether its change is more than a list that has opened, or a button that is lit."""
+    kind, name = variable
+    was, now = before.values.get(kind, {}), after.values.get(kind, {})
+    if INTERFACE in was or INTERFACE in now:
+        return False
+    return PLACE in was or PLACE in now if name == COUNT else was.get(COUNT) == now.get(COUNT)
+
+
 def changes(before: View, after: View) -> list[Variable]:
     """A kind that has come or gone changes only in its count."""
     changed = [(kind, COUNT) for kind in sorted(before.values.keys() ^ after.values.keys())]
@@ -100,6 +109,10 @@ class Drift:
 
     def of(self, variable: Variable) -> float:
         return self._changes.get(variable, 0) / (self._waits_by_kind.get(variable[0], 0) + 0.5)
+
+    @property
+    def variables(self) -> Iterable[Variable]:
+        return self._changes.keys()
 
     def has_seen(self, kind: str) -> bool:
         return self._waits_by_kind.get(kind, 0) >= _KNOWN_AFTER
@@ -180,6 +193,10 @@ class GameState:
 
     def is_restless(self, variable: Variable) -> bool:
         return self.drift.of(variable) > _RESTLESS
+
+    @property
+    def restless(self) -> list[Variable]:
+        return [each for each in self.drift.variables if self.is_restless(each)]
 
     def salience(self, variable: Variable, values: Values) -> float:
         """From 0 to 1: how much it looks like health or gold, which moves change in steps."""

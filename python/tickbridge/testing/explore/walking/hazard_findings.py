@@ -1,6 +1,6 @@
 """The findings `stuck` and `out_of_world`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from tickbridge.testing.driver.route import Advance, ByName, RouteStep, WaitFor
 from tickbridge.testing.explore.candidates import Candidate
@@ -44,8 +44,8 @@ class HazardFindings(Objective):
     def cost(self, candidate: Candidate) -> int:
         return max((step.tick - candidate.tick for step in candidate.assertions), default=0)
 
-    def shortcuts(self, candidate: Candidate) -> Iterable[Sequence[RouteStep]]:
-        return ()  # Each would have to be judged anew.
+    def may_shorten(self, candidate: Candidate) -> bool:
+        return False  # Each would have to be judged anew.
 
     def _describe(self, hazard: Hazard) -> Candidate:
         check = WaitFor(

@@ -1,7 +1,7 @@
 """The targets of `--reach`. One counts as reached only when a fresh game reaches it."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from tickbridge.common.text import counted
 from tickbridge.testing.driver.route import RouteStep
@@ -72,8 +72,8 @@ class Targets(Objective):
     def cost(self, candidate: Candidate) -> int:
         return 0
 
-    def shortcuts(self, candidate: Candidate) -> Iterable[Sequence[RouteStep]]:
-        return ()  # Without any stretch of a walk, the rest leads elsewhere.
+    def may_shorten(self, candidate: Candidate) -> bool:
+        return False  # Without any stretch of a walk, the rest leads elsewhere.
 
     def settle(self, candidate: Candidate) -> None:
         """Its recording proves each target on its way. One that fails goes back to the search."""
