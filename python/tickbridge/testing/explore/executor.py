@@ -218,6 +218,7 @@ class Executor:
         execution = self.perform(*playthrough.route(since=base))
         if execution.is_over or self.tick != playthrough.tick:
             return execution
+        playthrough.errors = self.playthrough.errors
         self.playthrough = playthrough
         if playthrough.tick - base.tick >= _WORTH_A_SNAPSHOT:
             self.keep()
@@ -299,6 +300,9 @@ class Executor:
     def _take_incidents(self) -> tuple[Incident, ...]:
         incidents = self.log.take()
         self.troubles += [(each, self.playthrough) for each in incidents if each.kind in TROUBLES]
+        errors = {each.source for each in incidents if each.kind == "script_error"}
+        if not errors <= self.playthrough.errors and self.playthrough is not START:
+            self.playthrough.errors |= errors
         self.skipped.update(each.text for each in incidents if each.kind == _SKIPPED)
         return incidents
 
@@ -330,7 +334,9 @@ class Executor:
 
     def _extend(self, steps: Sequence[RouteStep], tick: int) -> None:
         self.ticks += tick - self.tick
-        self.playthrough = Playthrough(self.playthrough, tuple(steps), tick)
+        self.playthrough = Playthrough(
+            self.playthrough, tuple(steps), tick, (), self.playthrough.errors
+        )
 
     def _take_hits(self) -> Hits:
         if self._driver is None:

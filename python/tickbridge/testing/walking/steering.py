@@ -29,6 +29,7 @@ class _Report(msgspec.Struct):
     has_failed: bool = False
     player: str = ""
     build: str = ""
+    size: float = 0.0
 
 
 def period_of(tick_rate: int) -> int:
@@ -71,6 +72,7 @@ def read_trail(reply: Sequence[Any] | None, route: Any, tick: int, period: int) 
         areas=report.areas,
         player=report.player,
         build=report.build,
+        size=report.size,
     )
 
 

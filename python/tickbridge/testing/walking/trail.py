@@ -9,6 +9,7 @@ DECISIONS_PER_SECOND = 10
 SAME_HEIGHT = 1e-3  # in the game's units
 OFF_AN_OPEN_MAP, OUT_OF_THE_WORLD = 1, 2  # beyond a map that has nothing solid, or one that has
 _TELEPORT = 8  # strides
+_LONGEST_STRIDE = 3  # times the player's size
 
 Place: TypeAlias = tuple[float, ...]  # 2 or 3 numbers; the second is the height
 
@@ -59,6 +60,7 @@ class Trail:
         floors: Where the player would be on each floor that was surveyed.
         areas: By name, the places of things that the game listens to, as they are first seen.
         build: Is the same for players that move alike.
+        size: The player's longest side, or 0 if the game does not tell.
         replayed: The ticks that a return took.
     """
 
@@ -76,6 +78,7 @@ class Trail:
     areas: Mapping[str, Place] = field(default_factory=dict)
     player: str = ""
     build: str = ""
+    size: float = 0.0
     replayed: int = 0
 
     @property
@@ -84,8 +87,12 @@ class Trail:
         return None if self.is_over else self.samples[-1].place
 
     def count_unbroken(self, stride: float) -> int:
-        """How many samples come before any death, teleport or change of scene."""
+        """How many samples come before any death, teleport or change of scene.
+
+        A stride of 0 is not known yet. A door that a probe goes through must not be taken for one.
+        """
         samples, last_way = self.samples, 0.0
+        stride = stride or _LONGEST_STRIDE * self.size
         for count in range(1, len(samples)):
             before, now = samples[count - 1], samples[count]
             has_moved_on = count == len(samples) - 1 and self.scene != self.first_scene

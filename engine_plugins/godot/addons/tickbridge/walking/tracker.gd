@@ -140,6 +140,7 @@ func report(samples: PackedFloat64Array, more: Dictionary) -> Array:
 		var script: Script = player.get_script()
 		more["player"] = Names.path_of(player)
 		more["build"] = player.get_class() + (script.resource_path if script else "")
+		more["size"] = touches.player_size
 	more["dimensions"] = dimensions
 	return [samples.to_byte_array(), JSON.stringify(more, "", false)]
 

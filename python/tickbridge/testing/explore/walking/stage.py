@@ -27,7 +27,10 @@ from tickbridge.testing.walking.trail import Trail
 _NEW_GROUND, _NEW_TARGET, _LEARNING = 0.15, 10, 10
 _WHILE_TARGETS_ARE_MISSING = 3  # for each turn, whatever it finds
 _URGENCY, _HALF_LIFE = 60, 30  # and the seconds of futile walking in which it halves
-_LEAST_URGENCY, _PROBING_SHARE = 0.2, 0.05
+_LEAST_URGENCY = 0.2
+_LEAST_PLACES = 8
+# With fewer, futile walking gets a share of the ticks, and a smaller one past so many.
+_PROBING_SHARE, _PROBING, _LATER_SHARE = 0.05, 1500, 0.01
 _LOOK_FOR_PLAYER = 30  # seconds of play; a menu may come first
 _LEVEL_SETTLES = 5  # decisions
 _MOST_RIVALS = 4  # More are the pieces of a puzzle.
@@ -73,10 +76,11 @@ class Walking(Stage):
 
     @property
     def is_ready(self) -> bool:
-        """A player that no key has moved gets few more probes. It may only have been held."""
-        search = self._game.search
-        is_due = self._futile < _PROBING_SHARE * self._fuzzer.executor.ticks
-        return search.is_ready and (bool(search.terrains) or search.is_learning or is_due)
+        """A player that keys take nowhere gets few more tries. It may only have been held."""
+        search, ticks = self._game.search, self._fuzzer.executor.ticks
+        is_due = self._futile < min(_PROBING_SHARE * ticks, _PROBING + _LATER_SHARE * ticks)
+        has_ground = search.places >= _LEAST_PLACES or (bool(search.terrains) and self._has_work)
+        return search.is_ready and (has_ground or search.is_learning or is_due)
 
     @property
     def is_sated(self) -> bool:
