@@ -4,6 +4,8 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from tickbridge.common.text import counted, number, printable
 from tickbridge.testing.driver import route
 from tickbridge.testing.driver.timing import is_a_read, with_pauses
@@ -23,7 +25,7 @@ _TESTS = {"equals": "is", "contains": "contains", "ends_with": "ends with", "mat
 def tell_route(steps: Sequence[route.RouteStep], tick_rate: int = 60) -> list[str]:
     """One sentence for each step and each noticeable pause. They are text, and not markup."""
     sentences, idle = [], 0
-    for pause, step in [*with_pauses(steps), (0, None)]:
+    for pause, step in [*with_pauses(_as_holds(steps)), (0, None)]:
         idle += pause + (step.ticks if isinstance(step, route.Advance) else 0)
         sentence = tell_step(step, tick_rate) if step else ""
         if step is None or (sentence and not isinstance(step, route.Advance)):
@@ -56,6 +58,31 @@ def tell_target(target: route.Target) -> str:
             case route.AtIndex(index=index):
                 words += f" (number {index + 1})"
     return words
+
+
+def _as_holds(steps: Sequence[route.RouteStep]) -> list[route.RouteStep]:
+    """A control that goes down and up again, with nothing else between, is told of once."""
+    told: list[route.RouteStep] = []
+    for step in steps:
+        at = next((i for i in reversed(range(len(told))) if not _is_wait(told[i])), None)
+        last = None if at is None else told[at]
+        if isinstance(last, route.Switch) and last.down and step == _release(last, step.tick):
+            ticks = step.tick - last.tick
+            told[at:] = [
+                route.Hold(tick=last.tick, device=last.device, name=last.name, ticks=ticks)
+            ]
+        else:
+            told.append(step)
+    return told
+
+
+def _is_wait(step: route.RouteStep) -> bool:
+    return isinstance(step, route.Advance)
+
+
+def _release(press: route.Switch, tick: int) -> route.Switch | None:
+    is_plain = press.device in ("key", "action", "mouse")
+    return replace(press, tick=tick, down=False) if is_plain else None
 
 
 def _words(step: route.RouteStep, rate: int) -> str:

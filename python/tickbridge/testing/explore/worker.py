@@ -229,7 +229,7 @@ class Worker:
     def _prove(self, *, shortens: bool = True) -> bool:
         """Returns whether the search may go on, as for a target whose route has failed."""
         executor, candidates = self.executor, self.fuzzer.candidates
-        self._doing, self._deadline = "confirming", inf
+        self._doing, self._deadline = "confirming", self._seconds
         executor.limit = self._budget
         while unproven := candidates.unproven:
             findings = [each for each in unproven if each.kind != TARGET]
@@ -237,8 +237,7 @@ class Worker:
             spare = self._budget - executor.ticks - sum(map(self._prover.cost, unproven))
             wanted = max(sum(map(self._prover.shortening_cost, unproven)), 1)
             share = min(spare, 2 * wanted) * self._prover.shortening_cost(candidate) / wanted
-            may_shorten = shortens and monotonic() - self._began < self._seconds
-            self._prover.prove(candidate, share if may_shorten else -inf)
+            self._prover.prove(candidate, share if shortens else -inf)
             self._troubles.collect(only_new=True)
         return self._goes_on()
 
@@ -326,7 +325,9 @@ class Worker:
             self._leave_reserve()
         if self.executor.ticks - self._noted_at > _HISTORY_TICKS:
             self._note_history()
-        if monotonic() - self._began > self._deadline:
+        # Shortening ends with the minutes, but what has been found is always proved.
+        is_proof = self._doing == "confirming" and self.executor.is_recording
+        if monotonic() - self._began > self._deadline and not is_proof:
             raise OutOfTicks
 
     def _beat_while_waiting(self) -> None:
