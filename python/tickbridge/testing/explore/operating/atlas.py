@@ -50,7 +50,7 @@ class Atlas:
         self.is_full |= screen is None
         for each in view.operables:
             obstacle = "skipped" if each.is_skipped else "" if each.is_enabled else "disabled"
-            if screen and _is_control(each) and len(screen.controls) < _MOST_CONTROLS:
+            if screen and is_control(each) and len(screen.controls) < _MOST_CONTROLS:
                 name = name_of(each)
                 screen.controls[name] = screen.controls.get(name, obstacle) and obstacle
             looks, look = self._looks.setdefault(each.kind, set()), (each.identity, each.label)
@@ -122,7 +122,7 @@ def name_of(operable: Operable) -> str:
     return PurePosixPath(operable.kind).stem
 
 
-def _is_control(operable: Operable) -> bool:
+def is_control(operable: Operable) -> bool:
     return not set(operable.inputs) <= {"hover", "drop", "scroll"}
 
 

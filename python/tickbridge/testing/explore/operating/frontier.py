@@ -162,6 +162,11 @@ class Frontier:
                 return self._random.choices(eases, [ease for _, ease in eases])[0][0]
         return None
 
+    def visit(self, playthrough: Playthrough) -> Start:
+        """For an attempt that it has not chosen, and for which no tier gets the credit."""
+        self._chosen = None
+        return Start(playthrough)
+
     def note_try(self, start: Start, ticks: int, gain: float) -> None:
         if tier := self._chosen:
             fading = 0.5 ** (ticks / _TIER_MEMORY)

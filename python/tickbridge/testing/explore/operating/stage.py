@@ -21,12 +21,15 @@ from tickbridge.testing.explore.operating.policy import Policy
 from tickbridge.testing.explore.operating.settling import Settling
 from tickbridge.testing.explore.operating.state import GameState, changes, is_of_the_world
 from tickbridge.testing.explore.operating.trimming import Trimmer
+from tickbridge.testing.explore.operating.untried import Look, Untried, options_on
 from tickbridge.testing.explore.operating.view import Observer, Thing, View, digest
 from tickbridge.testing.explore.playthrough import START, Playthrough, Waypoint
 from tickbridge.testing.explore.plugins import Stage
 from tickbridge.testing.explore.results import Contribution
 
 _PATIENCES = (2, 4, 6, 8, 12, 20, 40)  # moves without anything new
+_UNTRIED_SHARE = 0.6  # of the attempts, while a control has never been operated
+_AIMED_PATIENCE = 0.9  # of such an attempt, which so ends at once if the control does nothing
 _CURIOUS_SHARE = 0.14  # of the moves
 _SNAPSHOT_EVERY = 240  # ticks of a playthrough that has brought a little
 _LONGEST_DETOUR = 12  # moves
@@ -71,6 +74,7 @@ class _Attempt:
         origin: Tells apart a state that only its code has shown to be new, until it is left.
         last: The last move that did something.
         exits: By screen.
+        aim: The control that its first move is to operate.
     """
 
     view: View
@@ -83,6 +87,7 @@ class _Attempt:
     last: Option | None = None
     scenes: set[str] = field(default_factory=set)
     exits: dict[int, _Exit] = field(default_factory=dict)
+    aim: Look | None = None
 
     def advance(self, outcome: Outcome, appraisal: Appraisal, ticks: int, is_setback: bool) -> None:
         novelty = outcome.novelty
@@ -115,6 +120,7 @@ class Operating(Stage):
         interest = Interest()
         self._frontier = Frontier(fuzzer.random, self.state, interest)
         self._appraiser = Appraiser(self.state, interest, self._frontier)
+        self._untried = Untried()
         self._errands = Errands(fuzzer.random)
         self._settling = Settling(fuzzer)
         self._names: dict[tuple[str, object], Target] = {}
@@ -139,8 +145,10 @@ class Operating(Stage):
         end, tries = executor.ticks + ticks, 0
         while executor.ticks < end and tries < ticks / 20:
             tries += 1
-            start = self._frontier.choose(self._cost) or Start(START, 1)
-            progress += self._try_from(start)
+            if self._random.random() < _UNTRIED_SHARE and (due := self._untried.take(self._cost)):
+                progress += self._try_from(self._frontier.visit(due[1]), due[0])
+            else:
+                progress += self._try_from(self._frontier.choose(self._cost) or Start(START, 1))
             if not self._effect.is_shown:
                 break
         return progress
@@ -152,7 +160,7 @@ class Operating(Stage):
         if not self._frontier.has_entry(entry.playthrough):
             view = None if entry.playthrough is START else self.observer.look()
             if view:
-                self.atlas.note_view(view, entry.playthrough)
+                self._note_view(view, entry.playthrough)
             self._frontier.add_entry(entry.playthrough, entry.novelty, view)
         if self._executor.unkept_ticks >= (20 if entry.novelty >= 1 else _SNAPSHOT_EVERY):
             self._executor.keep()
@@ -177,18 +185,22 @@ class Operating(Stage):
         is_allowed = self._fuzzer.can_afford(playthrough)
         return self._executor.cost_of_return(playthrough) if is_allowed else None
 
-    def _try_from(self, start: Start) -> float:
+    def _try_from(self, start: Start, aim: Look | None = None) -> float:
         executor, began = self._executor, self._executor.ticks
         attempt = None
         try:
             if view := self._arrive(start):
                 cost = executor.ticks - began
-                attempt = _Attempt(view, last=start.last, scenes={view.scene})
+                attempt = _Attempt(view, last=start.last, scenes={view.scene}, aim=aim)
                 attempt.origin = start.playthrough.tick if start.last else 0
                 self._errands.end()
                 # A return takes as much time as ten moves, so a worn start gets fewer and longer.
                 patience = self._random.choice(_PATIENCES) * max(start.tries / 4, 1)
-                if start.last and start.tries < _PROBES and self._random.random() < _PROBING_SHARE:
+                if aim:
+                    patience = _AIMED_PATIENCE
+                elif (
+                    start.last and start.tries < _PROBES and self._random.random() < _PROBING_SHARE
+                ):
                     # As in AFL's deterministic stage, the moves next to a find are tried singly.
                     start.tries -= 0.5
                     attempt.is_probe, patience = True, 0.5
@@ -223,8 +235,12 @@ class Operating(Stage):
         view = self.observer.look()
         if view and not start.screen:
             start.locate(view, self.state.rank(view))
-            self.atlas.note_view(view, self._executor.playthrough)
+            self._note_view(view, self._executor.playthrough)
         return view
+
+    def _note_view(self, view: View, playthrough: Playthrough) -> float:
+        self._untried.note_view(view, playthrough)
+        return self.atlas.note_view(view, playthrough)
 
     def _move(self, attempt: _Attempt) -> bool:
         """Returns whether the attempt can go on."""
@@ -237,7 +253,8 @@ class Operating(Stage):
             novelty += self._settling.wait(before.screen, self.state.drift_in[before.mode].is_live)
         after = None if execution.failed else self.observer.look()
         played, ticks = executor.playthrough, executor.tick - began.tick
-        seen = self.atlas.note_view(after, played) if after else 0.0
+        seen = self._note_view(after, played) if after else 0.0
+        self._untried.note_move(option, member)
         self.atlas.note_move(before, after, steps[0], None if execution.failed else member, ticks)
         if after is None:
             self._note_end(attempt, option, execution.failed)
@@ -265,24 +282,28 @@ class Operating(Stage):
 
     def _choose(self, attempt: _Attempt) -> tuple[Option, Thing | None]:
         view = attempt.view
-        errand = self._errands.next(view)
-        if not errand and self._random.random() < (
-            _LATER_ERRAND if attempt.moves else _FIRST_ERRAND
-        ):
-            self._errands.begin(view, self._executor.setup.pressed)
-            errand = self._errands.next(view)
-        if errand:
+        aim, attempt.aim = attempt.aim, None
+        if not aim and (errand := self._next_errand(attempt)):
             return errand, None
         options = self.moves.options(view)
         self._crowd = view.screen, len(view.operables), len(view.things)
         again = 1.0 if attempt.is_probe else _FIRST_AGAIN
-        if self.state.needs_a_wait(view) and self._random.random() < 0.3:
+        if aim and (aimed := options_on(aim, options)):
+            options = aimed
+        elif self.state.needs_a_wait(view) and self._random.random() < 0.3:
             options = options[:1]
         elif attempt.last and self._random.random() < (_AGAIN if attempt.moves else again):
             options = [each for each in options if each.arms[0] == attempt.last.arms[0]] or options
         is_curious = self._random.random() < _CURIOUS_SHARE
         state = self.state.digest(view) + attempt.origin
         return self._policy.choose(options, state, attempt.last, is_curious)
+
+    def _next_errand(self, attempt: _Attempt) -> Option | None:
+        if errand := self._errands.next(attempt.view):
+            return errand
+        if self._random.random() < (_LATER_ERRAND if attempt.moves else _FIRST_ERRAND):
+            self._errands.begin(attempt.view, self._executor.setup.pressed)
+        return self._errands.next(attempt.view)
 
     def _describe(self, outcome: Outcome, began: int, is_inert: bool) -> Waypoint:
         before, after, state = outcome.before, outcome.after, self.state
