@@ -4,6 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from tickbridge.running.coverage.counters import Counts
+from tickbridge.testing.explore.operating.errands import Whereabouts
 from tickbridge.testing.explore.operating.frontier import Frontier
 from tickbridge.testing.explore.operating.interest import Interest
 from tickbridge.testing.explore.operating.moves import WAIT, Arm, Option
@@ -19,6 +20,7 @@ from tickbridge.testing.explore.operating.view import View, digest
 from tickbridge.testing.explore.playthrough import Playthrough
 
 _HEARD = 0.06  # the reward for running rare code, though nothing came of it
+_NEW_PLACE = 0.5  # the effect of a move that takes the avatar there
 _MOST_STATES = 100_000
 
 
@@ -38,6 +40,7 @@ class Outcome(NamedTuple):
     blocks: Counts
     novelty: float
     is_back: bool
+    avatar: Whereabouts | None
 
 
 class Appraisal(NamedTuple):
@@ -79,6 +82,10 @@ class Appraiser:
         is_noted = play > 0.01 or looks > 0.2 or is_wait
         noted = [each for each in changed if is_noted and is_worth_noting(before, after, each)]
         values = self._frontier.add_values(outcome.playthrough, after, noted, option)
+        if outcome.avatar and (
+            new := self._frontier.add_place(outcome.playthrough, after, outcome.avatar)
+        ):
+            values, play = values + new, max(play, _NEW_PLACE * (not is_wait))
         heard = self._hear(outcome.blocks, is_wait)
         reward = self._reward(outcome, Effect(play, looks), values, is_live)
         self._interest.note_move(before.screen, after.screen, play, outcome.novelty)

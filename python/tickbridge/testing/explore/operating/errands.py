@@ -5,8 +5,10 @@ It needs no player to be named: whatever the keys move, and time does not, is th
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from math import dist
+from math import dist, hypot
 from random import Random
+from statistics import median
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +23,12 @@ _MOST_LEGS, _MOST_SLIPS = 12, 3  # of one errand, and of those that bring it no 
 _LONGEST_LEG = 45  # ticks
 _MOST_TRIED = 8  # actions at the goal
 _MOST_THINGS = 5000  # that are remembered
+_CELL_TICKS = 20  # in which the avatar crosses a cell
+
+
+class Whereabouts(NamedTuple):
+    kind: str
+    cell: tuple[int, ...]
 
 
 class Errands:
@@ -31,6 +39,7 @@ class Errands:
         self._votes: Counter[str] = Counter()  # by path
         self._velocities: dict[str, dict[str, list[list[float]]]] = {}  # by path and action
         self._visits: Counter[tuple[str, str]] = Counter()  # by scene and path
+        self._cell_sizes: dict[str, float] = {}  # by path
         self._view: View | None = None
         self._errand: Iterator[RouteStep] = iter(())
 
@@ -40,6 +49,7 @@ class Errands:
             return
         if len(self._votes) + len(self._visits) > _MOST_THINGS:
             self._votes, self._velocities, self._visits = Counter(), {}, Counter()
+            self._cell_sizes = {}
         places = {thing.path: thing.place for thing in before.things}
         for thing in after.things:
             if (was := places.get(thing.path)) and dist(was, thing.place) > 0.01:
@@ -49,11 +59,20 @@ class Errands:
                     velocity = np.subtract(thing.place, was) / (step.ticks + 4)
                     samples[:] = [*samples[-6:], velocity.tolist()]
 
+    def locate(self, view: View) -> Whereabouts | None:
+        """The avatar's, if there is one."""
+        if (avatar := self._find_avatar(view)) is None:
+            return None
+        if avatar.path not in self._cell_sizes:
+            speeds = [hypot(*v) for each in self._velocities[avatar.path].values() for v in each]
+            self._cell_sizes[avatar.path] = _CELL_TICKS * median(speeds)
+        size = self._cell_sizes[avatar.path]
+        return Whereabouts(avatar.kind, tuple(round(each / size) for each in avatar.place))
+
     def begin(self, view: View, actions: Sequence[str]) -> None:
         """It does nothing where there is no avatar, or nothing to go to."""
         self._errand = iter(())
-        avatar = max(view.things, key=lambda each: self._votes[each.path], default=None)
-        if avatar is None or self._votes[avatar.path] < _LEAST_VOTES or view.is_captured:
+        if (avatar := self._find_avatar(view)) is None or view.is_captured:
             return
         goals = [
             each
@@ -74,6 +93,10 @@ class Errands:
         if (step := next(self._errand, None)) is None:
             return None
         return Option(((ERRAND,),), 1.0, lambda: [step])
+
+    def _find_avatar(self, view: View) -> Thing | None:
+        avatar = max(view.things, key=lambda each: self._votes[each.path], default=None)
+        return avatar if avatar and self._votes[avatar.path] >= _LEAST_VOTES else None
 
     def _run(
         self, avatar: str, goal: Thing, screen: int, actions: Sequence[str]

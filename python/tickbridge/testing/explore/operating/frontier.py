@@ -6,17 +6,19 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Self
 
+from tickbridge.testing.explore.operating.errands import Whereabouts
 from tickbridge.testing.explore.operating.interest import Interest
 from tickbridge.testing.explore.operating.moves import Option
 from tickbridge.testing.explore.operating.state import (
     COUNT,
     INTERFACE,
+    PLACE,
     PUSHED,
     GameState,
     Variable,
     rank_of,
 )
-from tickbridge.testing.explore.operating.view import Values, View
+from tickbridge.testing.explore.operating.view import Values, View, digest
 from tickbridge.testing.explore.playthrough import Playthrough
 
 # The ticks of a return, or `None` for one that the budget does not allow.
@@ -141,6 +143,22 @@ class Frontier:
             start = Start(playthrough).locate(view, rank)
             novelty += self._add_board(start, "", state.digest(view))
         return novelty
+
+    def add_place(self, playthrough: Playthrough, view: View, avatar: Whereabouts) -> float:
+        """For an avatar whose place gets lost among those of its kind that move by themselves.
+
+        A place is new again once there are other pieces, as when a guard or a key is gone.
+        """
+        state = self._state
+        if not state.is_restless((avatar.kind, PLACE)):
+            return 0.0
+        pieces = [
+            (kind, values[COUNT])
+            for kind, values in sorted(view.values.items())
+            if PLACE in values and not state.is_restless((kind, COUNT))
+        ]
+        start = Start(playthrough).locate(view, state.rank(view))
+        return self._add_board(start, PLACE, digest(view.mode, avatar.cell, pieces))
 
     def choose(self, cost: Cost) -> Start | None:
         self._update_ranks()

@@ -263,10 +263,11 @@ class Operating(Stage):
         self._fuzzer.novelty += seen
         blocks = np.flatnonzero(executor.counts != counts)
         is_back = after.scene_id != before.scene_id and after.scene in attempt.scenes
-        outcome = Outcome(option, before, after, played, blocks, novelty + seen, is_back)
+        self._errands.note_move(before, after, option, steps[0])
+        avatar = self._errands.locate(after)
+        outcome = Outcome(option, before, after, played, blocks, novelty + seen, is_back, avatar)
         appraisal = self._appraiser.appraise(outcome)
         self._policy.learn(option, attempt.last, appraisal.reward, ticks, appraisal.is_inert)
-        self._errands.note_move(before, after, option, steps[0])
         self._note_detour(attempt, outcome, appraisal.reward)
         played.reached = (self._describe(outcome, began.tick, appraisal.is_inert),)
         for watcher in self.watchers:
