@@ -89,6 +89,14 @@ def test_the_mouse_hovers_holds_double_clicks_and_turns_its_wheel(game):
     assert game.get("Scroll")["scroll_vertical"] > 0
 
 
+def test_a_tooltip_under_the_pointer_takes_no_click(game):
+    button = game.get("Locked")
+    button["disabled"], button["position"] = False, [555, 325]
+    button["tooltip_text"] = "Godot moves this back\ninto the screen,\nover its own button."
+    button.click()
+    assert game.get("Shop")["pressed"] == ["Locked"]
+
+
 def test_fingers_tap_swipe_and_touch_together(game):
     game.get("Buy").tap()
     assert game.get("Shop")["pressed"] == ["Buy"]

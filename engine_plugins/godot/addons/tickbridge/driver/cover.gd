@@ -4,6 +4,7 @@ extends RefCounted
 
 const TickLooks := preload("looks.gd")
 const TickNames := preload("../input/names.gd")
+const TickPointer := preload("pointer.gd")
 const TickProjection := preload("projection.gd")
 
 var _receivers := {}  # by viewport: the Controls that take the mouse, each with its area
@@ -93,7 +94,7 @@ func _top_at(viewport: Viewport, point: Vector2) -> Control:
 static func _find_window(node: Node, viewport: Viewport, point: Vector2) -> String:
 	var windows := viewport.get_embedded_subwindows()  # from the back to the front
 	for window: Window in windows.slice(windows.find(node) + 1 if node is Window else 0):
-		var is_tooltip := window.unfocusable and window.mouse_passthrough
+		var is_tooltip := TickPointer.is_tooltip(window)
 		var is_modal := window.exclusive or window.popup_window
 		if not is_tooltip and (is_modal or Rect2(window.position, window.size).has_point(point)):
 			return _covered_by(window)

@@ -18,6 +18,10 @@ static func is_captured() -> bool:
 	return TickMouse.mode == Input.MOUSE_MODE_CAPTURED
 
 
+static func is_tooltip(window: Window) -> bool:
+	return window.unfocusable and window.mouse_passthrough
+
+
 func get_position() -> Vector2:
 	catch_up()
 	return _root.get_final_transform().affine_inverse() * TickKeys.pointer
@@ -99,11 +103,21 @@ func _on_delivered(event: InputEvent) -> void:
 	if event is InputEventMouse:
 		_delivered = event.get(&"position")
 		TickMouse.position = _delivered
+	if event is InputEventMouseButton and event.is_pressed():
+		_dismiss_tooltip()
 	if event is InputEventMouseMotion:
 		TickMouse.velocity = event.get(&"velocity")
 		# The pointer is at rest again once this frame's scripts have run.
 		var timer := _root.get_tree().create_timer(0.0, true, false, true)
 		timer.timeout.connect(func() -> void: TickMouse.velocity = Vector2.ZERO)
+
+
+# In a corner of the screen Godot may put one under the pointer, where it would take the click.
+func _dismiss_tooltip() -> void:
+	var point := _root.get_final_transform().affine_inverse() * _delivered
+	for window: Window in _root.get_embedded_subwindows():
+		if is_tooltip(window) and Rect2(window.position, window.size).has_point(point):
+			window.hide()
 
 
 static func _fill_in_motion(event: InputEvent, pixels: Vector2) -> void:
