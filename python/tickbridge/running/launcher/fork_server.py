@@ -47,7 +47,7 @@ class Snapshot:
 
     @property
     def can_fork(self) -> bool:
-        return self.has_files and self.is_wanted and not self._requests.closed
+        return self.has_files and self.is_wanted
 
     def request(self, request: bytes) -> None:
         assert len(request) < _REQUEST_BYTES

@@ -78,6 +78,7 @@ class Troubles(Objective):
             if other and not other.is_settled and other.tick >= candidate.tick:
                 for name in ("route", "tick", "scene", "recording", "is_settled", "confirmed"):
                     setattr(other, name, getattr(candidate, name))
+                other.waypoints = []
 
     def may_shorten(self, candidate: Candidate) -> bool:
         return candidate.cause != HUNG  # Each try would take a time-out.

@@ -1,9 +1,8 @@
 """Returns to a promising playthrough, and makes moves from there while they bring anything new."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -11,12 +10,13 @@ from tickbridge.testing.driver.route import Advance, ByName, Hold, RouteStep, Sw
 from tickbridge.testing.explore.corpus import Entry
 from tickbridge.testing.explore.fuzzer import Fuzzer
 from tickbridge.testing.explore.input_effect import InputEffect
-from tickbridge.testing.explore.operating.appraisal import Appraisal, Appraiser, Outcome
+from tickbridge.testing.explore.operating.appraisal import Appraiser, Outcome
 from tickbridge.testing.explore.operating.atlas import MOST_SCREENS, Atlas
-from tickbridge.testing.explore.operating.errands import ERRAND, Errands
+from tickbridge.testing.explore.operating.attempt import Attempt, Exit
+from tickbridge.testing.explore.operating.errands import Errands
 from tickbridge.testing.explore.operating.frontier import Frontier, Start
 from tickbridge.testing.explore.operating.interest import Interest
-from tickbridge.testing.explore.operating.moves import WAIT, Moves, Option
+from tickbridge.testing.explore.operating.moves import Moves, Option
 from tickbridge.testing.explore.operating.policy import Policy
 from tickbridge.testing.explore.operating.settling import Settling
 from tickbridge.testing.explore.operating.state import GameState, changes, is_of_the_world
@@ -35,7 +35,6 @@ _SNAPSHOT_EVERY = 240  # ticks of a playthrough that has brought a little
 _LONGEST_DETOUR = 12  # moves
 # The chance that a move which did something is followed by one of its sort, also after a return.
 _AGAIN, _FIRST_AGAIN = 0.15, 0.6
-_SETBACK = 20  # idle moves that losing all progress counts as
 _CLIMBING_SHARE = 0.6  # of the attempts from a record, which end when it is lost
 _FIRST_ERRAND, _LATER_ERRAND = 0.3, 0.05  # the chance that one begins an attempt, or follows a move
 _LONGEST_ATTEMPT = 3000  # ticks, where a return is cheap
@@ -54,55 +53,6 @@ class Watcher(Protocol):
 
     def follow_attempt(self, view: View) -> None:
         """The attempt is over, so the watcher may play on."""
-
-
-class _Exit(NamedTuple):
-    """The move that left a screen, after so many moves."""
-
-    view: View
-    option: Option
-    reward: float
-    moves: int
-
-
-@dataclass
-class _Attempt:
-    """One run of moves.
-
-    Attributes:
-        idle: Grows with each move that brings nothing new, and less if it changes something.
-        origin: Tells apart a state that only its code has shown to be new, until it is left.
-        last: The last move that did something.
-        exits: By screen.
-        aim: The control that its first move is to operate.
-    """
-
-    view: View
-    idle: float = 0.0
-    gain: float = 0.0
-    value_gain: float = 0.0
-    moves: int = 0
-    origin: int = 0
-    is_probe: bool = False
-    last: Option | None = None
-    scenes: set[str] = field(default_factory=set)
-    exits: dict[int, _Exit] = field(default_factory=dict)
-    aim: Look | None = None
-
-    def advance(self, outcome: Outcome, appraisal: Appraisal, ticks: int, is_setback: bool) -> None:
-        novelty = outcome.novelty
-        self.view, self.moves = outcome.after, self.moves + 1
-        self.scenes.add(outcome.after.scene)
-        self.gain += novelty + appraisal.values
-        self.value_gain += appraisal.values
-        if not appraisal.is_inert:
-            self.origin = outcome.playthrough.tick if novelty else 0
-        if (novelty or appraisal.effect > 0.2) and outcome.option.verb != WAIT:
-            self.last = outcome.option
-        if outcome.option.verb != ERRAND:
-            self.idle += max(1 - 1.6 * appraisal.reward, 0.1) * max(ticks / 90, 1)
-        self.idle += _SETBACK * is_setback
-        self.idle *= 0 if novelty >= 1 else 1 - min(novelty + appraisal.values, 0.5)
 
 
 class Operating(Stage):
@@ -191,7 +141,7 @@ class Operating(Stage):
         try:
             if view := self._arrive(start):
                 cost = executor.ticks - began
-                attempt = _Attempt(view, last=start.last, scenes={view.scene}, aim=aim)
+                attempt = Attempt(view, last=start.last, scenes={view.scene}, aim=aim)
                 attempt.origin = start.playthrough.tick if start.last else 0
                 self._errands.end()
                 # A return takes as much time as ten moves, so a worn start gets fewer and longer.
@@ -242,7 +192,7 @@ class Operating(Stage):
         self._untried.note_view(view, playthrough)
         return self.atlas.note_view(view, playthrough)
 
-    def _move(self, attempt: _Attempt) -> bool:
+    def _move(self, attempt: Attempt) -> bool:
         """Returns whether the attempt can go on."""
         executor, before = self._executor, attempt.view
         option, member = self._choose(attempt)
@@ -281,7 +231,7 @@ class Operating(Stage):
         attempt.advance(outcome, appraisal, ticks, is_setback)
         return not executor.is_over
 
-    def _choose(self, attempt: _Attempt) -> tuple[Option, Thing | None]:
+    def _choose(self, attempt: Attempt) -> tuple[Option, Thing | None]:
         view = attempt.view
         aim, attempt.aim = attempt.aim, None
         if not aim and (errand := self._next_errand(attempt)):
@@ -299,7 +249,7 @@ class Operating(Stage):
         state = self.state.digest(view) + attempt.origin
         return self._policy.choose(options, state, attempt.last, is_curious)
 
-    def _next_errand(self, attempt: _Attempt) -> Option | None:
+    def _next_errand(self, attempt: Attempt) -> Option | None:
         if errand := self._errands.next(attempt.view):
             return errand
         if self._random.random() < (_LATER_ERRAND if attempt.moves else _FIRST_ERRAND):
@@ -317,7 +267,7 @@ class Operating(Stage):
         tick, most = outcome.playthrough.tick, tuple(changed[:_MOST_CHANGES])
         return Waypoint(began, tick, before.mode, after.mode, most, is_inert, is_live)
 
-    def _note_detour(self, attempt: _Attempt, outcome: Outcome, reward: float) -> None:
+    def _note_detour(self, attempt: Attempt, outcome: Outcome, reward: float) -> None:
         """A move that only opens a list or a menu is known on the way back: nothing has changed."""
         before, after = outcome.before, outcome.after
         if after.screen == before.screen:
@@ -329,10 +279,10 @@ class Operating(Stage):
             attempt.exits.pop(before.screen, None)
         else:
             at_stake = 0.0 if outcome.novelty else reward
-            left = _Exit(before, outcome.option, at_stake, attempt.moves)
+            left = Exit(before, outcome.option, at_stake, attempt.moves)
             attempt.exits[before.screen] = left
 
-    def _note_end(self, attempt: _Attempt, option: Option, failed: tuple[RouteStep, ...]) -> None:
+    def _note_end(self, attempt: Attempt, option: Option, failed: tuple[RouteStep, ...]) -> None:
         self._policy.learn(option, attempt.last, 0.0, 60)
         self._names.clear()
         if not failed:
