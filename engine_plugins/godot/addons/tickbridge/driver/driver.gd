@@ -44,6 +44,7 @@ func _init(bridge: Node) -> void:
 		_tree.physics_frame.connect(_await_person)
 	_tree.physics_frame.connect(_on_tick)
 	_tree.physics_frame.connect(open_tick)
+	_tree.node_added.connect(_on_node_added)
 
 
 ## The first command. The tick in which it comes is tick 0.
@@ -147,6 +148,12 @@ func _await_person() -> void:
 	if _listener:
 		_listener.call(&"tell", Engine.get_physics_frames() - _first_frame)
 	_bridge.call(&"request_exchange")
+
+
+# A colour picker's eyedropper reads the real screen, and crashes a Godot that has none.
+static func _on_node_added(node: Node) -> void:
+	if node.is_class("ColorPicker"):
+		node.set(&"sampler_visible", false)
 
 
 func _on_tick() -> void:

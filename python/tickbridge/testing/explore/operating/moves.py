@@ -139,7 +139,8 @@ class Moves:
         if "fill" in inputs:
             yield option(("fill",), 1.5, partial(self._fill, view), False)
         elif "select" in inputs:
-            yield option(("select",), 1.0 if first.options else 0.0, self._select, False)
+            if members := [each for each in members if each.options]:
+                yield option(("select",), 1.0, self._select, False)
         elif "scroll" in inputs:
             yield option(("scroll",), 0.4, self._scroll, False)
         elif "tap" in inputs:
