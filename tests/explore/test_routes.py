@@ -5,11 +5,13 @@ import copy
 import msgspec
 
 from tickbridge.testing.driver.route import Advance, Hold, Switch
+from tickbridge.testing.driver.telling import tell_route
 from tickbridge.testing.explore import kept
 from tickbridge.testing.explore.candidates import Candidate, Candidates
 from tickbridge.testing.explore.news import CandidateExchange
 from tickbridge.testing.explore.playthrough import START, Playthrough
 from tickbridge.testing.explore.shortening import without
+from tickbridge.testing.walking.trail import Sample, Trail
 
 
 def press(name, before):
@@ -53,3 +55,15 @@ def test_only_the_worker_with_the_shorter_route_proves_a_finding():
     workers[1].unproven[0].confirmed = True
     exchanges[0].absorb(1, copy.deepcopy(exchanges[1].share()))
     assert [each.confirmed for each in workers[0]] == [True]
+
+
+def test_a_door_is_a_teleport_even_before_the_players_stride_is_known():
+    places = [(0, 0), (20, 0), (100, 0), (3000, 900), (3020, 900)]
+    trail = Trail([Sample(place) for place in places], None, 24, 6, size=32)
+    assert trail.count_unbroken(stride=0) == 3
+
+
+def test_a_key_that_goes_down_and_up_again_is_told_of_once():
+    down, up = (Switch(tick=t, device="key", name="A", down=not t) for t in (0, 60))
+    assert tell_route([down, Advance(ticks=60), up]) == ["Hold A for 1 second."]
+    assert len(tell_route([down, Hold(tick=0, device="key", name="B", ticks=58), up])) == 3

@@ -1,0 +1,34 @@
+"""The search comes back to each control that it has seen and never operated."""
+
+from tickbridge.testing.explore.operating.moves import Option
+from tickbridge.testing.explore.operating.untried import Untried
+from tickbridge.testing.explore.operating.view import Operable, View
+from tickbridge.testing.explore.playthrough import START, Playthrough
+
+
+def button(label, is_enabled=True, is_skipped=False):
+    return Operable(
+        "Button", "/root/@1", (0, 0), (), ("click",), label, 0, "", is_enabled, is_skipped
+    )
+
+
+def showing(*buttons):
+    return View("", 1, (1, 1), False, False, 0, {}, [], [], list(buttons))
+
+
+def click(mouse_button):
+    return Option((("click", mouse_button, "Button"),), 1.0, list)
+
+
+def test_each_comes_once_by_the_shortest_way_on_which_it_was_enabled():
+    untried, poor, rich, later = Untried(), *(Playthrough(START, (), t) for t in (10, 50, 90))
+    buy, leave, sell = button("Buy"), button("Leave"), button("Sell")
+    untried.note_view(showing(button("Buy", is_enabled=False), leave, sell), poor)
+    untried.note_view(showing(buy, leave, button("Wipe", is_skipped=True)), later)
+    untried.note_view(showing(buy), rich)
+    untried.note_move(click("left"), leave)
+    untried.note_move(click("right"), sell)
+    due = list(iter(lambda: untried.take(lambda _: 0), None))
+    assert [(look[2], playthrough) for look, playthrough in due] == [("Sell", poor), ("Buy", rich)]
+    untried.note_view(showing(buy, leave, sell), poor)
+    assert untried.take(lambda _: 0) is None
