@@ -19,7 +19,7 @@ func _physics_process(_delta: float) -> void:
 	_counts[1] += float(Input.is_action_just_pressed(&"fire") and Input.is_action_pressed(&"fire"))
 	_counts[2] += float(Input.is_action_just_released(&"fire"))
 	if Input.is_action_just_pressed(&"give_up"):
-		gave_up.emit()
+		gave_up.emit(position)  # which it does not declare
 
 
 func _process(_delta: float) -> void:

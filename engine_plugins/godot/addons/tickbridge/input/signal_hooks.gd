@@ -7,14 +7,32 @@ const SceneReset := preload("scene_reset.gd")
 static var _ever_found: Dictionary = {}  # the sources that need no warning, or have had it
 
 var _sources := PackedStringArray()
-var _functions: Array[Callable] = []
+var _listeners: Array[TickSignalListener] = []
+
+
+# Godot lets a game emit more arguments than its signal declares, so this takes any number.
+class TickSignalListener:
+	const MOST_ARGUMENTS := 6
+
+	var function: Callable
+
+	func hear(
+		_a: Variant = null,
+		_b: Variant = null,
+		_c: Variant = null,
+		_d: Variant = null,
+		_e: Variant = null,
+		_f: Variant = null
+	) -> void:
+		function.call()
 
 
 ## misspellings.gd reports a source that is not of that form.
 func add(source: String, function: Callable) -> void:
 	if source.get_slice_count(":") == 2:
 		_sources.append(source)
-		_functions.append(function)
+		_listeners.append(TickSignalListener.new())
+		_listeners[-1].function = function
 
 
 func watch(tree: SceneTree) -> void:
@@ -42,8 +60,10 @@ func _hook(node: Node) -> void:
 			continue
 		if Names.matches(node, source.get_slice(":", 0).strip_edges()):
 			_ever_found[source] = true
-			var count := count_arguments(node, signal_name)
-			var function := _functions[index].unbind(count) if count else _functions[index]
+			var function: Callable = _listeners[index].hear
+			var surplus := count_arguments(node, signal_name) - TickSignalListener.MOST_ARGUMENTS
+			if surplus > 0:
+				function = function.unbind(surplus)
 			if not node.is_connected(signal_name, function):
 				node.connect(signal_name, function)
 

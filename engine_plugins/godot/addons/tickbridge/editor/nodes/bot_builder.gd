@@ -23,7 +23,7 @@ static func build(player: Node) -> Node:
 	var screen := minf(_get_screen("width"), _get_screen("height"))
 	var motion := _make(Node.new(), "sensors/tick_motion_sensor.gd", "Motion")
 	motion.set(&"extent", 2.0 * screen if is_2d else _METRES_SEEN)
-	motion.set(&"senses_facing", not is_2d)
+	motion.set(&"senses_facing", _carries_camera(player))
 	motion.set(&"senses_floor", _can_stand(player))
 	agent.add_child(motion)
 	var rays := _make_rays(player, "Rays", _RAYS, screen / 2.0 if is_2d else _METRES_SEEN)
@@ -63,7 +63,7 @@ static func _make_rays(player: Node, title: String, count: int, length: float) -
 	rays.set(&"ray_count", count)
 	rays.set(&"max_degrees", 180.0 * (count - 1) / count)
 	rays.set(&"length", length)
-	rays.set(&"turns_with_agent", not player.find_children("*", "Camera3D").is_empty())
+	rays.set(&"turns_with_agent", _carries_camera(player))
 	return rays
 
 
@@ -77,6 +77,10 @@ static func _choose_groups(player: Node) -> PackedStringArray:
 			if TickChoices.count_nodes(type) > int(player.is_class(type)):
 				groups.append("class:" + type)
 	return PackedStringArray(groups)
+
+
+static func _carries_camera(player: Node) -> bool:
+	return not player.find_children("*", "Camera3D").is_empty()
 
 
 static func _can_stand(player: Node) -> bool:

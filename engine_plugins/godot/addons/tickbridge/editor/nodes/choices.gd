@@ -116,7 +116,8 @@ static func _list_open_nodes() -> Array[Node]:
 static func _name_source(node: Node, root: Node) -> String:
 	var file := node.scene_file_path
 	var is_numbered := node != root and file and node.name.right(1).is_valid_int()
-	return _name_scene(file) if is_numbered else String(node.name)
+	var is_first := node != root and file and node.name.to_pascal_case() == _name_scene(file)
+	return _name_scene(file) if is_numbered or is_first else String(node.name)
 
 
 static func _name_scene(path: String) -> String:

@@ -15,7 +15,7 @@ var curves := {}:
 
 func _init() -> void:
 	size_flags_horizontal = SIZE_EXPAND_FILL
-	size_flags_stretch_ratio = 1.6
+	size_flags_stretch_ratio = 1.8
 	custom_minimum_size.x = TickWidgets.scaled(160)
 	clip_contents = true
 

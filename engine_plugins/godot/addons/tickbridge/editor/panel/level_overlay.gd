@@ -149,7 +149,7 @@ func _make_mark_3d(mark: Dictionary) -> Label3D:
 	made.render_priority = 2  # over the heat map, as is its outline
 	made.outline_render_priority = 1
 	made.pixel_size = 0.002
-	made.outline_size = 6
+	made.outline_size = 14
 	made.font = EditorInterface.get_editor_theme().get_font(&"bold", &"EditorFonts")
 	made.auto_translate_mode = AUTO_TRANSLATE_MODE_DISABLED
 	return made

@@ -92,7 +92,7 @@ static func fill_pane(pane: VBoxContainer, buttons: Array[Button], view: Control
 	pane.add_child(row)
 	pane.add_child(view)
 	pane.size_flags_horizontal = Control.SIZE_EXPAND_FILL
-	pane.size_flags_stretch_ratio = 1.3
+	pane.size_flags_stretch_ratio = 1.5
 	return pane
 
 
