@@ -1,6 +1,7 @@
 """A sweep's jobs as tasks on a cluster. A run trains on one node, and its files come back whole."""
 
 import dataclasses
+import logging
 import tempfile
 from collections.abc import Collection, Iterator
 from concurrent.futures import Future
@@ -63,6 +64,8 @@ def cluster_workers(address: str, game: str, plan: Plan, jobs: int | None) -> It
 
 
 def _work(job: Job) -> tuple[Outcome, dict[str, bytes]]:
+    # As on one machine, the sweep speaks for its runs.
+    logging.getLogger("tickbridge").setLevel(logging.WARNING)
     with tempfile.TemporaryDirectory(prefix="tickbridge-sweep-") as folder:
         outcome, files = run_job(job, Path(folder)), read_folder(Path(folder))
     return outcome, {name: each for name, each in files.items() if not name.startswith(".")}
