@@ -21,6 +21,10 @@ from tickbridge.train.sweep.results import Results, Trial, as_typed
 
 _COLOURS = [to_hex(colormaps["tab10"](index)) for index in (0, 1, 2, 3, 4, 9)]
 _OTHERS = "#9aa0a6"
+_INK = "#7d8590"  # which can be read on a light page and on a dark one
+_STYLE: dict[Any, Any] = {"text.parse_math": False, "savefig.transparent": True} | dict.fromkeys(
+    ("text.color", "axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color"), _INK
+)
 _PANELS_IN_A_ROW = _LEGEND_SETTINGS = 3
 
 
@@ -37,7 +41,7 @@ def render(results: Results, plan: Plan) -> str:
                 notes.setdefault(note, []).append(trial.folder(seed))
     environment = page_templates(__package__)
     environment.filters.update(typed=as_typed, link=quote)
-    with warnings.catch_warnings(action="ignore"), rc_context({"text.parse_math": False}):
+    with warnings.catch_warnings(action="ignore"), rc_context(_STYLE):
         curves = _embed(_draw_curves(ranked, colours, results.measure))
         effects = plan.dimensions and _embed(_draw_effects(ranked, colours, plan.dimensions))
     page = environment.get_template("page.html").render(
@@ -71,6 +75,8 @@ def _draw_curves(ranked: Sequence[Trial], colours: dict[int, str], measure: str)
         else:
             axes.plot(steps, mean, linewidth=2, label=label, **style)
             axes.fill_between(steps, runs.min(0), runs.max(0), alpha=0.18, linewidth=0, **style)
+            if score := trial.score:
+                axes.plot(steps[-1], score.mean, "D", **style)
     axes.set(xlabel="agent steps", ylabel=measure[:80], xlim=(0, None), axisbelow=False)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.grid(alpha=0.25)
