@@ -62,6 +62,14 @@ def test_the_scene_starts_anew_when_the_agent_is_freed_with_the_player(hub, with
     assert hub.call("shots") == 0
 
 
+def test_its_last_press_may_reload_the_scene_that_it_has_just_left(hub, caplog):
+    hub.receive(timeout=60)
+    hub.call("die_and_retry")
+    hub.send({"agent": tickbridge.Actions(discrete=np.array([[1, 0, 0, 0]]))})
+    assert len(play(hub, ticks=6)[1]) == 1
+    assert "Script error" not in caplog.text
+
+
 def test_it_presses_the_start_button(hub):
     assert hub.call("started")
 

@@ -65,7 +65,7 @@ func _notification(what: int) -> void:
 			SceneReset.remember_autoloads(get_tree())
 			SceneReset.note_arrival()
 		NOTIFICATION_EXIT_TREE:
-			_keys.release_now()
+			_keys.release_soon()
 			_signal_hooks.warn_of_unused()
 			SceneReset.note_departure()
 			_tickbridge_rebuild_after_death()
@@ -76,8 +76,9 @@ func _begin_episode() -> void:
 		_scene_file = get_tree().current_scene.scene_file_path
 	if _has_played and rebuilds_scene and _is_driven():
 		_signal_hooks.warn_of_unused()
+		var tree := get_tree()  # A last press may make the game leave this scene by itself.
 		_keys.release_now()
-		SceneReset.rebuild(get_tree(), _scene_file)
+		SceneReset.rebuild(tree, _scene_file)
 	_has_played = true
 	_tickbridge_has_ended = false
 

@@ -38,13 +38,16 @@ func hold(actions: Array[StringName], choices: PackedInt32Array) -> void:
 			press(_held[action])  # A window that loses the focus releases everything.
 
 
+## The game hears of it at once, and so also of any press that was still waiting.
 func release_now() -> void:
-	if _held.is_empty():
-		return
-	for control: InputEvent in _held.values():
-		release(control)
-	_held.clear()
-	Input.flush_buffered_events()
+	if _release_held():
+		Input.flush_buffered_events()
+
+
+## For a node that is leaving the tree: the game must not change its scene in the middle of that.
+func release_soon() -> void:
+	if _release_held():
+		Input.flush_buffered_events.call_deferred()
 
 
 ## Presses a control, as bindings.gd describes them, after the modifier keys that it asks for.
@@ -135,6 +138,15 @@ static func character_of(event: InputEventKey) -> int:
 	if not event.shift_pressed:
 		return typed.to_lower().unicode_at(0)
 	return SHIFTED.unicode_at(UNSHIFTED.find(typed)) if typed in UNSHIFTED else event.keycode
+
+
+# Returns whether there was any.
+func _release_held() -> bool:
+	var controls := _held.values()
+	_held.clear()
+	for control: InputEvent in controls:
+		release(control)
+	return not controls.is_empty()
 
 
 func _choose(action: StringName, actions: Array[StringName]) -> InputEvent:
