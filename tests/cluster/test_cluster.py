@@ -99,7 +99,8 @@ def test_a_sweep_brings_each_runs_files_back(nodes):
     (nodes.folder / "sweep.toml").write_text(
         "steps = 4000\nrollout = 256\nminibatch = 64\nhorizon = 2\nsweep.seeds = 2"
     )
-    nodes.run("sweep", "sim:worlds.py?task=quiz", "--config=sweep.toml", "--out=sweep")
+    said = nodes.run("sweep", "sim:worlds.py?task=quiz", "--config=sweep.toml", "--out=sweep")
+    assert "Training is done" not in said
     (trial,) = json.loads((nodes.folder / "sweep/sweep.json").read_text())["trials"]
     assert [run["score"] > 0.9 for run in trial["runs"].values()] == [True, True]
     run = nodes.folder / "sweep/trial-1/seed-1"
@@ -119,6 +120,18 @@ def test_self_play_is_saved_by_ctrl_c_which_leaves_nothing_running(nodes):
     eventually(lambda: all(map(is_over, games + workers)))
     eventually(lambda: "tickbridge" not in nodes.second.run("ls", "-R", "/dev/shm"))
     assert len(RunFolder(nodes.folder / "duel").load_checkpoint()["self_play"]["pool"]) > 1
+
+
+def test_ctrl_c_ends_a_sweeps_runs_on_every_node(nodes):
+    (nodes.folder / "long.toml").write_text("steps = 100_000_000\nsweep.seeds = 2")
+    words = ("sweep", "sim:worlds.py?task=quiz", "--config=long.toml", "--out=long")
+    with nodes.start(*words) as command:
+        eventually(lambda: all(map(games_of, nodes[:2])), 300)
+        games = nodes.games()
+        psutil.Process(command.pid).children()[0].send_signal(signal.SIGINT)
+        assert "Interrupted" in command.communicate()[0]
+    assert command.returncode == 130
+    eventually(lambda: all(map(is_over, games)))
 
 
 def test_a_node_with_another_godot_is_named_and_left_out(nodes, godot):
