@@ -33,6 +33,7 @@ from tickbridge.testing.explore.snapshots import Snapshots
 HANG_SECONDS = 20.0
 PARAMETER = "tickbridge.search"  # With it, Godot's addon offers the commands of that prefix.
 _WORTH_A_SNAPSHOT = 40  # ticks of a return
+_ERRORS = 2  # that a playthrough remembers
 _SKIPPED = "tickbridge.skipped"
 _SHORT_LIFE = 2.0  # seconds
 _NO_HITS = Hits(np.zeros(0, np.int64), np.zeros(0, np.int64))
@@ -300,9 +301,9 @@ class Executor:
     def _take_incidents(self) -> tuple[Incident, ...]:
         incidents = self.log.take()
         self.troubles += [(each, self.playthrough) for each in incidents if each.kind in TROUBLES]
-        errors = {each.source for each in incidents if each.kind == "script_error"}
-        if not errors <= self.playthrough.errors and self.playthrough is not START:
-            self.playthrough.errors |= errors
+        if self.playthrough is not START:
+            met = (each.source for each in incidents if each.kind == "script_error")
+            self.playthrough.errors = (*dict.fromkeys((*self.playthrough.errors, *met)),)[:_ERRORS]
         self.skipped.update(each.text for each in incidents if each.kind == _SKIPPED)
         return incidents
 

@@ -39,14 +39,14 @@ class Playthrough:
 
     Attributes:
         reached: The waypoints of the moves that end within these steps.
-        errors: The places of the script errors that it has met, as far as it has been played.
+        errors: The places of the first script errors that it has met, if it has been played.
     """
 
     before: "Playthrough | None" = None
     steps: tuple[RouteStep, ...] = ()
     tick: int = 0
     reached: tuple[Waypoint, ...] = ()
-    errors: frozenset[str] = frozenset()
+    errors: tuple[str, ...] = ()
 
     def lineage(self) -> Iterator["Playthrough"]:
         """Itself, and then each that it has grown from."""

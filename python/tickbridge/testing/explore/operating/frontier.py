@@ -33,7 +33,7 @@ _CHASED_SALIENCE = 0.04
 _TIER_MEMORY = 8000  # ticks
 _BEHIND = 0.3  # the weight of a start for each milestone that it lies behind
 _LEAST_BY_RANK = 0.05
-_MOST_DAMAGE, _BY_DAMAGE = 2, 0.5  # script errors, and the weight of a start for each
+_BY_ERROR = 0.5  # the weight of a start for each script error on its way
 
 
 @dataclass(slots=True, eq=False)
@@ -56,11 +56,6 @@ class Start:
     last: Option | None = None
     pushed: tuple[Variable, int] | None = None
     record: float = 0.0
-
-    @property
-    def damage(self) -> int:
-        """A script error may have broken the game, so a start with fewer is never outdone by it."""
-        return min(len(self.playthrough.errors), _MOST_DAMAGE)
 
     def locate(self, view: View, rank: int) -> Self:
         self.screen, self.values, self.rank = view.screen, view.values, rank
@@ -99,7 +94,8 @@ class Frontier:
     """It has three tiers, which share the ticks by what each has led to.
 
     They are the corpus's entries; each number's highest and lowest value, as in IJON; and each new
-    arrangement of a kind's pieces.
+    arrangement of a kind's pieces. A script error may have broken the game, so no start is outdone
+    by one that has met an error which it has not.
     """
 
     def __init__(self, random: Random, state: GameState, interest: Interest) -> None:
@@ -109,7 +105,7 @@ class Frontier:
         self._seen_boards: set[int] = set()
         self._news: Counter[object] = Counter()  # how often each variable or kind was new
         self._newest: deque[Start] = deque(maxlen=_NEWEST)
-        self._top_ranks = [0] * (_MOST_DAMAGE + 1)  # of the starts with at most that damage
+        self._top_ranks: Counter[tuple[str, ...]] = Counter()  # by the errors on the way
         self._ranked_by: dict[Variable, int] = {}
         self._chosen: _Tier | None = None
 
@@ -128,7 +124,7 @@ class Frontier:
     ) -> float:
         """Returns how much is new in them, where a block of code counts 1."""
         state, rank, novelty = self._state, self._state.rank(view), 0.0
-        self._note_rank(Start(playthrough, rank=rank))
+        self._note_rank(playthrough, rank)
         for variable in changed:
             value = view.values.get(variable[0], {}).get(variable[1])
             for sign in (1, -1) if isinstance(value, float) else ():
@@ -207,14 +203,13 @@ class Frontier:
         """What counts as a milestone changes as more is seen."""
         milestones = self._state.milestones
         if (sizes := {each: len(levels) for each, levels in milestones.items()}) != self._ranked_by:
-            self._ranked_by, self._top_ranks = sizes, [0] * len(self._top_ranks)
+            self._ranked_by, self._top_ranks = sizes, Counter()
             for start in (each for tier in self._tiers for each in tier.starts.values()):
                 start.rank = rank_of(start.values, milestones)
-                self._note_rank(start)
+                self._note_rank(start.playthrough, start.rank)
 
-    def _note_rank(self, start: Start) -> None:
-        for damage in range(start.damage, len(self._top_ranks)):
-            self._top_ranks[damage] = max(self._top_ranks[damage], start.rank)
+    def _note_rank(self, playthrough: Playthrough, rank: int) -> None:
+        self._top_ranks[playthrough.errors] = max(self._top_ranks[playthrough.errors], rank)
 
     def _weight(self, start: Start) -> float:
         if start.pushed is None:
@@ -224,19 +219,21 @@ class Frontier:
         return 30 if variable[0] == PUSHED else float(8 * salience**1.5)
 
     def _promise(self, start: Start) -> float:
-        top_rank = self._top_ranks[start.damage]
+        errors = start.playthrough.errors
+        top_rank = max(self._top_ranks[errors[:count]] for count in range(len(errors) + 1))
         behind = max(top_rank - start.rank, 0) / max(top_rank / 5, 1)
         is_untried_entry = not start.tries and start.playthrough in self._entries.starts
         by_rank = max(_BEHIND**behind, 0.5 if is_untried_entry else _LEAST_BY_RANK)
         by_screen = self._interest.of(start.screen) ** 1.5
-        weight = self._weight(start) * _BY_DAMAGE**start.damage
+        weight = self._weight(start) * _BY_ERROR ** len(errors)
         return float(weight * by_rank * by_screen / (1 + start.tries) ** 2)
 
     def _add_record(self, start: Start, variable: Variable, sign: int, scene: str) -> float:
         values = start.values[variable[0]]
         # The numbers of a kind are added up, so its last piece has records of its own.
         is_last = variable[1] != COUNT and values.get(COUNT) == 1
-        key = (scene, start.rank, start.damage, is_last, variable, sign)
+        stage = start.rank, start.playthrough.errors
+        key = (scene, stage, is_last, variable, sign)
         known = self._records.starts.get(key)
         if known is None:
             self._records.put(key, start)
@@ -245,11 +242,8 @@ class Frontier:
             self._records.put(key, start)
         elif sign * start.record > sign * known.record:
             self._records.put(key, start)
-            self._news[variable, start.rank, start.damage] += 1
-            salience, news = (
-                self._state.salience(variable, values),
-                self._news[variable, start.rank, start.damage],
-            )
+            self._news[variable, stage] += 1
+            salience, news = self._state.salience(variable, values), self._news[variable, stage]
             is_chased = salience > _CHASED_SALIENCE and not self._state.is_restless(variable)
             if variable[0] == PUSHED or (is_chased and news < _MOST_CHASED):
                 self._chase(start)
