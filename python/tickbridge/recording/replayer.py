@@ -3,6 +3,7 @@
 import logging
 import os
 import tempfile
+import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -35,6 +36,7 @@ _HURRY = "tickbridge.hurry"  # the parameter that lets a shown game run faster
 _ACTION_EVENTS = "tickbridge.action_events"
 _RECORDED_INPUT = "tickbridge.recorded_input"  # The driver then does not listen to a person.
 _HEURISTIC = Actions(heuristic=True)
+_LAST_LOOK = 2.0  # seconds for which a window stays open, since a recording may end with its bug
 _LEAD_IN = 32  # exchanges; a game in a hurry runs many ticks a frame, and slows only with the next
 
 _Run = TypeVar("_Run", bound=RunSpec)
@@ -176,6 +178,7 @@ class Replayer:
             self._saves = run.saves
             try:
                 self._play(until)
+                time.sleep(_LAST_LOOK if run.show else 0)
             finally:
                 for hub in self._hubs.values():
                     hub.close()
