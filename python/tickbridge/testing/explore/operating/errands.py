@@ -80,7 +80,7 @@ class Errands:
             if len(each.place) == len(avatar.place) and dist(each.place, avatar.place) > 0.01
         ]
         if goals:
-            weights = [(1 + self._visits[view.scene, each.path]) ** -2 for each in goals]
+            weights = [e.appeal / (1 + self._visits[view.scene, e.path]) ** 2 for e in goals]
             (goal,) = self._random.choices(goals, weights)
             self._visits[view.scene, goal.path] += 1
             self._errand = self._run(avatar.path, goal, view.screen, actions)

@@ -118,9 +118,11 @@ class Moves:
         yield Option((("turn",), ("turn", view.screen)), 0.5, self._turn)
         kinds = _by_kind([*view.things, *(each for each in view.operables if not each.widget)])
         actions = self._setup.pressed
+        appeals = sum(members[0].appeal for members in kinds.values())
         for kind, members in kinds.items():
             for action in actions:
-                share = (2 if action in self._setup.by_mouse else 0.8 / len(actions)) / len(kinds)
+                share = 2 if action in self._setup.by_mouse else 0.8 / len(actions)
+                share *= members[0].appeal / appeals
                 arms = (("aim", action), ("aim", action, kind))
                 yield Option(arms, share, partial(self._aim, action), members)
         for button in ("left", "right"):

@@ -26,6 +26,11 @@ class Thing(msgspec.Struct, frozen=True):
     point: tuple[float, float]
     place: tuple[float, ...]
 
+    @property
+    def appeal(self) -> float:
+        """A factor on how often it is aimed at or walked to. What has no script is scenery."""
+        return 0.15 if self.kind.endswith((".tscn", ".scn")) else 1.0
+
 
 class Operable(Thing, frozen=True):
     """A node that listens for input.
