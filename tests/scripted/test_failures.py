@@ -134,6 +134,9 @@ def test_passes(open_game):
     pages = sorted(tmp_path.glob("tickbridge-failures/*/index.html"))
     assert [page.parent.name[:-9] for page in pages] == ["test_last_step", "test_plain_assert"]
     assert all(str(page) in output for page in pages)
+    subprocess.run(["git", "init", "--quiet", tmp_path], check=True)
+    status = ["git", "-C", tmp_path, "status", "--porcelain", "tickbridge-failures"]
+    assert subprocess.check_output(status) == b""
 
 
 def test_a_game_that_is_opened_again_is_fresh_and_has_its_latest_files(

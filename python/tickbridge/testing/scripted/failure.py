@@ -99,6 +99,7 @@ class FailureFolder:
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             hide_from_godot(self.path, [_PAGE, _RECORDING])
+            (self.path / ".gitignore").write_text("*\n", encoding="utf-8")
             shutil.copyfile(recording, self.path / _RECORDING)
             (self.path / _PAGE).write_text(printable(page), encoding="utf-8")
         except OSError as error:
@@ -109,7 +110,7 @@ class FailureFolder:
         """Removes what a failure has left, and nothing else."""
         if self.path.is_dir():
             with suppress(OSError):
-                for name in (_PAGE, _RECORDING, ".gdignore"):
+                for name in (_PAGE, _RECORDING, ".gdignore", ".gitignore"):
                     (self.path / name).unlink(missing_ok=True)
                 self.path.rmdir()
 
