@@ -154,7 +154,10 @@ def _from(folder: Path, path: str) -> str:
 def _spell_steps(steps: Sequence[route.RouteStep], quits: bool) -> Iterator[str]:
     waits = {s.value: s for s in steps if isinstance(s, route.WaitFor) and s.subject == "signal"}
     blocks: list[bool] = []  # for each open `with`, whether it has a line yet
-    for index, (pause, step) in enumerate(with_pauses(steps)):
+    paused = list(with_pauses(steps))
+    for index, (pause, step) in enumerate(paused):
+        if isinstance(step, route.Advance) and index + 1 < len(steps) and paused[index + 1][0]:
+            continue  # The next step's `step_to` waits for both.
         lines = [f"game.step_to({step.tick})"] if pause else []
         if not isinstance(step, route.Listen):
             lines += _spell_step(_tidy(step))
