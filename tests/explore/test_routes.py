@@ -4,19 +4,25 @@ import copy
 
 import msgspec
 
-from tickbridge.testing.driver.route import Advance, Hold, Switch
+from tickbridge.testing.driver.route import DEFAULT_TIMEOUT, Advance, Click, Hold, Switch
 from tickbridge.testing.driver.telling import tell_route
 from tickbridge.testing.explore import kept
 from tickbridge.testing.explore.candidates import Candidate, Candidates
 from tickbridge.testing.explore.news import CandidateExchange
 from tickbridge.testing.explore.playthrough import START, Playthrough
-from tickbridge.testing.explore.shortening import without
+from tickbridge.testing.explore.shortening import as_patient, without
 from tickbridge.testing.walking.trail import Sample, Trail
 
 
 def press(name, before):
     step = Hold(tick=before.tick, device="key", name=name)
     return Playthrough(before, (step,), before.tick + 3)
+
+
+def test_only_a_step_with_a_timeout_is_made_patient_even_where_steps_overlap():
+    wait, click = Advance(tick=0, ticks=30), Click(tick=20, position=(1, 1), timeout=10)
+    first, second = as_patient([wait, click], 22)
+    assert (first, second.timeout) == (wait, DEFAULT_TIMEOUT)
 
 
 def test_a_stretch_that_is_left_out_leaves_no_key_down():

@@ -58,6 +58,6 @@ def as_patient(route: Sequence[RouteStep], tick: int) -> list[RouteStep]:
     steps = []
     for step, after in pairwise([*route, Advance(tick=tick, ticks=0)]):
         waited = after.tick - step.tick - least_ticks(step)
-        is_early = waited < getattr(step, "timeout", 0) - 1
+        is_early = hasattr(step, "timeout") and waited < step.timeout - 1
         steps.append(replace(step, timeout=DEFAULT_TIMEOUT) if is_early else step)
     return steps
