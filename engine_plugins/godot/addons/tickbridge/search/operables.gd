@@ -9,10 +9,12 @@ const TickProjection := preload("../driver/projection.gd")
 const TickVariables := preload("variables.gd")
 # Of the driver's points on a Control: the middle and two sides, since the cards of a hand overlap.
 const _SOME_POINTS: Array[int] = [0, 8, 14]
+const _PICTURES: Array[StringName] = [&"texture", &"texture_normal", &"icon"]
 const _MOST_OPERABLES := 200
 const _MOST_THINGS := 40
 const _MOST_ALIKE := 6  # things of one kind
 const _MOST_CHARACTERS := 60
+const _MOST_PARTS := 12  # nodes of one operable whose pictures are compared
 const _RECHECK_LOOKS := 16  # A body may begin to listen at any time.
 
 var _root := (Engine.get_main_loop() as SceneTree).root
@@ -120,7 +122,7 @@ func _describe(node: Node, inputs: Array) -> Dictionary:
 		described["widget"] = "button"
 	elif node is Control or node is Window:
 		described["widget"] = "toggle" if node is BaseButton else "control"
-	described["identity"] = holder.identity.hash() if holder else 0
+	described["identity"] = [holder.identity if holder else "", _pictures_of(node)].hash()
 	var list: Node = node.call(&"get_popup") if node is MenuButton else node
 	if "select" in inputs:
 		described["options"] = list.get(&"tab_count" if list is TabBar else &"item_count")
@@ -131,6 +133,19 @@ func _describe(node: Node, inputs: Array) -> Dictionary:
 			at = TickProjection.to_screen(node.get_viewport(), at)
 			described["area"].append_array([at.x, at.y])
 	return described
+
+
+# Things of one kind often differ only in an icon, as the rooms on a map do.
+static func _pictures_of(node: Node) -> PackedStringArray:
+	var pictures := PackedStringArray()
+	var parts: Array[Node] = [node]
+	for part: Node in parts:  # It grows meanwhile.
+		for property: StringName in _PICTURES:
+			var picture: Variant = ClassDB.class_get_property(part, property)
+			if picture is Texture2D:
+				pictures.append(picture.resource_path)
+		parts.append_array(part.get_children().slice(0, _MOST_PARTS - parts.size()))
+	return pictures
 
 
 func _find_point(node: Node) -> Vector2:

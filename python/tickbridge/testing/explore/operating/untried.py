@@ -9,10 +9,12 @@ from tickbridge.testing.explore.operating.frontier import Cost
 from tickbridge.testing.explore.operating.moves import Option
 from tickbridge.testing.explore.operating.view import Operable, Thing, View
 from tickbridge.testing.explore.playthrough import Playthrough
+from tickbridge.testing.explore.sightings import Sightings
 
-Look = tuple[str, str, str, int]  # a kind, a node's name, a label and an identity
+Look = tuple[str, str, str, int, str]  # a kind, a node's name, a label, an identity and flags
 
 _MOST_LOOKS = 16  # of one kind, since a label may show a number that keeps changing
+_MOST_STATES = 3  # of one look's flags, as of a door that is locked and then open
 _MOST_CONTROLS = 5000
 _OPERATING_VERBS = ("click", "tap", "select", "fill", "drag", "scroll")
 
@@ -21,8 +23,9 @@ class Untried:
     """Tell it of every view and every move."""
 
     def __init__(self) -> None:
-        self._seen: set[Look] = set()
+        self._seen = Sightings()
         self._looks: Counter[str] = Counter()  # by kind
+        self._states: Counter[object] = Counter()  # by a look without its flags
         self._waiting: dict[Look, Playthrough] = {}  # the shortest at whose end it shows
 
     def note_view(self, view: View, playthrough: Playthrough) -> None:
@@ -30,12 +33,11 @@ class Untried:
             if not (each.is_enabled and is_control(each)) or each.is_skipped:
                 continue
             look = _look_of(each)
-            has_room = self._looks[each.kind] < _MOST_LOOKS and len(self._seen) < _MOST_CONTROLS
-            if look not in self._seen and has_room:
-                self._seen.add(look)
-                self._looks[each.kind] += 1
-                self._waiting[look] = playthrough
-            elif look in self._waiting and playthrough.tick < self._waiting[look].tick:
+            if look not in self._seen and not self._admit(look):
+                continue
+            rival = self._waiting.get(look)
+            is_better = rival and _burden(playthrough) < _burden(rival)
+            if self._seen.note(look, playthrough.errors) or is_better:
                 self._waiting[look] = playthrough
 
     def note_move(self, option: Option, member: Thing | None) -> None:
@@ -51,6 +53,15 @@ class Untried:
                 return look, playthrough
         return None
 
+    def _admit(self, look: Look) -> bool:
+        states = self._states[look[:-1]]
+        has_room = states < _MOST_STATES if states else self._looks[look[0]] < _MOST_LOOKS
+        if not has_room or len(self._seen) >= _MOST_CONTROLS:
+            return False
+        self._looks[look[0]] += not states
+        self._states[look[:-1]] += 1
+        return True
+
 
 def options_on(look: Look, options: Sequence[Option]) -> list[Option]:
     """Those that operate such a control, with no other among their members."""
@@ -65,7 +76,11 @@ def options_on(look: Look, options: Sequence[Option]) -> list[Option]:
 def _look_of(operable: Operable) -> Look:
     name = operable.path.rpartition("/")[2]
     own_name = "" if "@" in name else name.rstrip(digits)
-    return operable.kind, own_name, operable.label, operable.identity
+    return operable.kind, own_name, operable.label, operable.identity, operable.flags
+
+
+def _burden(playthrough: Playthrough) -> tuple[int, int]:
+    return len(playthrough.errors), playthrough.tick
 
 
 def _operates(option: Option) -> bool:

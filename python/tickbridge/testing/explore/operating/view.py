@@ -38,7 +38,7 @@ class Operable(Thing, frozen=True):
     Attributes:
         inputs: As the driver lists them, such as "click" and "fill".
         label: What a person would call it.
-        identity: Tells apart those of one kind that show different things, as cards do.
+        identity: Tells apart those of one kind that hold or show different things, as cards do.
         flags: Its bools, or those of the scene that it is a part of.
         widget: "button", "toggle", "control" for any other Control, or empty for a body or an area.
         area: A Control's left, top, right and bottom on the screen.
