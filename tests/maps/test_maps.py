@@ -92,6 +92,8 @@ def test_a_frame_leaves_out_an_endless_fall_and_the_unused_part_of_a_vast_floor(
     visited = flatten([(100, 0), (500, 0), (500, 1e6)])
     frame = Frame.around(2, flatten([(0, 0), (1000, 100)]), visited, flatten([]))
     assert (frame.end < (1100, 300)).all()
+    frame = Frame.around(2, flatten([(0, 0), (1000, 100)]), visited, flatten([(2500, 900)]))
+    assert (frame.end > (2500, 900)).all()
     frame = Frame.around(2, flatten([(-1e6, 0), (1e6, 100)]), visited[:2], flatten([]))
     assert (np.abs([frame.start, frame.end]) < 2100).all()
 

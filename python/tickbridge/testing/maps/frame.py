@@ -38,7 +38,9 @@ class Frame:
         """
         used = np.concatenate([visited, marked])
         if len(level):
-            near = _within(used, *_bounds(level, 0.25))
+            near = np.concatenate(
+                [_within(visited, *_bounds(level, 0.25)), _within(marked, *_bounds(level, 2))]
+            )
             # A level with no floor or walls says little of where the game is played.
             used = near if len(near) * 4 >= len(used) else used
         start, end = _bounds(np.concatenate([level, used]), 0.03)

@@ -38,9 +38,12 @@ class LevelMap:
         self.scene = scene
         self.frame: Frame | None = None
         self.picture: Image.Image | None = None
-        self._visited = heat.cells()[0]
-        placed = [flatten(mark.position) for mark in marks if mark.position is not None]
-        self._marked = np.concatenate([flatten(()), *placed])
+        placed = [(flatten(m.position), m.kind) for m in marks if m.position is not None]
+        # The frame makes room for a mark, but not for the end of a fall.
+        falls = [place for place, kind in placed if kind == "out_of_world"]
+        others = [place for place, kind in placed if kind != "out_of_world"]
+        self._visited = np.concatenate([heat.cells()[0], *falls])
+        self._marked = np.concatenate([flatten(()), *others])
         heights = np.concatenate([self._visited, self._marked])[:, 2]
         self.dimensions = (2 if np.isnan(heights).mean() > 0.5 else 3) if len(heights) else None
         self._outlines: Outlines | None = None
