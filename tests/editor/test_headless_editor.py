@@ -175,6 +175,23 @@ def test_a_policy_goes_to_an_agent_in_another_scene_and_can_be_undone(editor, pr
     assert editor.ask('root().get_node("Bot").policy') is None
 
 
+@pytest.mark.parametrize(("way", "turns"), [("transform.x", True), ("Vector2.RIGHT", False)])
+def test_a_bots_rays_turn_with_a_player_that_moves_along_its_own_axes(editor, way, turns):
+    found = editor.run(f"""
+        var script := GDScript.new()
+        script.source_code = "extends Node2D\\nfunc thrust(): position += {way}"
+        script.reload()
+        var player := Node2D.new()
+        player.set_script(script)
+        var bot: Node = load(TOOLS + "nodes/bot_builder.gd").build(player)
+        player.add_child(bot)
+        var found := [bot.get_node("Rays").turns_with_agent, bot.get_node("Motion").senses_facing]
+        player.free()
+        return found
+    """)
+    assert found == [turns, turns]
+
+
 def test_a_row_begins_with_what_went_wrong_and_not_with_its_path(editor):
     shorten = 'load(TOOLS + "panel/places.gd").shorten'
     assert editor.ask(f'{shorten}("res://a/b.gd:5: No node.\\nMore")') == "No node. (b.gd:5)"

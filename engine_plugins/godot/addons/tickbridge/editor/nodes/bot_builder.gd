@@ -9,6 +9,7 @@ const _EPISODE_SECONDS := 60.0
 const _RAYS := 16
 const _MOST_GROUPS := 4  # Each makes every ray's part of the observation longer.
 const _METRES_SEEN := 20.0
+const _OWN_AXES := r"transform\.[xy]\b|basis\.[xz]\b|basis \*|rotated\((global_)?rotation\b"
 const _EYE_HEIGHT := 0.5  # metres; a 3D body's origin is often at its feet
 
 
@@ -23,7 +24,7 @@ static func build(player: Node) -> Node:
 	var screen := minf(_get_screen("width"), _get_screen("height"))
 	var motion := _make(Node.new(), "sensors/tick_motion_sensor.gd", "Motion")
 	motion.set(&"extent", 2.0 * screen if is_2d else _METRES_SEEN)
-	motion.set(&"senses_facing", _carries_camera(player))
+	motion.set(&"senses_facing", _steers_by_turning(player))
 	motion.set(&"senses_floor", _can_stand(player))
 	agent.add_child(motion)
 	var rays := _make_rays(player, "Rays", _RAYS, screen / 2.0 if is_2d else _METRES_SEEN)
@@ -55,7 +56,7 @@ static func add(agent: Node, player: Node) -> void:
 	EditorInterface.edit_node(agent)
 
 
-# Evenly all around. They turn as the keys do, which is only with a camera that the player carries.
+# Evenly all around. They turn with the player only if the meaning of its keys does.
 static func _make_rays(player: Node, title: String, count: int, length: float) -> Node:
 	var is_2d := player is Node2D
 	var script := "sensors/tick_ray_sensor_%dd.gd" % (2 if is_2d else 3)
@@ -63,7 +64,7 @@ static func _make_rays(player: Node, title: String, count: int, length: float) -
 	rays.set(&"ray_count", count)
 	rays.set(&"max_degrees", 180.0 * (count - 1) / count)
 	rays.set(&"length", length)
-	rays.set(&"turns_with_agent", _carries_camera(player))
+	rays.set(&"turns_with_agent", _steers_by_turning(player))
 	return rays
 
 
@@ -79,8 +80,13 @@ static func _choose_groups(player: Node) -> PackedStringArray:
 	return PackedStringArray(groups)
 
 
-static func _carries_camera(player: Node) -> bool:
-	return not player.find_children("*", "Camera3D").is_empty()
+# It carries the camera, or its script moves it along its own axes, as with a ship or a car.
+static func _steers_by_turning(player: Node) -> bool:
+	var script: Script = player.get_script()
+	var own_axes := RegEx.create_from_string(_OWN_AXES)
+	if script and own_axes.search(script.source_code):
+		return true
+	return player.is_class("VehicleBody3D") or not player.find_children("*", "Camera3D").is_empty()
 
 
 static func _can_stand(player: Node) -> bool:
