@@ -9,7 +9,7 @@ from tickbridge.testing.driver.telling import tell_route
 from tickbridge.testing.explore import kept
 from tickbridge.testing.explore.candidates import Candidate, Candidates
 from tickbridge.testing.explore.news import CandidateExchange
-from tickbridge.testing.explore.playthrough import START, Playthrough
+from tickbridge.testing.explore.playthrough import START, Playthrough, as_timed
 from tickbridge.testing.explore.shortening import as_patient, without
 from tickbridge.testing.walking.trail import Sample, Trail
 
@@ -23,6 +23,11 @@ def test_only_a_step_with_a_timeout_is_made_patient_even_where_steps_overlap():
     wait, click = Advance(tick=0, ticks=30), Click(tick=20, position=(1, 1), timeout=10)
     first, second = as_patient([wait, click], 22)
     assert (first, second.timeout) == (wait, DEFAULT_TIMEOUT)
+
+
+def test_the_steps_in_which_a_game_was_lost_get_ticks_in_their_order():
+    steps = [Advance(ticks=5), Advance(ticks=1), Advance(tick=200, ticks=1)]
+    assert [step.tick for step in as_timed(steps, 100)] == [100, 105, 200]
 
 
 def test_a_stretch_that_is_left_out_leaves_no_key_down():

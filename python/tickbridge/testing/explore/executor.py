@@ -26,7 +26,13 @@ from tickbridge.running.run_spec import RunSpec
 from tickbridge.testing.driver.driver import Driver, StepError
 from tickbridge.testing.driver.route import ByName, RouteStep, Target
 from tickbridge.testing.explore.incidents import TROUBLES, Incident, IncidentLog
-from tickbridge.testing.explore.playthrough import START, Playthrough, latest_end, least_end
+from tickbridge.testing.explore.playthrough import (
+    START,
+    Playthrough,
+    as_timed,
+    latest_end,
+    least_end,
+)
 from tickbridge.testing.explore.settings import ExploreSettings
 from tickbridge.testing.explore.snapshots import Snapshots
 
@@ -242,7 +248,7 @@ class Executor:
                 failed.append(driver.route[-1])
             except EngineLostError as error:
                 # The game did not say how far it came.
-                self._extend(batch, least_end(batch, self.tick))
+                self._extend(as_timed(batch, self.tick), least_end(batch, self.tick))
                 self._lose(error)
                 break
             taken = driver.route[known:]

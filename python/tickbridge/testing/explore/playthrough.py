@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 import msgspec
+from msgspec.structs import replace
 
 from tickbridge.testing.driver import route
 from tickbridge.testing.driver.route import RouteStep
@@ -73,6 +74,15 @@ def least_end(steps: Sequence[RouteStep], tick: int = 0) -> int:
     for step in steps:
         tick = max(tick, step.tick) + least_ticks(step)
     return tick
+
+
+def as_timed(steps: Sequence[RouteStep], tick: int) -> list[RouteStep]:
+    """Each with the tick at which it then begins."""
+    timed = []
+    for step in steps:
+        timed.append(replace(step, tick=max(tick, step.tick)))
+        tick = least_end([step], tick)
+    return timed
 
 
 def latest_end(step: RouteStep, tick: int) -> int:
