@@ -39,6 +39,12 @@ def test_every_kind_of_input_is_given(godot_project, tmp_path):
     assert result.ticks <= 4000
 
 
+def test_it_walks_to_a_far_thing_whose_code_has_not_run(safe, tmp_path):
+    run = replace(safe, scene="res://meadow.tscn")
+    result = explore(run, ExploreSettings(ticks=9000), tmp_path)
+    assert [finding.message for finding in result.findings] == ["hermit"]
+
+
 def test_looking_at_a_game_neither_fails_nor_hangs_it(safe, tmp_path):
     run = replace(safe, scene="res://shy.tscn")
     result = explore(run, ExploreSettings(ticks=600), tmp_path)

@@ -70,6 +70,14 @@ func add_to(view: Dictionary, tells_all: bool) -> void:
 	view["things"] = _list_things()
 
 
+## A few things of each of these kinds, on the screen or not.
+func locate(kinds: Array) -> Array:
+	var things := []
+	for kind: String in kinds:
+		things.append_array(_things_of(kind, true))
+	return things
+
+
 func _listening_bodies() -> Array[Node]:
 	var listening: Array[Node] = []
 	for id: int in _bodies.keys():
@@ -92,7 +100,7 @@ func _describe_all(nodes: Array[Node], layout: int) -> Array:
 		var inputs := TickListing.inputs_of(node)
 		if inputs.is_empty() or not (TickLooks.is_visible(node) and node.can_process()):
 			continue
-		var holder := _variables.holder_of(node)
+		var holder := _variables.holder_of(_keeper_of(node))
 		var own_layout := [
 			layout, node.get_path(), node.get(&"text"), holder.identity if holder else ""
 		]
@@ -101,7 +109,8 @@ func _describe_all(nodes: Array[Node], layout: int) -> Array:
 		if not _described.has(id) or _described[id][0] != own_layout:
 			_described[id] = [own_layout, _describe(node, inputs)]
 		if _described[id][1] and operables.size() < _MOST_OPERABLES:
-			var now := {"is_enabled": TickLooks.is_enabled(node), "flags": _flags_of(node)}
+			var flags := holder.flags if holder else ""
+			var now := {"is_enabled": TickLooks.is_enabled(node), "flags": flags}
 			operables.append(now.merged(_described[id][1]))
 	return operables
 
@@ -111,7 +120,8 @@ func _describe(node: Node, inputs: Array) -> Dictionary:
 	var point := _find_point(node)
 	if not point.is_finite():
 		return {}
-	var holder := _variables.holder_of(node)
+	var keeper := _keeper_of(node)
+	var holder := _variables.holder_of(keeper)
 	var described := _name(node, point)
 	described["inputs"] = inputs
 	described["label"] = TickLooks.text_of(node).left(_MOST_CHARACTERS)
@@ -122,7 +132,8 @@ func _describe(node: Node, inputs: Array) -> Dictionary:
 		described["widget"] = "button"
 	elif node is Control or node is Window:
 		described["widget"] = "toggle" if node is BaseButton else "control"
-	described["identity"] = [holder.identity if holder else "", _pictures_of(node)].hash()
+	var held := TickVariables.kind_of(keeper) + holder.identity if holder else ""
+	described["identity"] = [held, _pictures_of(node)].hash()
 	var list: Node = node.call(&"get_popup") if node is MenuButton else node
 	if "select" in inputs:
 		described["options"] = list.get(&"tab_count" if list is TabBar else &"item_count")
@@ -165,11 +176,10 @@ func _find_point(node: Node) -> Vector2:
 
 
 # A button's or an area's state is often kept by the scene that it is a part of.
-func _flags_of(node: Node) -> String:
-	var holder := _variables.holder_of(node)
-	if holder == null and node.get_owner() and node.get_owner() != node.get_tree().current_scene:
-		holder = _variables.holder_of(node.get_owner())
-	return holder.flags if holder else ""
+func _keeper_of(node: Node) -> Node:
+	var scene := node.get_owner()
+	var is_a_part := scene != null and scene != node.get_tree().current_scene
+	return scene if is_a_part and _variables.holder_of(node) == null else node
 
 
 # With a captured mouse one can turn to a thing that is off the screen, or behind one.
@@ -177,27 +187,30 @@ func _list_things() -> Array:
 	var things := []
 	var is_captured := TickPointer.is_captured()
 	for kind: String in _variables.kinds:
-		var alike := 0
-		for id: int in _variables.kinds[kind]:
-			var node := instance_from_id(id) as Node
-			if node == null or not (node is Node2D or node.is_class("Node3D")):
-				break
-			if node.get_parent() == _root or node.has_method(&"get_used_cells"):
-				break
-			if node is Camera2D or node.is_class("Camera3D"):
-				break
-			var point := _origin_on_screen(node, 0.0)
-			if (point.is_finite() or is_captured) and node.call(&"is_visible_in_tree"):
-				things.append(_name(node, point if point.is_finite() else Vector2.ZERO))
-				var at: Variant = node.get(&"global_position")
-				things[-1]["place"] = [at.x, at.y] if node is Node2D else [at.x, at.y, at.z]
-				if not at.is_finite():
-					things.pop_back()
-				alike += 1
-				if alike == _MOST_ALIKE:
-					break
+		things.append_array(_things_of(kind, is_captured))
 	# Kinds come in the order of their first sight, so the scenery is first and what is new is last.
 	return things.slice(-_MOST_THINGS) if things.size() > _MOST_THINGS else things
+
+
+func _things_of(kind: String, is_anywhere: bool) -> Array:
+	var things := []
+	for id: int in _variables.kinds.get(kind, {}):
+		var node := instance_from_id(id) as Node
+		if node == null or not (node is Node2D or node.is_class("Node3D")):
+			break
+		if node.get_parent() == _root or node.has_method(&"get_used_cells"):
+			break
+		if node is Camera2D or node.is_class("Camera3D") or not node.is_inside_tree():
+			break
+		var point := _origin_on_screen(node, 0.0)
+		if (point.is_finite() or is_anywhere) and node.call(&"is_visible_in_tree"):
+			var at: Variant = node.get(&"global_position")
+			if at.is_finite():
+				things.append(_name(node, point if point.is_finite() else Vector2.ZERO))
+				things[-1]["place"] = [at.x, at.y] if node is Node2D else [at.x, at.y, at.z]
+			if things.size() == _MOST_ALIKE:
+				break
+	return things
 
 
 # Vector2.INF if it is farther outside than this share of the screen.

@@ -19,7 +19,7 @@ func _init(bridge: Node) -> void:
 	_skips.name = "Skips"
 	process_mode = Node.PROCESS_MODE_ALWAYS
 	TickActionChoice.of_game()  # It reads every script once, and copies of this game share that.
-	for command: String in ["begin", "get_scene", "look", "list_clocks", "fingerprint"]:
+	for command: String in ["begin", "get_scene", "look", "locate", "list_clocks", "fingerprint"]:
 		bridge.call(&"add_command", "tickbridge.search." + command, Callable(self, command))
 	bridge.set_meta(&"pushed_values", _view.pushed_values)
 
@@ -65,6 +65,10 @@ func begin(settings: Dictionary) -> Dictionary:
 ## As JSON, which Godot writes far faster than a script can pack the same values.
 func look(is_first: bool) -> String:
 	return JSON.stringify(_view.take(is_first), "", false)
+
+
+func locate(kinds: Array) -> Array:
+	return _view.locate(kinds)
 
 
 func list_clocks() -> PackedStringArray:

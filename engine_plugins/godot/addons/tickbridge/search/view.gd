@@ -50,6 +50,11 @@ func take(is_first: bool) -> Dictionary:
 
 
 ## Names what is under way and will end by itself, such as a fade or an enemy's turn.
+func locate(kinds: Array) -> Array:
+	_follow_arrivals()
+	return _operables.locate(kinds)
+
+
 func list_clocks() -> PackedStringArray:
 	_follow_arrivals()
 	var names := PackedStringArray()

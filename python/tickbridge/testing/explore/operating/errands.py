@@ -1,6 +1,7 @@
 """Walks up to things on the screen and tries the keys there, as one does with a door or a person.
 
-It needs no player to be named: whatever the keys move, and time does not, is the avatar.
+It needs no player to be named: whatever the keys move, and time does not, is the avatar. Where a
+click sends the avatar on its way, that is an errand too, which is waited out.
 """
 
 from collections import Counter
@@ -12,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tickbridge.testing.driver.route import Hold, RouteStep
+from tickbridge.testing.driver.route import Advance, Click, Hold, RouteStep
 from tickbridge.testing.explore.operating.moves import WAIT, Option
 from tickbridge.testing.explore.operating.view import Thing, View
 
@@ -21,6 +22,7 @@ ERRAND = "errand"
 _LEAST_VOTES = 3  # moves of a thing that make it the avatar
 _MOST_LEGS, _MOST_SLIPS = 12, 3  # of one errand, and of those that bring it no nearer
 _LONGEST_LEG = 45  # ticks
+_STROLL_TICKS = 20  # between two looks at an avatar that walks by itself
 _MOST_TRIED = 8  # actions at the goal
 _MOST_THINGS = 5000  # that are remembered
 _CELL_TICKS = 20  # in which the avatar crosses a cell
@@ -59,9 +61,17 @@ class Errands:
                     velocity = np.subtract(thing.place, was) / (step.ticks + 4)
                     samples[:] = [*samples[-6:], velocity.tolist()]
 
+    def follow(self, before: View, after: View, step: RouteStep) -> bool:
+        """Returns whether the step was a click that has set the avatar going."""
+        avatar = self.find_avatar(after) if isinstance(step, Click) else None
+        if avatar is None or not _has_moved(avatar, before):
+            return False
+        self._errand = self._wait_for(avatar.path, after.screen)
+        return True
+
     def locate(self, view: View) -> Whereabouts | None:
         """The avatar's, if there is one."""
-        if (avatar := self._find_avatar(view)) is None:
+        if (avatar := self.find_avatar(view)) is None:
             return None
         if avatar.path not in self._cell_sizes:
             speeds = [hypot(*v) for each in self._velocities[avatar.path].values() for v in each]
@@ -69,14 +79,14 @@ class Errands:
         size = self._cell_sizes[avatar.path]
         return Whereabouts(avatar.kind, tuple(round(each / size) for each in avatar.place))
 
-    def begin(self, view: View, actions: Sequence[str]) -> None:
-        """It does nothing where there is no avatar, or nothing to go to."""
+    def begin(self, view: View, actions: Sequence[str], goal: Thing | None = None) -> None:
+        """With no goal it chooses one on the screen. Where there is no avatar, it does nothing."""
         self._errand = iter(())
-        if (avatar := self._find_avatar(view)) is None or view.is_captured:
+        if (avatar := self.find_avatar(view)) is None or view.is_captured:
             return
         goals = [
             each
-            for each in view.things
+            for each in ([goal] if goal else view.things)
             if len(each.place) == len(avatar.place) and dist(each.place, avatar.place) > 0.01
         ]
         if goals:
@@ -94,9 +104,19 @@ class Errands:
             return None
         return Option(((ERRAND,),), 1.0, lambda: [step])
 
-    def _find_avatar(self, view: View) -> Thing | None:
+    def find_avatar(self, view: View) -> Thing | None:
         avatar = max(view.things, key=lambda each: self._votes[each.path], default=None)
         return avatar if avatar and self._votes[avatar.path] >= _LEAST_VOTES else None
+
+    def _wait_for(self, avatar: str, screen: int) -> Iterator[RouteStep]:
+        for _ in range(_MOST_LEGS):
+            before = self._view
+            yield Advance(ticks=_STROLL_TICKS)
+            assert before is not None
+            assert self._view is not None
+            now = next((each for each in self._view.things if each.path == avatar), None)
+            if self._view.screen != screen or now is None or not _has_moved(now, before):
+                return
 
     def _run(
         self, avatar: str, goal: Thing, screen: int, actions: Sequence[str]
@@ -127,3 +147,7 @@ class Errands:
             if self._view.screen != screen:
                 return
             yield Hold(device="action", name=name, ticks=2)
+
+
+def _has_moved(thing: Thing, before: View) -> bool:
+    return any(e.path == thing.path and dist(e.place, thing.place) > 0.01 for e in before.things)

@@ -18,6 +18,7 @@ from tickbridge.testing.explore.operating.frontier import Frontier, Start
 from tickbridge.testing.explore.operating.interest import Interest
 from tickbridge.testing.explore.operating.moves import Moves, Option
 from tickbridge.testing.explore.operating.policy import Policy
+from tickbridge.testing.explore.operating.quests import Quests
 from tickbridge.testing.explore.operating.settling import Settling
 from tickbridge.testing.explore.operating.state import GameState, changes, is_of_the_world
 from tickbridge.testing.explore.operating.trimming import Trimmer
@@ -29,6 +30,7 @@ from tickbridge.testing.explore.results import Contribution
 
 _PATIENCES = (2, 4, 6, 8, 12, 20, 40)  # moves without anything new
 _UNTRIED_SHARE = 0.6  # of the attempts, while a control has never been operated
+_QUEST_SHARE = 0.3  # of the other attempts, while there is a quest
 _AIMED_PATIENCE = 0.9  # of such an attempt, which so ends at once if the control does nothing
 _CURIOUS_SHARE = 0.14  # of the moves
 _SNAPSHOT_EVERY = 240  # ticks of a playthrough that has brought a little
@@ -72,6 +74,7 @@ class Operating(Stage):
         self._appraiser = Appraiser(self.state, interest, self._frontier)
         self._untried = Untried()
         self._errands = Errands(fuzzer.random)
+        self._quests = Quests(fuzzer.executor)
         self._settling = Settling(fuzzer)
         self._names: dict[tuple[str, object], Target] = {}
         self._crowd: object = None  # stands for the nodes that a name must tell apart
@@ -97,6 +100,8 @@ class Operating(Stage):
             tries += 1
             if self._random.random() < _UNTRIED_SHARE and (due := self._untried.take(self._cost)):
                 progress += self._try_from(self._frontier.visit(due[1]), due[0])
+            elif self._random.random() < _QUEST_SHARE and (quest := self._quests.take(self._cost)):
+                progress += self._try_from(self._frontier.visit(quest[1]), goal=quest[0])
             else:
                 progress += self._try_from(self._frontier.choose(self._cost) or Start(START, 1))
             if not self._effect.is_shown:
@@ -135,7 +140,7 @@ class Operating(Stage):
         is_allowed = self._fuzzer.can_afford(playthrough)
         return self._executor.cost_of_return(playthrough) if is_allowed else None
 
-    def _try_from(self, start: Start, aim: Look | None = None) -> float:
+    def _try_from(self, start: Start, aim: Look | None = None, goal: Thing | None = None) -> float:
         executor, began = self._executor, self._executor.ticks
         attempt = None
         try:
@@ -144,10 +149,14 @@ class Operating(Stage):
                 attempt = Attempt(view, last=start.last, scenes={view.scene}, aim=aim)
                 attempt.origin = start.playthrough.tick if start.last else 0
                 self._errands.end()
+                if goal:
+                    self._errands.begin(view, executor.setup.pressed, goal)
                 # A return takes as much time as ten moves, so a worn start gets fewer and longer.
                 patience = self._random.choice(_PATIENCES) * max(start.tries / 4, 1)
                 if aim:
                     patience = _AIMED_PATIENCE
+                elif goal:
+                    patience = _PATIENCES[1]
                 elif (
                     start.last and start.tries < _PROBES and self._random.random() < _PROBING_SHARE
                 ):
@@ -215,6 +224,8 @@ class Operating(Stage):
         is_back = after.scene_id != before.scene_id and after.scene in attempt.scenes
         self._errands.note_move(before, after, option, steps[0])
         avatar = self._errands.locate(after)
+        if not after.is_captured and (walker := self._errands.find_avatar(after)):
+            self._quests.note_place(after.scene, walker)
         outcome = Outcome(option, before, after, played, blocks, novelty + seen, is_back, avatar)
         appraisal = self._appraiser.appraise(outcome)
         self._policy.learn(option, attempt.last, appraisal.reward, ticks, appraisal.is_inert)
@@ -228,7 +239,10 @@ class Operating(Stage):
         elif appraisal.values and executor.unkept_ticks >= _SNAPSHOT_EVERY:
             executor.keep()
         is_setback = is_back and self.state.rank(after) < self.state.rank(before)
+        idle = attempt.idle
         attempt.advance(outcome, appraisal, ticks, is_setback)
+        if self._errands.follow(before, after, steps[0]):
+            attempt.idle = min(attempt.idle, idle)  # What the click brings is yet to be seen.
         return not executor.is_over
 
     def _choose(self, attempt: Attempt) -> tuple[Option, Thing | None]:
