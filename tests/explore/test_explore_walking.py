@@ -61,7 +61,8 @@ def test_each_planted_bug_is_found_once_where_it_is(explore):
     assert [(t["name"], t["reached"]) for t in result["targets"]] == [("Level/Coin1", False)]
 
     (fall,) = [finding for finding in result["findings"] if finding["kind"] == "out_of_world"]
-    assert main([word for word in shlex.split(fall["command"])[1:] if word != "--show"]) == 0
+    words = [word for word in shlex.split(fall["command"])[1:] if word != "--show"]
+    assert main([*words, "--ignore-error=queue_free"]) == 0  # The way may lead past the crate.
 
 
 @pytest.mark.parametrize("view", ["turning_camera", "first_person"])

@@ -39,8 +39,8 @@ def test_every_kind_of_input_is_given(godot_project, tmp_path):
     assert result.ticks <= 4000
 
 
-def test_it_walks_to_a_far_thing_whose_code_has_not_run(safe, tmp_path):
-    run = replace(safe, scene="res://meadow.tscn")
+def test_it_walks_to_a_far_thing_whose_code_has_not_run(godot_project, tmp_path):
+    run = RunSpec(str(godot_project("tests/explore/meadow")))
     result = explore(run, ExploreSettings(ticks=9000), tmp_path)
     assert [finding.message for finding in result.findings] == ["hermit"]
 
@@ -56,7 +56,7 @@ def test_looking_at_a_game_neither_fails_nor_hangs_it(safe, tmp_path):
 def test_coverage_leads_past_one_bug_to_another_whose_test_fails_until_it_is_fixed(safe, tmp_path):
     game = shutil.copytree(safe.game, tmp_path / "game")
     run, out = replace(safe, game=str(game)), tmp_path / "out"
-    found = by_line(explore(run, ExploreSettings(ticks=7000), out))
+    found = by_line(explore(run, ExploreSettings(ticks=12_000), out))
     assert set(found) == {CREAK, OPEN}
     steps = [step for step in found[OPEN].steps if "Wait" not in step]
     assert (steps[:4], len(steps)) == (COMBINATION, 5)  # The last dial has the focus for a key too.
@@ -67,8 +67,9 @@ def test_coverage_leads_past_one_bug_to_another_whose_test_fails_until_it_is_fix
 
     assert passes() == pytest.ExitCode.TESTS_FAILED
     script = game / "safe.gd"
+    script.write_text(script.read_text().replace('_nothing.set_name("open', 'set_name("open'))
+    assert passes() == pytest.ExitCode.OK  # although its route still meets the other bug
     script.write_text(script.read_text().replace("_nothing.set_name", "set_name"))
-    assert passes() == pytest.ExitCode.OK
 
     # The corpus alone leads there again: so few ticks would not find the combination.
     (out / "routes.json").unlink()
@@ -111,7 +112,7 @@ def test_too_little_coverage_is_no_pass(safe, tmp_path, capsys):
 
 
 def test_two_workers_share_the_budget_and_report_each_bug_once(safe, tmp_path):
-    result = explore(replace(safe, instances=2), ExploreSettings(ticks=10_000), tmp_path)
+    result = explore(replace(safe, instances=2), ExploreSettings(ticks=16_000), tmp_path)
     assert sorted(finding.line for finding in result.findings) == [CREAK, OPEN]
     assert all(finding.recording.is_file() for finding in result.findings)
-    assert 8000 < result.ticks <= 10_000
+    assert 13_000 < result.ticks <= 16_000

@@ -33,6 +33,7 @@ class Candidate(msgspec.Struct, eq=False):
         assertions: Steps after the route, which fail in a test until it is fixed.
         test_ending: Lines of source after those, for what no step can assert.
         waypoints: Of the route as the search played it. They are dropped once it is shortened.
+        errors_met: The text of each script error by its source, as a fresh game played the route.
     """
 
     kind: str
@@ -53,6 +54,20 @@ class Candidate(msgspec.Struct, eq=False):
     assertions: list[AnyStep] = []
     test_ending: list[str] = []
     waypoints: list[Waypoint] = []
+    errors_met: dict[str, str] = {}
+
+    @property
+    def other_errors(self) -> list[str]:
+        """Texts that match the script errors on its way, and not its own.
+
+        Each is without its line, which an edit may move, unless only that tells it apart.
+        """
+        texts = []
+        for source, text in self.errors_met.items():
+            words = text.removeprefix(f"{source}: ")
+            if source != self.cause and text != self.message:
+                texts.append(f"{source}:" if words in self.message else words)
+        return list(dict.fromkeys(texts))
 
     def offer(self, playthrough: Playthrough) -> bool:
         """Counts it, and takes the route if that is shorter. Returns whether it did."""

@@ -119,6 +119,7 @@ class Executor:
         self.code_map = CodeMap()
         self.counts = np.zeros(0, np.int64)
         self.log = IncidentLog(run.ignore_errors)
+        self.errors_met: dict[str, str] = {}  # texts by source, since the last restart
         self.troubles: list[tuple[Incident, Playthrough]] = []
         self.short_lives = 0
         self.skipped: set[str] = set()
@@ -171,7 +172,7 @@ class Executor:
         """Begins a fresh game, which may be a copy unless it is to be a new process."""
         self.end()
         self.games += 1
-        self.playthrough, self._recording = START, recording
+        self.playthrough, self._recording, self.errors_met = START, recording, {}
         try:
             driver = self._driver = Driver(
                 self._launched,
@@ -307,8 +308,9 @@ class Executor:
     def _take_incidents(self) -> tuple[Incident, ...]:
         incidents = self.log.take()
         self.troubles += [(each, self.playthrough) for each in incidents if each.kind in TROUBLES]
+        met = {each.source: each.text for each in incidents if each.kind == "script_error"}
+        self.errors_met |= met
         if self.playthrough is not START:
-            met = (each.source for each in incidents if each.kind == "script_error")
             self.playthrough.errors = (*dict.fromkeys((*self.playthrough.errors, *met)),)[:_ERRORS]
         self.skipped.update(each.text for each in incidents if each.kind == _SKIPPED)
         return incidents

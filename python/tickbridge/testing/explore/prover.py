@@ -100,6 +100,7 @@ class Prover:
         except OutOfTicks:
             candidate.doubt = "" if candidate.confirmed else NO_TICKS
         executor.end()
+        candidate.errors_met = dict(executor.errors_met)
         self._copies_are_true |= candidate.confirmed and candidate.kind == TARGET
         candidate.doubt = "" if candidate.confirmed else candidate.doubt or _NOT_REPEATED
 

@@ -176,9 +176,10 @@ def _save(folder: OutputFolder, verdict: Verdict, job: Job) -> Exploration:
     for index, finding in enumerate(verdict.findings):
         if finding.confirmed and job.has_driver:
             name = f"test_{index + 1}_{finding.kind}"
+            ignored = (*job.run.ignore_errors, *finding.other_errors)
             source = spell_test(
                 [*route_of(finding), *finding.assertions],
-                replace(job.run, seed=job.run.seed or 0),
+                replace(job.run, seed=job.run.seed or 0, ignore_errors=ignored),
                 folder.path / TESTS,
                 name=f"no {finding.kind}",
                 about=f"This test fails until the following is fixed. {finding.message}",

@@ -78,7 +78,7 @@ class Troubles(Objective):
             if other and not other.is_settled and other.tick >= candidate.tick:
                 for name in ("route", "tick", "scene", "recording", "is_settled", "confirmed"):
                     setattr(other, name, getattr(candidate, name))
-                other.waypoints = []
+                other.waypoints, other.errors_met = [], candidate.errors_met
 
     def may_shorten(self, candidate: Candidate) -> bool:
         return candidate.cause != HUNG  # Each try would take a time-out.
