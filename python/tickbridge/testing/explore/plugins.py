@@ -19,7 +19,13 @@ class Feedback:
 
 
 class Stage:
-    """Chooses where to go on from, and what to try there. Stages share the ticks by progress."""
+    """Chooses where to go on from, and what to try there. Stages share the ticks by progress.
+
+    Attributes:
+        least_share: While no stage is urgent, and before all shares are scaled to add up to 1.
+    """
+
+    least_share = 0.0
 
     @property
     def is_ready(self) -> bool:

@@ -7,8 +7,6 @@ from tickbridge.testing.explore.plugins import Stage
 
 _MEMORY = 6000  # of a stage's own ticks, after which its progress counts half
 _TURN = 1000  # ticks that a turn is taken to last
-# New ground is progress that never runs out, but most games are more than their ground.
-_FIRSTS_SHARE = 0.5  # the least of the first stage while none is urgent, before all are scaled to 1
 _LEAST_SHARE = 0.05
 _LEAST_PROGRESS = 0.5  # that each stage is given credit for
 _MOST_PROGRESS = 30  # of one turn. A game's first seconds run half of its code, whoever plays.
@@ -50,7 +48,6 @@ class Schedule:
         shares = {
             stage: max(rate / sum(rates.values()), _LEAST_SHARE) for stage, rate in rates.items()
         }
-        first = next(iter(self._accounts))
-        if first in shares and all(stage.urgency <= 1 for stage in shares):
-            shares[first] = max(shares[first], _FIRSTS_SHARE)
+        if all(stage.urgency <= 1 for stage in shares):
+            shares = {stage: max(share, stage.least_share) for stage, share in shares.items()}
         return {stage: share / sum(shares.values()) for stage, share in shares.items()}

@@ -60,6 +60,9 @@ class Watcher(Protocol):
 class Operating(Stage):
     """It adds itself to the fuzzer."""
 
+    # New ground is progress that never runs out, but most games are more than their ground.
+    least_share = 0.5
+
     def __init__(self, fuzzer: Fuzzer, effect: InputEffect) -> None:
         self.atlas = Atlas()
         self.observer = Observer(fuzzer.executor)
