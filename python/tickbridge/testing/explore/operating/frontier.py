@@ -1,6 +1,6 @@
 """Keeps the playthroughs that are worth going on from, and chooses one."""
 
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from random import Random
@@ -23,6 +23,7 @@ from tickbridge.testing.explore.playthrough import Playthrough
 
 # The ticks of a return, or `None` for one that the budget does not allow.
 Cost = Callable[[Playthrough], int | None]
+_Stage = tuple[int, tuple[str, ...]]  # a rank, and the script errors on the way
 
 _MOST_STARTS = 3000  # of one tier
 _MOST_BOARDS = 50_000
@@ -34,6 +35,7 @@ _TIER_MEMORY = 8000  # ticks
 _BEHIND = 0.3  # the weight of a start for each milestone that it lies behind
 _LEAST_BY_RANK = 0.05
 _BY_ERROR = 0.5  # the weight of a start for each script error on its way
+_BROKEN_LEAD = 0.15  # how much of a lead counts if it has come with other script errors
 
 
 @dataclass(slots=True, eq=False)
@@ -56,6 +58,10 @@ class Start:
     last: Option | None = None
     pushed: tuple[Variable, int] | None = None
     record: float = 0.0
+
+    @property
+    def stage(self) -> _Stage:
+        return self.rank, self.playthrough.errors
 
     def locate(self, view: View, rank: int) -> Self:
         self.screen, self.values, self.rank = view.screen, view.values, rank
@@ -94,8 +100,8 @@ class Frontier:
     """It has three tiers, which share the ticks by what each has led to.
 
     They are the corpus's entries; each number's highest and lowest value, as in IJON; and each new
-    arrangement of a kind's pieces. A script error may have broken the game, so no start is outdone
-    by one that has met an error which it has not.
+    arrangement of a kind's pieces. A script error may have broken the game, so a start is hardly
+    outdone by one that has met an error which it has not.
     """
 
     def __init__(self, random: Random, state: GameState, interest: Interest) -> None:
@@ -166,9 +172,7 @@ class Frontier:
         weights = [each.share * (0.25 + each.rate / rates) for each in tiers]
         for tier in (*self._random.choices(tiers, weights), self._entries):
             starts = list(tier.starts.values())
-            crowds = Counter(each.screen for each in starts)
-            promises = [self._promise(each) / crowds[each.screen] ** 0.4 for each in starts]
-            drawn = self._random.choices(starts, promises, k=_MOST_WEIGHED)
+            drawn = self._random.choices(starts, self._chances(starts), k=_MOST_WEIGHED)
             costs = [(each, cost(each.playthrough)) for each in drawn]
             eases = [(each, 1 / (200 + ticks)) for each, ticks in costs if ticks is not None]
             if eases:
@@ -218,21 +222,31 @@ class Frontier:
         salience = self._state.salience(variable, start.values.get(variable[0], {}))
         return 30 if variable[0] == PUSHED else float(8 * salience**1.5)
 
+    def _chances(self, starts: list[Start]) -> list[float]:
+        """The many starts of an early stage must not outweigh the few of the latest."""
+        crowds = Counter(each.screen for each in starts)
+        promises = [self._promise(each) / crowds[each.screen] ** 0.4 for each in starts]
+        sums: dict[_Stage, float] = defaultdict(float)
+        for start, promise in zip(starts, promises, strict=True):
+            sums[start.stage] += promise
+        factors = {stage: self._standing(*stage) / total**0.6 for stage, total in sums.items()}
+        return [each * factors[start.stage] for start, each in zip(starts, promises, strict=True)]
+
+    def _standing(self, rank: int, errors: tuple[str, ...]) -> float:
+        rival = max(self._top_ranks[errors[:count]] for count in range(len(errors) + 1))
+        top_rank = rival + _BROKEN_LEAD * (max(self._top_ranks.values(), default=0) - rival)
+        behind = max(top_rank - rank, 0) / max(top_rank / 5, 1)
+        return float(max(_BEHIND**behind, _LEAST_BY_RANK) * _BY_ERROR ** len(errors))
+
     def _promise(self, start: Start) -> float:
-        errors = start.playthrough.errors
-        top_rank = max(self._top_ranks[errors[:count]] for count in range(len(errors) + 1))
-        behind = max(top_rank - start.rank, 0) / max(top_rank / 5, 1)
-        is_untried_entry = not start.tries and start.playthrough in self._entries.starts
-        by_rank = max(_BEHIND**behind, 0.5 if is_untried_entry else _LEAST_BY_RANK)
         by_screen = self._interest.of(start.screen) ** 1.5
-        weight = self._weight(start) * _BY_ERROR ** len(errors)
-        return float(weight * by_rank * by_screen / (1 + start.tries) ** 2)
+        return float(self._weight(start) * by_screen / (1 + start.tries) ** 2) + 1e-12
 
     def _add_record(self, start: Start, variable: Variable, sign: int, scene: str) -> float:
         values = start.values[variable[0]]
         # The numbers of a kind are added up, so its last piece has records of its own.
         is_last = variable[1] != COUNT and values.get(COUNT) == 1
-        stage = start.rank, start.playthrough.errors
+        stage = start.stage
         key = (scene, stage, is_last, variable, sign)
         known = self._records.starts.get(key)
         if known is None:
