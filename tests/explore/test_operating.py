@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 
@@ -14,6 +15,8 @@ from tickbridge.running.run_spec import RunSpec
 from tickbridge.testing.coverage import Tracefile
 from tickbridge.testing.driver.driver import Driver
 from tickbridge.testing.driver.route import ByName, ByText, Click
+from tickbridge.testing.explore.operating.state import GameState, changes
+from tickbridge.testing.explore.operating.view import View
 from tickbridge.testing.explore.runner import explore
 from tickbridge.testing.explore.settings import ExploreSettings
 
@@ -43,6 +46,30 @@ def test_it_walks_to_a_far_thing_whose_code_has_not_run(godot_project, tmp_path)
     run = RunSpec(str(godot_project("tests/explore/meadow")))
     result = explore(run, ExploreSettings(ticks=9000), tmp_path)
     assert [finding.message for finding in result.findings] == ["hermit"]
+
+
+@pytest.mark.parametrize(
+    ("game", "ticks", "bug"),
+    [
+        ("duel", 9000, "Fireball"),  # Cards are dropped on a Control that listens for nothing.
+        ("tavern", 15_000, "vault"),  # Each page is blank while a timer runs.
+    ],
+)
+def test_it_gets_deep_into_a_game_that_is_built_in_code(godot_project, tmp_path, game, ticks, bug):
+    run = RunSpec(str(godot_project(f"benchmarks/godot/explore/{game}")))
+    result = explore(run, ExploreSettings(ticks=ticks), tmp_path)
+    assert any(bug in finding.message for finding in result.findings)
+
+
+def test_an_undo_list_does_not_make_each_board_new():
+    def board(moves, crates):
+        values = {"@count": 1.0, "crates": crates, "undo": str(moves), "undo.size": float(moves)}
+        return View("", 1, (1, 1), False, False, 0, {"level": values}, [], [], [])
+
+    state, boards = GameState(), [board(moves, "ab"[moves % 2]) for moves in range(40)]
+    for before, after in pairwise(boards):
+        state.note_move(before, after, changes(before, after), is_wait=False)
+    assert len({state.digest(each) for each in boards}) == 2
 
 
 def test_looking_at_a_game_neither_fails_nor_hangs_it(safe, tmp_path):

@@ -12,6 +12,7 @@ const _SOME_POINTS: Array[int] = [0, 8, 14]
 const _PICTURES: Array[StringName] = [&"texture", &"texture_normal", &"icon"]
 const _MOST_OPERABLES := 200
 const _MOST_THINGS := 40
+const _MOST_BOXES := 8
 const _MOST_ALIKE := 6  # things of one kind
 const _MOST_CHARACTERS := 60
 const _MOST_PARTS := 12  # nodes of one operable whose pictures are compared
@@ -23,6 +24,7 @@ var _is_skipped: Callable
 var _controls := {}  # by id, in the order of their coming
 var _bodies := {}  # by id, whether it listens
 var _described := {}  # by id: the layout for which it was described, and that description
+var _boxes := []
 var _cover: TickCover
 var _told := 0
 var _looks := 0
@@ -40,7 +42,7 @@ func follow(node: Node) -> void:
 		_bodies[node.get_instance_id()] = TickProjection.is_picked(node)
 
 
-## Adds `texts`, `things`, and `operables` unless they are the same as last time.
+## Adds `texts`, `things`, `boxes`, and `operables` unless they are the same as last time.
 func add_to(view: Dictionary, tells_all: bool) -> void:
 	_looks += 1
 	_cover = TickCover.new()
@@ -68,6 +70,7 @@ func add_to(view: Dictionary, tells_all: bool) -> void:
 		view["operables"] = operables
 	view["texts"] = texts
 	view["things"] = _list_things()
+	view["boxes"] = _boxes
 
 
 ## A few things of each of these kinds, on the screen or not.
@@ -95,9 +98,13 @@ func _listening_bodies() -> Array[Node]:
 
 func _describe_all(nodes: Array[Node], layout: int) -> Array:
 	var operables := []
+	_boxes = []
 	for node: Node in nodes:
 		var id := node.get_instance_id()
 		var inputs := TickListing.inputs_of(node)
+		if inputs.is_empty() and _boxes.size() < _MOST_BOXES and _is_a_box(node):
+			var middle: Vector2 = node.get_global_transform_with_canvas() * (node.size / 2)
+			_boxes.append(_name(node, TickProjection.to_screen(node.get_viewport(), middle)))
 		if inputs.is_empty() or not (TickLooks.is_visible(node) and node.can_process()):
 			continue
 		var holder := _variables.holder_of(_keeper_of(node))
@@ -113,6 +120,14 @@ func _describe_all(nodes: Array[Node], layout: int) -> Array:
 			var now := {"is_enabled": TickLooks.is_enabled(node), "flags": flags}
 			operables.append(now.merged(_described[id][1]))
 	return operables
+
+
+# A plain picture or panel that is neither an icon nor a backdrop. A game may test drops against it.
+static func _is_a_box(node: Node) -> bool:
+	if not (node is ColorRect or node is TextureRect or node is Panel or node is NinePatchRect):
+		return false
+	var share: float = node.get_rect().get_area() / node.get_viewport_rect().get_area()
+	return share > 0.005 and share < 0.5 and TickListing.inputs_of(node.get_parent()).is_empty()
 
 
 # Empty if no click would reach it.

@@ -197,7 +197,8 @@ func _read_value(variable: Variant, value: Variant, holder: TickHolder) -> void:
 			holder.values[variable] = hash(value)
 			holder.identity += str(value).left(40)
 		TYPE_VECTOR2I, TYPE_VECTOR3I:
-			holder.values[variable] = hash(value)
+			var is_place: bool = variable == "@place"
+			holder.values[variable if is_place else "%s.cell" % variable] = hash(value)
 		TYPE_OBJECT:
 			if is_instance_valid(value) and value.get_script():
 				_read_object(variable, value, holder)

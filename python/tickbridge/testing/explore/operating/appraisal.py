@@ -81,7 +81,7 @@ class Appraiser:
             looks = max(looks, 0.3)
         is_noted = play > 0.01 or looks > 0.2 or is_wait
         noted = [each for each in changed if is_noted and is_worth_noting(before, after, each)]
-        values = self._frontier.add_values(outcome.playthrough, after, noted, option)
+        values = self._frontier.add_values(outcome.playthrough, before, after, noted, option)
         if outcome.avatar and (
             new := self._frontier.add_place(outcome.playthrough, after, outcome.avatar)
         ):

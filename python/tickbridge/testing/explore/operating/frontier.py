@@ -16,6 +16,7 @@ from tickbridge.testing.explore.operating.state import (
     PUSHED,
     GameState,
     Variable,
+    is_rearranged,
     rank_of,
 )
 from tickbridge.testing.explore.operating.view import Values, View, digest
@@ -31,6 +32,7 @@ _MOST_WEIGHED = 6  # starts whose cost of return is asked for
 _NEWEST, _NEWEST_TRIES, _NEWEST_SHARE = 5, 5, 0.5  # Progress tends to go on where it has just been.
 _MOST_CHASED = 25  # records of one variable. One that rises for ever, as a zoom, leads nowhere.
 _CHASED_SALIENCE = 0.04
+_LISTED = 3.0  # the weight of a list's new arrangement, beside that of a whole kind's
 _TIER_MEMORY = 8000  # ticks
 _BEHIND = 0.3  # the weight of a start for each milestone that it lies behind
 _LEAST_BY_RANK = 0.05
@@ -126,13 +128,21 @@ class Frontier:
         return playthrough in self._entries.starts
 
     def add_values(
-        self, playthrough: Playthrough, view: View, changed: list[Variable], last: Option
+        self,
+        playthrough: Playthrough,
+        before: View,
+        view: View,
+        changed: list[Variable],
+        last: Option,
     ) -> float:
         """Returns how much is new in them, where a block of code counts 1."""
         state, rank, novelty = self._state, self._state.rank(view), 0.0
         self._note_rank(playthrough, rank)
-        for variable in changed:
+        for variable in (each for each in changed if not state.is_tally(each)):
             value = view.values.get(variable[0], {}).get(variable[1])
+            if is_rearranged(before, view, variable) and not state.is_restless(variable):
+                start = Start(playthrough).locate(view, rank)
+                novelty += self._add_board(start, variable[0], digest(variable, value), variable)
             for sign in (1, -1) if isinstance(value, float) else ():
                 start = Start(
                     playthrough, last=last, pushed=(variable, sign), record=float(value or 0)
@@ -226,10 +236,11 @@ class Frontier:
         """The many starts of an early stage must not outweigh the few of the latest."""
         crowds = Counter(each.screen for each in starts)
         promises = [self._promise(each) / crowds[each.screen] ** 0.4 for each in starts]
-        sums: dict[_Stage, float] = defaultdict(float)
+        sums: dict[int, float] = defaultdict(float)  # by rank
         for start, promise in zip(starts, promises, strict=True):
-            sums[start.stage] += promise
-        factors = {stage: self._standing(*stage) / total**0.6 for stage, total in sums.items()}
+            sums[start.rank] += promise
+        stages = {each.stage for each in starts}
+        factors = {stage: self._standing(*stage) / sums[stage[0]] ** 0.6 for stage in stages}
         return [each * factors[start.stage] for start, each in zip(starts, promises, strict=True)]
 
     def _standing(self, rank: int, errors: tuple[str, ...]) -> float:
@@ -271,8 +282,10 @@ class Frontier:
         elif self._weight(start) > self._weight(last):
             self._newest[-1] = start
 
-    def _add_board(self, start: Start, kind: str, board: int) -> float:
-        """With no kind, it is the whole game's."""
+    def _add_board(
+        self, start: Start, kind: str, board: int, part: Variable | None = None
+    ) -> float:
+        """With no kind, it is the whole game's. `part` is a list that holds a board by itself."""
         if board in self._seen_boards:
             known = self._boards.starts.get(board)
             if known and not kind and start.playthrough.tick < known.playthrough.tick:
@@ -281,8 +294,9 @@ class Frontier:
         if len(self._seen_boards) > _MOST_BOARDS:
             self._seen_boards.clear()
         self._seen_boards.add(board)
-        self._news[kind] += 1
+        self._news[part or kind] += 1
+        rarity = self._news[part or kind] ** -0.3
         is_minor = not kind or INTERFACE in start.values.get(kind, {})
-        start.weight = (0.2 if is_minor else 1) / self._news[kind] ** 0.3
+        start.weight = (0.2 if is_minor else _LISTED if part else 1) * rarity
         self._boards.put(board, start)
-        return float(0.1 * start.weight / self._news[kind] ** 0.3)
+        return float(0.1 * start.weight * rarity)

@@ -168,7 +168,7 @@ class Moves:
         others = [
             each for each in view.operables if each.widget != "button" and not each.is_skipped
         ]
-        ends = _by_kind([*view.things, *others])
+        ends = _by_kind([*view.things, *view.boxes, *others])
         slots = {each.kind for each in others if "drop" in each.inputs}
         for kind, targets in [*ends.items(), ("", [])]:
             weight = 0.5 if kind in slots or not kind else 0.7 / len(ends)

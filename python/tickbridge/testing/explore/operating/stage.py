@@ -78,7 +78,7 @@ class Operating(Stage):
         self._untried = Untried()
         self._errands = Errands(fuzzer.random)
         self._quests = Quests(fuzzer.executor)
-        self._settling = Settling(fuzzer)
+        self._settling = Settling(fuzzer, self.observer)
         self._names: dict[tuple[str, object], Target] = {}
         self._crowd: object = None  # stands for the nodes that a name must tell apart
         fuzzer.stages.append(self)
@@ -211,9 +211,10 @@ class Operating(Stage):
         steps = option.make(member) if member else option.make()
         began, counts = executor.playthrough, executor.counts.copy()
         execution, novelty = self._fuzzer.attempt(*steps)
+        after = None
         if not execution.failed:
-            novelty += self._settling.wait(before.screen, self.state.drift_in[before.mode].is_live)
-        after = None if execution.failed else self.observer.look()
+            after, later = self._settling.wait(before, self.state.drift_in[before.mode].is_live)
+            novelty += later
         played, ticks = executor.playthrough, executor.tick - began.tick
         seen = self._note_view(after, played) if after else 0.0
         self._untried.note_move(option, member)

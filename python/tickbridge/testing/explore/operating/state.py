@@ -13,6 +13,7 @@ INTERFACE = "@interface"  # is among the values of a kind that is, or belongs to
 FLAG = "?"  # begins the name of a bool, whose value is how many of the kind have it set
 PUSHED = "@pushed"  # the kind of the values that the game names itself
 
+_CELL = ".cell"  # ends the name of a vector of whole numbers
 _KNOWN_AFTER = 2  # waits
 _RESTLESS = 0.3  # the share of waits in which such a variable changes
 _OF_THE_INTERFACE = 0.12  # a factor on what its variables mean
@@ -20,6 +21,7 @@ _TELLING_VALUES = 6  # that a variable has had, if it measures something
 _HABIT = 100  # changes of a variable, after which another means less
 _MOST_SIGHTS = 100_000
 _RARE = 0.04  # the share of moves in which a milestone changes
+_TALLYING, _TALLY_AFTER = 0.7, 20  # a share of a kind's changes, and how many it takes to tell
 _MOST_LEVELS = 200  # of one milestone
 
 
@@ -40,9 +42,17 @@ def is_of_play(before: View, after: View, variable: Variable) -> bool:
     was, now = before.values.get(kind, {}), after.values.get(kind, {})
     if was.get(COUNT) != now.get(COUNT) or name[0] == FLAG:
         return False
-    return (name in (PLACE, TILES) and name in was) or (
-        isinstance(now.get(name), float) and name in was
+    is_a_place = name in (PLACE, TILES) or name.endswith(_CELL)
+    return name in was and (
+        is_a_place or isinstance(now.get(name), float) or is_rearranged(before, after, variable)
     )
+
+
+def is_rearranged(before: View, after: View, variable: Variable) -> bool:
+    """For a variable that has changed: whether it is a list that has kept its size."""
+    kind, size = variable[0], f"{variable[1]}.size"
+    was, now = before.values.get(kind, {}), after.values.get(kind, {})
+    return size in now and was.get(size) == now[size]
 
 
 def is_worth_noting(before: View, after: View, variable: Variable) -> bool:
@@ -122,6 +132,7 @@ class GameState:
     """All that is known of the variables.
 
     A milestone is a number that rises seldom, by 1 or 2, and never falls, as a floor or a wave.
+    A tally goes up or down by 1 with nearly every move, as a count of moves or an undo list does.
     """
 
     def __init__(self) -> None:
@@ -133,6 +144,8 @@ class GameState:
         self._values: dict[Variable, set[object]] = defaultdict(set)  # the first that it took
         self._fallen: set[Variable] = set()
         self._sights: Counter[tuple[Variable, object]] = Counter()  # of a variable with a value
+        self._ticked: Counter[Variable] = Counter()  # by 1, as others of its kind changed
+        self._busy: Counter[str] = Counter()  # by kind, the moves that changed several variables
         self._digests: dict[str, tuple[Values, int]] = {}
 
     def note_move(self, before: View, after: View, changed: list[Variable], is_wait: bool) -> None:
@@ -143,6 +156,8 @@ class GameState:
         self._changes.update(changed)
         if before.scene_id != after.scene_id:
             return
+        busy = {kind for kind, count in Counter(kind for kind, _ in changed).items() if count > 1}
+        self._busy.update(busy)
         for variable in changed:
             kind, name = variable
             was, now = before.values.get(kind, {}), after.values.get(kind, {})
@@ -152,11 +167,13 @@ class GameState:
                 self._rises = {each: v for each, v in self._rises.items() if each not in gone}
             if was.get(COUNT) != now.get(COUNT):
                 continue
+            old, new = was.get(name), now.get(name)
+            if kind in busy and isinstance(old, float) and isinstance(new, float):
+                self._ticked[variable] += abs(new - old) == 1
             if len(seen := self._values[variable]) < _TELLING_VALUES:
                 seen.add(now.get(name))
             if variable in self._fallen or name[0] in "@?" or INTERFACE in now:
                 continue
-            old, new = was.get(name), now.get(name)
             if (
                 isinstance(old, float)
                 and isinstance(new, float)
@@ -194,6 +211,12 @@ class GameState:
     def is_restless(self, variable: Variable) -> bool:
         return self.drift.of(variable) > _RESTLESS
 
+    def is_tally(self, variable: Variable) -> bool:
+        """It would make each arrangement look new. A list whose size is a tally is one too."""
+        kind, name = variable
+        ticked = self._ticked.get(variable) or self._ticked.get((kind, f"{name}.size"), 0)
+        return ticked > max(_TALLYING * self._busy[kind], _TALLY_AFTER)
+
     @property
     def restless(self) -> list[Variable]:
         return [each for each in self.drift.variables if self.is_restless(each)]
@@ -228,7 +251,8 @@ class GameState:
             calm = [
                 (name, value)
                 for name, value in values.items()
-                if name[0] != FLAG and not self.is_restless((kind, name))
+                if name[0] != FLAG
+                and not (self.is_restless((kind, name)) or self.is_tally((kind, name)))
             ]
             known = self._digests[kind] = values, digest(kind, calm)
         return known[1]

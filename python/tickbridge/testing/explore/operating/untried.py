@@ -14,6 +14,7 @@ from tickbridge.testing.explore.sightings import Sightings
 Look = tuple[str, str, str, int, str]  # a kind, a node's name, a label, an identity and flags
 
 _MOST_LOOKS = 16  # of one kind, since a label may show a number that keeps changing
+_MOST_CAPTIONS = 300  # of buttons of one kind with only words, as the answers of a dialogue
 _MOST_STATES = 3  # of one look's flags, as of a door that is locked and then open
 _MOST_CONTROLS = 5000
 _OPERATING_VERBS = ("click", "tap", "select", "fill", "drag", "scroll")
@@ -33,7 +34,7 @@ class Untried:
             if not (each.is_enabled and is_control(each)) or each.is_skipped:
                 continue
             look = _look_of(each)
-            if look not in self._seen and not self._admit(look):
+            if look not in self._seen and not self._admit(look, _most_looks(each)):
                 continue
             rival = self._waiting.get(look)
             is_better = rival and _burden(playthrough) < _burden(rival)
@@ -53,9 +54,9 @@ class Untried:
                 return look, playthrough
         return None
 
-    def _admit(self, look: Look) -> bool:
+    def _admit(self, look: Look, most: int) -> bool:
         states = self._states[look[:-1]]
-        has_room = states < _MOST_STATES if states else self._looks[look[0]] < _MOST_LOOKS
+        has_room = states < _MOST_STATES if states else self._looks[look[0]] < most
         if not has_room or len(self._seen) >= _MOST_CONTROLS:
             return False
         self._looks[look[0]] += not states
@@ -77,6 +78,11 @@ def _look_of(operable: Operable) -> Look:
     name = operable.path.rpartition("/")[2]
     own_name = "" if "@" in name else name.rstrip(digits)
     return operable.kind, own_name, operable.label, operable.identity, operable.flags
+
+
+def _most_looks(operable: Operable) -> int:
+    is_worded = operable.label and not any(map(str.isdigit, operable.label))
+    return _MOST_CAPTIONS if is_worded and operable.widget == "button" else _MOST_LOOKS
 
 
 def _burden(playthrough: Playthrough) -> tuple[int, int]:

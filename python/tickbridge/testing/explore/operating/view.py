@@ -1,6 +1,6 @@
 """What a person could see and operate after a move, and the game's own state behind it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from zlib import crc32
@@ -67,6 +67,7 @@ class _Reply(msgspec.Struct):
     values: dict[str, dict[str, float | str]]
     texts: list[str]
     things: list[Thing]
+    boxes: list[Thing]
     operables: list[Operable] | None = None
 
 
@@ -77,6 +78,7 @@ class View:
     Attributes:
         scene_id: Differs when the scene has been loaded again.
         nodes: How many exist, in the tree or not.
+        boxes: Controls that listen for nothing, but onto which something may be dropped.
     """
 
     scene: str
@@ -89,6 +91,7 @@ class View:
     texts: list[str]
     things: list[Thing]
     operables: list[Operable]
+    boxes: Sequence[Thing] = ()
 
     @cached_property
     def screen(self) -> int:
@@ -96,6 +99,10 @@ class View:
         buttons = {each.kind for each in self.operables if each.widget in ("button", "toggle")}
         kinds = buttons or {each.kind for each in self.operables if each.widget}
         return digest(self.scene, self.is_paused, self.is_captured, sorted(kinds))
+
+    @property
+    def has_buttons(self) -> bool:
+        return any(each.widget == "button" for each in self.operables)
 
     @cached_property
     def mode(self) -> int:
@@ -131,4 +138,5 @@ class Observer:
         return View(
             *(reply.scene, reply.scene_id, reply.size, reply.is_paused, reply.is_captured),
             *(reply.nodes, self._values, reply.texts, reply.things, self._operables),
+            reply.boxes,
         )
