@@ -13,6 +13,7 @@ from tickbridge.testing import GameAssertionError, expect, open_game
 
 SHOP = Path(__file__).with_name("game") / "shop.gd"
 LINE = next(n for n, line in enumerate(SHOP.read_text().splitlines(), 1) if "# the error" in line)
+GIT = shutil.which("git")  # Some tests take it off the PATH.
 PLACE = f"res://shop.gd:{LINE}: "
 
 
@@ -134,8 +135,8 @@ def test_passes(open_game):
     pages = sorted(tmp_path.glob("tickbridge-failures/*/index.html"))
     assert [page.parent.name[:-9] for page in pages] == ["test_last_step", "test_plain_assert"]
     assert all(str(page) in output for page in pages)
-    subprocess.run(["git", "init", "--quiet", tmp_path], check=True)
-    status = ["git", "-C", tmp_path, "status", "--porcelain", "tickbridge-failures"]
+    subprocess.run([GIT, "init", "--quiet", tmp_path], check=True)
+    status = [GIT, "-C", tmp_path, "status", "--porcelain", "tickbridge-failures"]
     assert subprocess.check_output(status) == b""
 
 
