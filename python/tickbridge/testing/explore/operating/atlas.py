@@ -112,10 +112,7 @@ class Atlas:
 
 def name_of(operable: Operable) -> str:
     """A button's caption, unless that has a number that may change. Others go by their kind."""
-    is_caption = operable.widget in ("button", "toggle") and not any(
-        map(str.isdigit, operable.label)
-    )
-    if is_caption and operable.label:
+    if operable.widget in ("button", "toggle") and operable.is_worded:
         return operable.label
     if " " in operable.kind:
         return operable.kind.rpartition(" ")[2]

@@ -69,10 +69,7 @@ class Errands:
         self._errand = self._wait_for(avatar.path, after.screen)
         return True
 
-    def locate(self, view: View) -> Whereabouts | None:
-        """The avatar's, if there is one."""
-        if (avatar := self.find_avatar(view)) is None:
-            return None
+    def locate(self, avatar: Thing) -> Whereabouts:
         if avatar.path not in self._cell_sizes:
             speeds = [hypot(*v) for each in self._velocities[avatar.path].values() for v in each]
             self._cell_sizes[avatar.path] = _CELL_TICKS * median(speeds)

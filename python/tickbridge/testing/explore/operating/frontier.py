@@ -24,7 +24,7 @@ from tickbridge.testing.explore.playthrough import Playthrough
 
 # The ticks of a return, or `None` for one that the budget does not allow.
 Cost = Callable[[Playthrough], int | None]
-_Stage = tuple[int, tuple[str, ...]]  # a rank, and the script errors on the way
+_Depth = tuple[int, tuple[str, ...]]  # a rank, and the script errors on the way
 
 _MOST_STARTS = 3000  # of one tier
 _MOST_BOARDS = 50_000
@@ -62,7 +62,7 @@ class Start:
     record: float = 0.0
 
     @property
-    def stage(self) -> _Stage:
+    def depth(self) -> _Depth:
         return self.rank, self.playthrough.errors
 
     def locate(self, view: View, rank: int) -> Self:
@@ -233,15 +233,15 @@ class Frontier:
         return 30 if variable[0] == PUSHED else float(8 * salience**1.5)
 
     def _chances(self, starts: list[Start]) -> list[float]:
-        """The many starts of an early stage must not outweigh the few of the latest."""
+        """The many starts of a low rank must not outweigh the few of the highest."""
         crowds = Counter(each.screen for each in starts)
         promises = [self._promise(each) / crowds[each.screen] ** 0.4 for each in starts]
         sums: dict[int, float] = defaultdict(float)  # by rank
         for start, promise in zip(starts, promises, strict=True):
             sums[start.rank] += promise
-        stages = {each.stage for each in starts}
-        factors = {stage: self._standing(*stage) / sums[stage[0]] ** 0.6 for stage in stages}
-        return [each * factors[start.stage] for start, each in zip(starts, promises, strict=True)]
+        depths = {each.depth for each in starts}
+        factors = {depth: self._standing(*depth) / sums[depth[0]] ** 0.6 for depth in depths}
+        return [each * factors[start.depth] for start, each in zip(starts, promises, strict=True)]
 
     def _standing(self, rank: int, errors: tuple[str, ...]) -> float:
         rival = max(self._top_ranks[errors[:count]] for count in range(len(errors) + 1))
@@ -257,8 +257,8 @@ class Frontier:
         values = start.values[variable[0]]
         # The numbers of a kind are added up, so its last piece has records of its own.
         is_last = variable[1] != COUNT and values.get(COUNT) == 1
-        stage = start.stage
-        key = (scene, stage, is_last, variable, sign)
+        depth = start.depth
+        key = (scene, depth, is_last, variable, sign)
         known = self._records.starts.get(key)
         if known is None:
             self._records.put(key, start)
@@ -267,8 +267,8 @@ class Frontier:
             self._records.put(key, start)
         elif sign * start.record > sign * known.record:
             self._records.put(key, start)
-            self._news[variable, stage] += 1
-            salience, news = self._state.salience(variable, values), self._news[variable, stage]
+            self._news[variable, depth] += 1
+            salience, news = self._state.salience(variable, values), self._news[variable, depth]
             is_chased = salience > _CHASED_SALIENCE and not self._state.is_restless(variable)
             if variable[0] == PUSHED or (is_chased and news < _MOST_CHASED):
                 self._chase(start)

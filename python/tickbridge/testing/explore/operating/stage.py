@@ -227,10 +227,11 @@ class Operating(Stage):
         blocks = np.flatnonzero(executor.counts != counts)
         is_back = after.scene_id != before.scene_id and after.scene in attempt.scenes
         self._errands.note_move(before, after, option, steps[0])
-        avatar = self._errands.locate(after)
-        if not after.is_captured and (walker := self._errands.find_avatar(after)):
-            self._quests.note_place(after.scene, walker)
-        outcome = Outcome(option, before, after, played, blocks, novelty + seen, is_back, avatar)
+        avatar = self._errands.find_avatar(after)
+        place = self._errands.locate(avatar) if avatar else None
+        if avatar and not after.is_captured:
+            self._quests.note_place(after.scene, avatar)
+        outcome = Outcome(option, before, after, played, blocks, novelty + seen, is_back, place)
         appraisal = self._appraiser.appraise(outcome)
         self._policy.learn(option, attempt.last, appraisal.reward, ticks, appraisal.is_inert)
         self._note_detour(attempt, outcome, appraisal.reward)

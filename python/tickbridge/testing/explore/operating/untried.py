@@ -81,8 +81,7 @@ def _look_of(operable: Operable) -> Look:
 
 
 def _most_looks(operable: Operable) -> int:
-    is_worded = operable.label and not any(map(str.isdigit, operable.label))
-    return _MOST_CAPTIONS if is_worded and operable.widget == "button" else _MOST_LOOKS
+    return _MOST_CAPTIONS if operable.is_worded and operable.widget == "button" else _MOST_LOOKS
 
 
 def _burden(playthrough: Playthrough) -> tuple[int, int]:

@@ -54,6 +54,11 @@ class Operable(Thing, frozen=True):
     options: int = 0
     area: tuple[float, float, float, float] | None = None
 
+    @property
+    def is_worded(self) -> bool:
+        """It has a label, and that has no number, which may keep changing."""
+        return bool(self.label) and not any(map(str.isdigit, self.label))
+
 
 class _Reply(msgspec.Struct):
     """`values` has only the kinds that have changed, and `operables` is left out if none has."""
